@@ -1,0 +1,20 @@
+"""Inspect logs, as `.eval` archives or `.json` files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evalstats_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from evalstats_core import File, Note, ReadOptions, Run
+
+
+@hookimpl
+def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
+    from evalstats_adapters.inspect.containers import open_log
+    from evalstats_adapters.inspect.runs import read_run
+
+    with open_log(file) as log:
+        return None if log is None else list(read_run(log, file, options))

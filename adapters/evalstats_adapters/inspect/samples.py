@@ -1,0 +1,78 @@
+"""What is needed of one Inspect sample, and when its summary can stand in for it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from evalstats_core.files.records import shape
+from evalstats_core.table.run import look_up
+from evalstats_core.table.values import Missing, digest
+
+Sample = dict[str, Any]
+
+_SCORE = shape("value", "explanation", "reason")
+SAMPLE = shape(
+    *("id", "epoch", "input", "choices", "target", "metadata", "error", "invalidation"),
+    scores=dict[str, _SCORE] | None,  # type: ignore[valid-type]
+    score=_SCORE | None,
+)
+
+_TRUNCATED = "...\n(content truncated)"
+_MEDIA = ("image", "audio", "video", "document")
+_MEDIA_PLACEHOLDER = re.compile(r"\((Image|Audio|Video|Document|Data)\)")
+_REMOVED = "Key removed from summary"
+_NO_GRADE = "Grade not found in model output"
+
+
+def summary_may_mislead(summary: Sample, wanted: Iterable[str]) -> bool:
+    if any(
+        text.endswith(_TRUNCATED) or _MEDIA_PLACEHOLDER.fullmatch(text) for text in _input(summary) + _targets(summary)
+    ):
+        return True
+    metadata = summary.get("metadata") or {}
+    for path in wanted:
+        top = look_up(metadata, path) or metadata.get(path.removeprefix("metadata.").partition(".")[0])
+        # Text with a space may have had other white space, and text may have been cut.
+        if isinstance(top, str) and (" " in top or top.endswith("...") or top.startswith(_REMOVED)):
+            return True
+    return False
+
+
+def sample_fingerprint(sample: Sample) -> str | None:
+    """Of the input, choices and target. Shuffling the choices leaves it the same question."""
+    texts, targets = _input(sample), _targets(sample)
+    if choices := [str(choice) for choice in sample.get("choices") or ()]:
+        lettered = {chr(ord("A") + index): choice for index, choice in enumerate(choices)}
+        targets = sorted(lettered.get(target, target) for target in targets)
+    return digest("\0".join([*texts, "", *sorted(choices), "", *targets])) if any(texts) else None
+
+
+def _input(sample: Sample) -> list[str]:
+    given = sample.get("input")
+    if not isinstance(given, list):
+        return [str(given or "")]
+    contents = (message.get("content") if isinstance(message, dict) else message for message in given)
+    return [_part(part) for content in contents for part in (content if isinstance(content, list) else [content])]
+
+
+def _part(part: object) -> str:
+    if not isinstance(part, dict):
+        return str(part)
+    return str(next((part[key] for key in ("text", *_MEDIA) if key in part), ""))
+
+
+def _targets(sample: Sample) -> list[str]:
+    target = sample.get("target")
+    return [str(one) for one in target] if isinstance(target, list) else [str(target or "")]
+
+
+def score_values(scorer: str, score: dict[str, Any]) -> dict[str, object]:
+    """The metrics in one score: a dict gives one for each key."""
+    value = score.get("value")
+    if isinstance(value, dict):
+        return {f"{scorer}.{key}": leaf for key, leaf in value.items()}
+    if str(score.get("explanation") or "").startswith(_NO_GRADE):
+        return {scorer: Missing("invalid judge verdict")}
+    if value != value and (reason := score.get("reason")):
+        return {scorer: Missing(reason if re.fullmatch(r"[a-z_]{1,30}", str(reason)) else "unscored")}
+    return {scorer: value}

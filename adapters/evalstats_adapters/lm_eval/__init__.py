@@ -1,0 +1,32 @@
+"""lm-evaluation-harness 0.4 and later: a results file with its samples, or what `simple_evaluate()` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from evalstats_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from evalstats_core import File, Note, ReadOptions, Run
+
+
+@hookimpl
+def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
+    from evalstats_adapters.lm_eval.layout import is_samples_file, load_results
+    from evalstats_adapters.lm_eval.runs import read_results, read_samples_file
+
+    if is_samples_file(file):
+        return read_samples_file(file, options)
+    results = load_results(file)
+    return None if results is None else read_results(results, file, options)
+
+
+@hookimpl
+def evalstats_read_object(value: object, options: ReadOptions) -> Iterable[Run | Note] | None:
+    if not isinstance(value, Mapping) or "configs" not in value:
+        return None
+
+    from evalstats_adapters.lm_eval.runs import read_results
+
+    return read_results(dict(value), None, options)

@@ -1,0 +1,128 @@
+"""What an lm-eval results file says of the model, its tasks and their groups."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from evalstats_core import Group, Note
+
+Record = dict[str, Any]
+Key = tuple[str, str]  # a metric and a filter
+
+_NAMING_ARGS = ("peft", "delta", "pretrained", "model", "path", "engine")
+_PROMPT_PARTS = ("description", "doc_to_text", "gen_prefix")
+_LOWER_IS_BETTER = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "ter", "brier_score")
+
+
+def model_args(results: Record) -> Record:
+    config = results.get("config") or {}
+    given = config.get("model_args") or {}
+    if isinstance(given, str):
+        given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in given.split(",")) if value}
+    if not any(given.get(name) for name in _NAMING_ARGS):  # a ready-made model object tells only these
+        given = given | {name: config.get(name) for name in ("model_sha", "model_num_parameters")}
+    return dict(given) | {"backend": config.get("model")}
+
+
+def model_name(results: Record) -> str:
+    args = model_args(results)
+    named = next((args[name] for name in _NAMING_ARGS if isinstance(args.get(name), str)), None)
+    saved = str(results.get("model_name") or "")
+    is_random = not named and re.fullmatch(r"[a-z0-9]{8}", saved)
+    return str((not is_random and saved) or named or args["backend"] or "model")
+
+
+def settings(results: Record, task: str) -> Record:
+    config = results["configs"][task]
+    prompt = "\n".join(str(config.get(part) or "") for part in _PROMPT_PARTS)
+    return {
+        "fewshot": (results.get("n-shot") or {}).get(task) or config.get("num_fewshot") or 0,
+        "prompt": prompt + "\n",
+        "generate": config.get("generation_kwargs"),
+        "repeats": config.get("repeats") if config.get("repeats") != 1 else None,
+        "task_version": (config.get("metadata") or {}).get("version"),
+        "chat_template": bool(results.get("chat_template")) or None,
+        "system_prompt": results.get("system_instruction_sha"),
+        "fewshot_as_multiturn": results.get("fewshot_as_multiturn") or None,
+    }
+
+
+def figures(results: Record, name: str) -> dict[Key, float]:
+    """A task's or group's reported values, in the order that its metrics and filters were declared."""
+    found = {}
+    for key, value in (results["results"].get(name) or {}).items():
+        metric, comma, filter_name = key.partition(",")
+        if comma and not metric.endswith("_stderr"):
+            found[metric, filter_name] = as_number(value)
+    order = list(declared(results, name))
+    return dict(sorted(found.items(), key=lambda entry: [*order, entry[0][0]].index(entry[0][0])))
+
+
+def as_number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def label(key: Key) -> str:
+    return key[0] if key[1] == "none" else ",".join(key)
+
+
+def declared(results: Record, task: str) -> dict[str, Record]:
+    entries = (results["configs"].get(task) or {}).get("metric_list") or []
+    return {str(entry.get("metric")): entry for entry in entries}
+
+
+def filters(results: Record, task: str) -> list[str]:
+    listed = [str(entry["name"]) for entry in results["configs"][task].get("filter_list") or []]
+    return listed or list(dict.fromkeys(name for _, name in figures(results, task)))
+
+
+def higher_is_better(results: Record, task: str, metric: str) -> bool:
+    stated = ((results.get("higher_is_better") or {}).get(task) or {}).get(metric)
+    if stated is None:
+        stated = declared(results, task).get(metric, {}).get("higher_is_better")
+    return metric not in _LOWER_IS_BETTER if stated is None else str(stated).lower() == "true"
+
+
+def expected_rows(results: Record, task: str) -> int | None:
+    count: int | None = ((results.get("n-samples") or {}).get(task) or {}).get("effective")
+    return count
+
+
+def groups(results: Record, sizes: dict[str, int], source: str) -> Iterator[Group | Note]:
+    """The harness does not save how it weighted a group, so both ways are tried against its figure."""
+    below = _descendants(results)
+    for name, members in below.items():
+        tasks = sorted(member for member in members if member in results["configs"] and member not in below)
+        within = tuple(sorted(other for other in below if name in below[other]))
+        yield Group(name, "", tuple(tasks), within=within)
+        for key, figure in figures(results, name).items():
+            values = {task: own[key] for task in tasks if key in (own := figures(results, task))}
+            if not values or not all(sizes.get(task) for task in values):
+                continue
+            by_size = sum(values[task] * sizes[task] for task in values) / sum(sizes[task] for task in values)
+            fits = [math.isclose(mean, figure, rel_tol=1e-6) for mean in (by_size, sum(values.values()) / len(values))]
+            if any(fits):
+                yield Group(name, label(key), tuple(values), None if all(fits) else fits[0], within)
+            else:
+                message = f"{source}: the group {name}'s {label(key)} is no average of its tasks, and is left out."
+                yield Note("metric-left-out", message, name)
+
+
+def _descendants(results: Record) -> dict[str, set[str]]:
+    children = {name: set(members) for name, members in (results.get("group_subtasks") or {}).items() if members}
+    if "group_subtasks" not in results:
+        for task, config in results["configs"].items():
+            stated = config.get("group") or []
+            for name in [stated] if isinstance(stated, str) else stated:
+                if name in results["results"]:
+                    children.setdefault(name, set()).add(task)
+    for _ in children:
+        grown = {name: own.union(*(children.get(child, ()) for child in own)) for name, own in children.items()}
+        if grown == children:
+            break
+        children = grown
+    return children

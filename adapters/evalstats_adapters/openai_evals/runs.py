@@ -1,0 +1,132 @@
+"""The events of an OpenAI evals log as a run."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run, fingerprint
+from evalstats_core.errors import UnusableLog
+from evalstats_core.files.records import json_lines, parse_json
+
+Record = dict[str, Any]
+
+INVALID = "__invalid__"
+
+
+@dataclass
+class _Log:
+    """Events of different samples interleave, and the final report can be on any line."""
+
+    spec: Record = field(default_factory=dict)
+    report: Record | None = None
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    values: dict[str, dict[str, list[object]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
+    matches: dict[str, list[object]] = field(default_factory=lambda: defaultdict(list))
+    failed: set[str] = field(default_factory=set)
+
+    def take(self, record: Record) -> None:
+        kind, item, data = record.get("type"), record.get("sample_id"), record.get("data") or {}
+        if "spec" in record:
+            if self.spec:
+                raise UnusableLog("it holds more than one run. Keep each in a file of its own")
+            self.spec = record["spec"]
+        elif "final_report" in record or kind == "final_report":
+            self.report = record.get("final_report", data)
+        elif item is None:
+            return
+        elif kind == "sampling" and item not in self.fingerprints and data.get("prompt"):
+            self.fingerprints[item] = fingerprint(_question(data["prompt"]))
+        elif kind == "match":
+            self.matches[item].append(data.get("correct"))
+        elif kind == "metrics":
+            for metric, value in _metric_values(data).items():
+                self.values[metric][item].append(value)
+        elif kind == "error":
+            self.failed.add(item)
+
+
+def read_run(file: File, options: ReadOptions) -> Iterator[Run | Note]:
+    log, damaged = _Log(), list[int]()
+    with file.open() as stream:
+        for record in json_lines(stream, parse_json, damaged):
+            log.take(record)
+    run = _start(log.spec, options)
+    if log.report is None:
+        run.info.incomplete = "it has no final_report, so the run did not finish"
+    elif damaged:
+        run.info.incomplete = f"line {damaged[0]:,} is damaged"
+    # Some evals record each verdict twice, as a match and as the metric `accuracy`.
+    _add_scores(run, log, dict(log.values) | ({"accuracy": log.matches} if log.matches else {}))
+    if run.scores or run.info.incomplete:
+        yield run
+    else:
+        yield Note(
+            "metric-left-out",
+            f"{file} has no match or metrics events, so no sample has a score.",
+            run.info.task,
+        )
+
+
+def _start(spec: Record, options: ReadOptions) -> Run:
+    config = spec.get("run_config") or {}
+    eval_spec = config.get("eval_spec") or {}
+    models = list(spec.get("completion_fns") or [spec["model_name"]])
+    grader = None
+    if "modelgraded" in str(eval_spec.get("cls")):  # a lone model grades itself
+        grader = models.pop() if len(models) > 1 else models[0]
+    run = Run(
+        options,
+        model="+".join(models),
+        task=spec["eval_name"],
+        harness="OpenAI evals",
+        created=datetime.fromisoformat(spec["created_at"]).replace(tzinfo=UTC).timestamp()
+        if spec.get("created_at")
+        else None,
+        settings={"task": eval_spec.get("args"), "grader": grader},
+    )
+    run.identity = spec.get("run_id")
+    if given := re.search(r"--completion_args[ =](\S+)", str(config.get("command"))):
+        run.model_args = dict(pair.partition("=")[::2] for pair in given[1].strip("'\"").split(","))
+    return run
+
+
+def _question(prompt: object) -> object:
+    """The last user turn, which solvers and completion functions leave alone."""
+    if isinstance(prompt, list):
+        turns = [turn.get("content") for turn in prompt if isinstance(turn, dict) and turn.get("role") == "user"]
+        return turns[-1] if turns else prompt
+    return prompt.rpartition("User: ")[2].removesuffix("\nAssistant: ") if isinstance(prompt, str) else prompt
+
+
+def _metric_values(data: Record) -> Record:
+    values = dict(data)
+    if "choice" in values:  # a rubric with no scores leaves only the choice, for --map
+        choice = values.pop("choice")
+        values["score"] = choice if choice == INVALID or values.get("score") is None else values["score"]
+    return {name: Missing("invalid judge verdict") if value == INVALID else value for name, value in values.items()}
+
+
+def _add_scores(run: Run, log: _Log, by_metric: dict[str, dict[str, list[object]]]) -> None:
+    report, responses = log.report or {}, dict[tuple[str, int], int]()
+    for metric in sorted(by_metric, key=lambda name: (name not in ("accuracy", "score"), name)):
+        reported = report.get(metric, report.get(f"score/{metric}"))
+        events = {item: list[object]([Missing("error")]) for item in log.failed} | by_metric[metric]
+        # A sample scored several times is often scored under different conditions, unless the report pools them.
+        apart = any(len(values) > 1 for values in events.values()) and not _is_mean(reported, events)
+        for item, values in sorted(events.items()):
+            for turn, value in enumerate(values, 1):
+                key = item, 1 if apart else turn
+                if key not in responses:
+                    responses[key] = run.add(item, epoch=key[1], fingerprint=log.fingerprints.get(item))
+                run.score(responses[key], f"{metric}.{turn}" if apart else metric, value)
+        if isinstance(reported, int | float) and not apart:
+            run.info.reported[metric] = Reported(reported)
+
+
+def _is_mean(reported: object, events: dict[str, list[object]]) -> bool:
+    numbers = [value for values in events.values() for value in values if isinstance(value, int | float)]
+    return isinstance(reported, int | float) and bool(numbers) and math.isclose(reported, sum(numbers) / len(numbers))

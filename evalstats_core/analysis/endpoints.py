@@ -1,0 +1,85 @@
+"""What gets a score or a comparison: a task's metric, or an average of several."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from evalstats_core.stats.arrays import Bools, Floats, Ints, divide
+from evalstats_core.stats.influence import Average, Influence
+from evalstats_core.stats.statistics import Bounds
+from evalstats_core.table.panel import Panel
+
+Level = Literal["task", "group", "suite", "slice"]
+Sizes = Callable[[Panel], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    task: str
+    metric: str
+    level: Level
+    members: "tuple[Panel | Endpoint, ...]"
+    by_size: bool = False
+    fewest_members: int | None = None  # a row needs this many of them; None for all
+    slice: str | None = None
+
+    @classmethod
+    def of(cls, panel: Panel) -> Self:
+        return cls(panel.task, panel.label, "task", (panel,))
+
+    @cached_property
+    def panels(self) -> tuple[Panel, ...]:
+        inner = (member.panels if isinstance(member, Endpoint) else (member,) for member in self.members)
+        return tuple(dict.fromkeys(panel for panels in inner for panel in panels))
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.panels[0].metric.higher_is_better
+
+    @property
+    def is_mean(self) -> bool:
+        return all(panel.is_mean for panel in self.panels)
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        known = [panel.bounds for panel in self.panels if panel.bounds]
+        return (min(b[0] for b in known), max(b[1] for b in known)) if len(known) == len(self.panels) else None
+
+    @cached_property
+    def span(self) -> float:
+        """The width of the range or, without one, of the scores seen."""
+        if self.bounds:
+            return self.bounds[1] - self.bounds[0]
+        return max(float(np.ptp(seen)) if (seen := panel.scores[panel.present]).size else 0.0 for panel in self.panels)
+
+    def weights(self, sizes: Sizes) -> dict[Panel, Floats]:
+        """Each panel's weight in each row of a batch, from its number of items. An undefined row has all 0."""
+        inner = [
+            m.weights(sizes) if isinstance(m, Endpoint) else {m: (sizes(m) > 0).astype(float)} for m in self.members
+        ]
+        own = np.stack([sum((weight > 0) * sizes(panel) for panel, weight in one.items()) for one in inner])
+        own = own if self.by_size else (own > 0).astype(float)
+        enough = (own > 0).sum(0) >= (self.fewest_members or len(inner))
+        weights: dict[Panel, Floats] = {}
+        for share, one in zip(divide(own, own.sum(0), 0.0) * enough, inner, strict=True):
+            for panel, weight in one.items():
+                weights[panel] = weights.get(panel, 0.0) + share * weight
+        return weights
+
+    def average(self, influence_of: Callable[[Panel], Influence], sizes: Sizes | None = None) -> Average:
+        """The strata are in the order of `panels`."""
+        weights = self.weights(sizes or (lambda panel: influence_of(panel).n_items))
+        return Average(tuple(map(influence_of, self.panels)), np.stack([weights[panel] for panel in self.panels]))
+
+    def ran(self, models: Ints) -> Bools:
+        """Which models have rows for it, scored or not."""
+        return np.asarray(sum(self.weights(lambda panel: panel.has(models).astype(float)).values()) > 0)
+
+    def plain_binary(self, models: Ints) -> Bools:
+        """Which models have one pass or fail on each of a single task's independent items."""
+        panel, *others = self.panels
+        applies = not others and not panel.clusters.grouped and panel.row_bounds == (0, 1)
+        return np.asarray(panel.binary_rows[panel.row_of[models]] & applies)

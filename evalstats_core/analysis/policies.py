@@ -1,0 +1,75 @@
+"""The user's rules for repeated and missing responses, applied to panels."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.notes import Note
+from evalstats_core.options import ScoreOptions
+from evalstats_core.stats.epochs import epochs_needed
+from evalstats_core.table.checks import unknown_texts
+from evalstats_core.table.model import Table
+from evalstats_core.table.panel import Panel
+from evalstats_core.table.values import NO_SCORE, UNKNOWN_TEXT
+
+
+def apply_reduce(panels: list[Panel], options: ScoreOptions, notes: list[Note]) -> list[Panel]:
+    how = options.reduce
+    if how == "mean":
+        return [panel for panel in panels if panel.metric.shown] or panels
+    kept, refusals = [], []
+    for panel in (panel for panel in panels if not panel.metric.reduced):
+        if cause := _cannot_reduce(panel, how):
+            refusals.append(Note("metric-left-out", f"{panel.name} in {panel.task} has no {how}: {cause}.", panel.task))
+            continue
+        kept.append(reduced := replace(panel, reduce=how))
+        if short := int((panel.present & ~reduced.present).sum()):
+            message = f"In {panel.task}, {counted(short, 'item')} with too few scored epochs for {how} were left out."
+            notes.append(Note("missing", message, panel.task))
+    if not kept:
+        raise InputError(refusals[0].message if refusals else f"--reduce {how} needs epochs, and the logs hold none.")
+    notes += refusals
+    return kept
+
+
+def _cannot_reduce(panel: Panel, how: str) -> str | None:
+    most = int(panel.n_scored.max())
+    if not panel.is_mean or (how != "max" and not panel.is_pass_fail):
+        return "its scores are not pass or fail"
+    return f"no item has more than {counted(most, 'response')}" if most < epochs_needed(how) else None
+
+
+def apply_missing(panels: list[Panel], table: Table, options: ScoreOptions, notes: list[Note]) -> list[Panel]:
+    by_task: dict[str, list[Panel]] = defaultdict(list)
+    for panel in (panel for panel in panels if panel.n_missing.any()):
+        by_task[panel.task].append(panel)
+    for task, own in by_task.items():
+        said = f"{task} has missing scores in {listing(panel.name for panel in own)}: {_who_and_why(own[0], table)}."
+        if options.missing == "error":
+            source = next(run.sources for run in table.runs if run.task == task)
+            raise InputError(f"{listing(source, 1)}: {said} Rerun them, or use --missing exclude or worst.")
+        worst = options.missing == "worst"
+        outcome = "They count as the worst score." if worst else "They are left out; --missing worst counts them."
+        notes.append(Note("missing", f"{said} {outcome}", task))
+        if texts := unknown_texts(reason for panel in own for reason in _reasons(panel, table)):
+            message = f"{task} has scores of unknown meaning: {listing(map(repr, texts))}. --map TEXT=NUMBER gives one."
+            notes.append(Note("unknown-text", message, task))
+    return [panel.with_worst() for panel in panels] if options.missing == "worst" else panels
+
+
+def _reasons(panel: Panel, table: Table) -> set[str]:
+    if "reason" not in table.frame:
+        return {NO_SCORE}
+    lost = panel.responses.rows[np.isnan(panel.responses.values)]
+    return set(table.frame["reason"].iloc[lost].dropna().unique()) or {NO_SCORE}
+
+
+def _who_and_why(panel: Panel, table: Table) -> str:
+    rows = panel.row_of
+    lost, all_responses = panel.n_missing[rows], panel.n_missing[rows] + panel.n_scored.sum(-1)[rows]
+    worst_first = np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]
+    who = listing((f"{lost[m]:,.0f} of {all_responses[m]:,.0f} for {table.models[m]}" for m in worst_first), 3)
+    why = sorted({"unknown text" if reason.startswith(UNKNOWN_TEXT) else reason for reason in _reasons(panel, table)})
+    return f"{who} ({', '.join(why)})"

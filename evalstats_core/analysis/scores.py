@@ -1,0 +1,121 @@
+"""Each model's score on each endpoint, with its interval."""
+
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.endpoints import Endpoint
+from evalstats_core.analysis.study import Study
+from evalstats_core.options import ScoreOptions
+from evalstats_core.stats import intervals
+from evalstats_core.stats.arrays import Floats, Ints, Objects
+from evalstats_core.stats.engine import Correction, Estimate, estimate
+from evalstats_core.stats.influence import Average
+from evalstats_core.stats.resampling import Bootstrap
+from evalstats_core.stats.statistics import Bounds, OfMean
+from evalstats_core.table.panel import Panel
+
+Columns = dict[str, Any]
+
+SCORE_COLUMNS = (
+    *("model", "task", "metric", "level", "slice", "estimate", "se", "df", "ci_low", "ci_high"),
+    *("n_items", "n_clusters", "n_missing", "method", "design_effect", "n_effective", "higher_is_better"),
+)
+
+
+def correction_of(options: ScoreOptions) -> Correction:
+    return "cr1" if options.method == "cr1" else "cr2"
+
+
+def score_frame(study: Study, endpoints: list[Endpoint]) -> pd.DataFrame:
+    """A row for each endpoint and each model that ran it."""
+    influence_of = cache(lambda panel: panel.influence(study.everyone))
+    pieces = []
+    for endpoint in endpoints:
+        columns = _scores(endpoint, endpoint.average(influence_of), study.everyone, study.options)
+        columns["n_missing"] = sum(
+            panel.n_missing[panel.row_of] for panel in map(study.before_filling, endpoint.panels)
+        )
+        columns["model"] = np.array(study.models, dtype=object)
+        pieces.append(select(columns | describe(endpoint), endpoint.ran(study.everyone)))
+    return as_frame(pieces, SCORE_COLUMNS)
+
+
+def describe(endpoint: Endpoint) -> Columns:
+    names = ("task", "metric", "level", "slice", "higher_is_better")
+    return {name: getattr(endpoint, name) for name in names}
+
+
+def select(columns: Columns, keep: Any) -> Columns:
+    """Some rows of a batch. A value that is no array stands for all rows."""
+    kept = {}
+    for name, column in columns.items():
+        is_text = column is None or isinstance(column, str)
+        kept[name] = np.broadcast_to(np.array(column, dtype=object) if is_text else column, keep.shape)[keep]
+    return kept
+
+
+def as_frame(pieces: list[Columns], names: tuple[str, ...]) -> pd.DataFrame:
+    columns = {name: np.concatenate([piece[name] for piece in pieces] or [[]]) for name in names}
+    counts = {name: columns[name].astype(np.int64) for name in names if name.startswith("n_") and name != "n_effective"}
+    texts = {name: pd.Series(column, dtype=object) for name, column in columns.items() if column.dtype == object}
+    return pd.DataFrame(columns | counts | texts, copy=False)
+
+
+def design_columns(found: Estimate) -> Columns:
+    names = ("df", "n_items", "n_clusters", "design_effect")
+    return {name: getattr(found, name) for name in names} | {"se": found.se, "n_effective": found.effective_n}
+
+
+def _scores(endpoint: Endpoint, average: Average, models: Ints, options: ScoreOptions) -> Columns:
+    found = estimate(average, correction_of(options))
+    panel, *others = endpoint.panels
+    if others or not isinstance(panel.statistic, OfMean) or panel.is_mean or options.method in ("cr1", "cr2"):
+        low, high, method = _interval(average, found, endpoint.bounds, endpoint, models, options, endpoint.is_mean)
+    else:  # the interval of the mean, carried through the function, keeps its coverage
+        of_rows = Average.of(panel.influence(models, of_rows=True))
+        *limits, method = _interval(of_rows, estimate(of_rows), panel.row_bounds, endpoint, models, options, True)
+        with np.errstate(over="ignore"):
+            low, high = np.sort(panel.statistic.function(np.stack(limits)), axis=0)
+    undefined = np.isnan(found.variance) | (found.n_items == 0) | ~(low < high)
+    return design_columns(found) | {
+        "estimate": np.where(found.n_items > 0, found.value, np.nan),
+        "se": np.where(found.n_items > 0, found.se, np.nan),
+        "ci_low": np.where(undefined, np.nan, low),
+        "ci_high": np.where(undefined, np.nan, high),
+        "method": method,
+    }
+
+
+def _interval(
+    average: Average,
+    found: Estimate,
+    bounds: Bounds | None,
+    endpoint: Endpoint,
+    models: Ints,
+    options: ScoreOptions,
+    is_mean: bool,
+) -> tuple[Floats, Floats, Objects | str]:
+    method, alpha = options.method, options.alpha
+    if method == "bootstrap":
+        return *Bootstrap.of(average, options.resamples, options.seed).interval(alpha), method
+    textbook = intervals.t_interval(found, alpha)
+    if bounds is None or method in ("cr1", "cr2"):
+        return *textbook, correction_of(options)
+    if method == "wilson":
+        return *intervals.wilson_interval(found, bounds, alpha, is_mean=is_mean), method
+    n_distinct = partial(_n_distinct, models=models)
+    tight = intervals.far_from_bounds(found, bounds, np.max(list(map(n_distinct, endpoint.panels)), 0)) & (
+        method == "auto"
+    )
+    bounded = intervals.bounded_interval(found, bounds, alpha, is_mean=is_mean)
+    low, high = np.where(tight, np.clip(textbook, *bounds), bounded)
+    name = np.where(endpoint.plain_binary(models), "clopper-pearson", "effective-n")
+    return low, high, np.where(tight, "cr2", name).astype(object)
+
+
+def _n_distinct(panel: Panel, models: Ints) -> Floats:
+    steps: Floats = (np.diff(np.sort(panel.scores, axis=-1), axis=-1) > 0).sum(-1)
+    return steps[panel.row_of[models]] + 1

@@ -1,0 +1,145 @@
+"""A table under one set of options: its panels, and which endpoints are scored and compared."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from evalstats_core.analysis.endpoints import Endpoint
+from evalstats_core.analysis.policies import apply_missing, apply_reduce
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.notes import Note
+from evalstats_core.options import ScoreOptions
+from evalstats_core.stats.arrays import Bools, Ints
+from evalstats_core.table.model import Group, Table
+from evalstats_core.table.panel import Panel, panels
+from evalstats_core.table.selection import choose, is_model
+
+SUITE = "suite"
+MOST_SLICES = 200
+
+
+class Study:
+    """`notes` grows as its parts are used."""
+
+    def __init__(self, table: Table, options: ScoreOptions) -> None:
+        self.table, self.options = table, options
+        self.models = table.models
+        self.everyone: Ints = np.arange(len(self.models))
+        self.notes: list[Note] = list(table.notes)
+        reduced = apply_reduce(list(panels(table)), options, self.notes)
+        self.panels = apply_missing(reduced, table, options, self.notes)
+        self._unfilled = dict(zip(self.panels, reduced, strict=True))
+
+    def before_filling(self, panel: Panel) -> Panel:
+        """The panel with its missing scores still missing, to count them."""
+        return self._unfilled.get(panel, panel)
+
+    def model(self, name: str, role: str = "model") -> int:
+        """The position of the one model that `name` picks."""
+        found = sorted(choose(role, [name], self.models, is_model))
+        if len(found) > 1:
+            raise InputError(f"The {role} {name!r} could be {listing(map(repr, found))}. Give the whole name.")
+        return self.models.index(found[0])
+
+    @cached_property
+    def n_units(self) -> int:
+        return max(int(panel.clusters.units[-1]) for panel in self.panels) + 1
+
+    @cached_property
+    def tasks(self) -> list[Endpoint]:
+        return [Endpoint.of(panel) for panel in self.panels]
+
+    @cached_property
+    def groups(self) -> dict[Group, Endpoint]:
+        """Those whose tasks some model has run all of, with each group's primary metric first."""
+        by_name = {(panel.task, panel.name): panel for panel in self.panels}
+        found = {}
+        for group in sorted(self.table.groups, key=lambda group: (len(group.within), group.name)):
+            members = tuple(by_name[task, group.metric] for task in group.tasks if (task, group.metric) in by_name)
+            if members and len(members) == len(group.tasks):
+                endpoint = Endpoint(group.name, members[0].label, "group", members, group.by_size is not False)
+                if endpoint.ran(self.everyone).any():
+                    found[group] = endpoint
+        return found
+
+    @cached_property
+    def main(self) -> list[Endpoint]:
+        """The outermost groups and the tasks outside them, on the metrics to compare."""
+        shared = {g: e for g, e in self.groups.items() if e.ran(self.everyone).sum() >= min(2, len(self.models))}
+        names = {group.name for group in shared}
+        outermost = self._on_chosen_metrics([e for group, e in shared.items() if names.isdisjoint(group.within)])
+        covered = {panel.task for endpoint in outermost for panel in endpoint.panels}
+        return outermost + self._on_chosen_metrics([task for task in self.tasks if task.task not in covered])
+
+    @cached_property
+    def inner(self) -> list[Endpoint]:
+        """The groups and tasks inside the main groups."""
+        outer = {endpoint.task for endpoint in self.main}
+        return self._on_chosen_metrics([e for e in (*self.groups.values(), *self.tasks) if e.task not in outer])
+
+    @cached_property
+    def suite(self) -> Endpoint | None:
+        """The average of the largest set of main endpoints that share a scale."""
+        each_once = _first_of_each_task(self.main)
+        scales = [(e.bounds or e.metric, e.higher_is_better) for e in each_once]
+        uses = Counter(scales)
+        scale = max(uses, key=lambda scale: (uses[scale], scale == ((0, 1), True)))
+        if not self.options.suite or uses[scale] < 2:
+            return None
+        members = tuple(endpoint for endpoint, own in zip(each_once, scales, strict=True) if own == scale)
+        if others := [endpoint.task for endpoint in each_once if endpoint not in members]:
+            message = f"The suite's average leaves out {listing(others)}, whose scale or direction differs."
+            self.notes.append(Note("suite", message))
+        metrics = {endpoint.metric for endpoint in members}
+        return Endpoint(SUITE, metrics.pop() if len(metrics) == 1 else "average", "suite", members, fewest_members=2)
+
+    @cached_property
+    def slices(self) -> list[Endpoint]:
+        return [one for name in self.options.by for endpoint in self.main for one in self._slices(endpoint, name)]
+
+    @property
+    def scored(self) -> list[Endpoint]:
+        """A model's suite score needs every task, or scores would not be comparable."""
+        suite = [replace(self.suite, fewest_members=None)] if self.suite else []
+        return [*suite, *self.groups.values(), *self.tasks, *self.slices]
+
+    @property
+    def compared(self) -> list[Endpoint]:
+        subtasks = self.inner if self.options.subtasks else []
+        return [*filter(None, [self.suite]), *self.main, *subtasks, *self.slices]
+
+    def _on_chosen_metrics(self, endpoints: list[Endpoint]) -> list[Endpoint]:
+        return endpoints if self.options.metric else _first_of_each_task(endpoints)
+
+    def _slices(self, endpoint: Endpoint, name: str) -> Iterator[Endpoint]:
+        column = self.table.frame[name].astype("category").cat
+        codes = {panel: column.codes.to_numpy()[panel.responses.rows] for panel in endpoint.panels}
+        values = np.setdiff1d(np.concatenate(list(codes.values())), [-1])
+        if len(values) > MOST_SLICES:
+            raise InputError(
+                f"--by {name} would cut {endpoint.task} into {counted(len(values), 'slice')}, and the limit is "
+                f"{MOST_SLICES}. Choose a coarser field; if it groups related items, --cluster {name} is what you want."
+            )
+        if len(values) < 2:
+            self.notes.append(
+                Note("slices", f"{endpoint.task} is not sliced: {name} does not vary there.", endpoint.task)
+            )
+            return
+        for value in values:
+            members = tuple(self._sliced(panel, own == value) for panel, own in codes.items() if value in own)
+            yield replace(endpoint, level="slice", members=members, slice=f"{name}={column.categories[value]}")
+
+    def _sliced(self, panel: Panel, keep: Bools) -> Panel:
+        sliced = panel.sliced(keep)
+        self._unfilled[sliced] = self.before_filling(panel).sliced(keep)
+        return sliced
+
+
+def _first_of_each_task(endpoints: list[Endpoint]) -> list[Endpoint]:
+    first: dict[str, Endpoint] = {}
+    for endpoint in endpoints:
+        first.setdefault(endpoint.task, endpoint)
+    return list(first.values())

@@ -1,0 +1,50 @@
+"""The `eval-stats` command. Nothing heavy is imported until a command runs."""
+
+import os
+import sys
+
+import typer
+
+from evalstats_core import __version__
+from evalstats_core.errors import InputError
+from evalstats_core.registry import describe_fault, registry
+
+BAD_INPUT = 2
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="eval-stats",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback(invoke_without_command=True)(_before_any_command)
+    for plugin in registry().implementations("evalstats_commands", app=app):
+        try:
+            plugin.call()
+        except Exception as error:
+            registry().broken[plugin.plugin] = describe_fault(error)
+    return app
+
+
+def _before_any_command(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    """Which differences between your models are real? Start with: eval-stats report LOGS"""
+    if version:
+        typer.echo(f"eval-stats {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        build_app()()
+    except InputError as error:
+        from evalstats_core.render.numbers import printable
+
+        sys.stderr.write("Error: " + "\n".join(map(printable, str(error).split("\n"))) + "\n")
+        sys.exit(BAD_INPUT)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)

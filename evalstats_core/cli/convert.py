@@ -1,0 +1,22 @@
+from typing import Annotated, Any
+
+import typer
+
+import evalstats_core as es
+from evalstats_core.cli.flags import Paths, with_options
+from evalstats_core.cli.output import OutputOptions, reading_progress, show
+from evalstats_core.options import ReadOptions
+
+Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv, .jsonl or .parquet file.")]
+
+
+@with_options(options=ReadOptions, shown=OutputOptions, skip=("output",))
+def convert(paths: Paths, output: Output, options: dict[str, Any], shown: dict[str, Any]) -> None:
+    """Write the logs as one long table, and print what it holds."""
+    from evalstats_core.analysis.contents import contents
+
+    how = OutputOptions.of(shown)
+    with reading_progress() as progress:
+        table = es.load(*paths, progress=progress, **options)
+    table.save(output)
+    show(contents(table, written_to=output), how)

@@ -1,0 +1,89 @@
+"""Results go to stdout or a file. Progress goes to stderr, and only when the wait is long."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from evalstats_core.errors import InputError
+from evalstats_core.options import OptionSet, option
+from evalstats_core.render.formats import FORMATS, format_of
+
+if TYPE_CHECKING:
+    from evalstats_core.render.result import Result
+
+QUIET_SECONDS = 1.0
+WIDEST = 110
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(OptionSet):
+    format: str | None = option(None, "Default: text, or what the output file's ending says.", choices=tuple(FORMATS))
+    output: str | None = option(None, "Write to this file.", "FILE", aliases=("-o",))
+    full: bool = option(False, "Show every row and note.")
+
+    def check(self) -> None:
+        if self.output and not self.format:
+            format_of(self.output)
+
+
+def run_verb(verb: Callable[..., Result], *sources: Any, output: Mapping[str, Any], **options: Any) -> Result:
+    """Call a verb that reads `sources`, and show its result."""
+    how = OutputOptions.of(output)
+    with reading_progress() as progress:
+        result = verb(*sources, progress=progress, **options)
+    show(result, how)
+    return result
+
+
+def show(result: Result, how: OutputOptions) -> None:
+    if how.output:
+        result.save(how.output, how.format, full=how.full)
+        sys.stderr.write(f"Wrote {how.output}\n")
+    elif how.format in (None, "text") and sys.stdout.isatty():
+        from evalstats_core.render.text import render_text
+
+        width = min(max(shutil.get_terminal_size().columns, 60), WIDEST)
+        write_out(render_text(result.document(full=how.full), width, colour=not os.environ.get("NO_COLOR")))
+    else:
+        write_out(result.render(how.format or "text", full=how.full))
+
+
+def write_out(text: str) -> None:
+    try:
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise InputError(f"Cannot write the output: {error.strerror}.") from None
+
+
+@contextmanager
+def reading_progress() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar, started = Progress(console=Console(stderr=True), transient=True), time.monotonic()
+    task = bar.add_task("Reading", total=None)
+
+    def update(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total, description="Reading" if done < total else "Analysing")
+        if time.monotonic() - started > QUIET_SECONDS or total > 200_000_000:
+            bar.start()
+
+    try:
+        yield update
+    finally:
+        bar.stop()

@@ -1,0 +1,147 @@
+"""Files to read, found from paths, folders and URLs."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from glob import glob
+from typing import IO, Any
+
+from evalstats_core.errors import InputError
+from evalstats_core.files.secrets import without_credentials
+
+HEAD_BYTES = 65_536
+_PASSED_OVER_FOLDERS = ("__pycache__", "node_modules", "site-packages")
+
+
+def is_url(path: str) -> bool:
+    return bool(re.match(r"[a-z][\w+.-]+://", path, re.IGNORECASE))
+
+
+def filesystem(url: str) -> tuple[Any, str]:
+    from fsspec.core import url_to_fs
+
+    try:
+        return tuple(url_to_fs(url))
+    except (ImportError, ValueError) as error:
+        raise InputError(f"{without_credentials(url)}: {error}") from None
+
+
+@dataclass(frozen=True)
+class File:
+    """A local or remote file. `named` is true when the user gave it, and false when it was in a folder."""
+
+    path: str
+    named: bool = True
+    size: int = 0
+
+    def __str__(self) -> str:
+        return without_credentials(self.path)
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(str(self))
+
+    @property
+    def stem(self) -> str:
+        return re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.(gz|bz2|xz|zst|zip))?$", "", self.name) or self.name
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first 64 KiB, to tell the format by."""
+        with self.open() as stream:
+            return stream.read(HEAD_BYTES)
+
+    def open(self) -> IO[bytes]:
+        if not is_url(self.path):
+            return open(self.path, "rb")
+        system, path = filesystem(self.path)
+        stream: IO[bytes] = system.open(path, "rb", block_size=4 * HEAD_BYTES)
+        return stream
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
+    def beside(self, name: str) -> "File":
+        return File(self.path[: len(self.path) - len(os.path.basename(self.path))] + name, named=False)
+
+    def exists(self) -> bool:
+        if not is_url(self.path):
+            return os.path.isfile(self.path)
+        system, path = filesystem(self.path)
+        return bool(system.isfile(path))
+
+    def neighbours(self) -> list["File"]:
+        """The files in the same folder."""
+        folder = os.path.dirname(self.path) or "."
+        if is_url(folder):
+            system, path = filesystem(folder)
+            names = [os.path.basename(name) for name in system.ls(path, detail=False)]
+        else:
+            names = os.listdir(folder)
+        return [file for file in map(self.beside, sorted(names)) if file.exists()]
+
+
+def split_name(word: str) -> tuple[str | None, str]:
+    """NAME=PATH as its two halves. A path that exists is never split."""
+    name, equals, path = word.partition("=")
+    if not equals or not name or not path or is_url(word) or os.path.exists(word):
+        return None, word
+    return name, path
+
+
+def find_files(path: str) -> list[File]:
+    """The file at `path`, or all files below it, in a fixed order."""
+    found = sorted(_remote(path) if is_url(path) else _local(os.path.expanduser(path)), key=lambda file: file.path)
+    if not found:
+        raise InputError(f"{without_credentials(path)} holds no files. Give a log, or a folder of logs.")
+    return found
+
+
+def _is_passed_over(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _PASSED_OVER_FOLDERS
+
+
+def _local(path: str) -> Iterator[File]:
+    if os.path.isdir(path):
+        yield from _walk(path)
+    elif os.path.exists(path):
+        yield File(path, size=os.path.getsize(path))
+    elif matches := glob(path, recursive=True):  # for Python, and for shells that expand nothing
+        for match in matches:
+            yield from _walk(match) if os.path.isdir(match) else [File(match, False, os.path.getsize(match))]
+    else:
+        raise InputError(f"{path} does not exist. Check the path.")
+
+
+def _walk(top: str) -> Iterator[File]:
+    seen = set()
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        seen.add(os.path.realpath(folder))
+        subfolders[:] = sorted(
+            name
+            for name in subfolders
+            if not _is_passed_over(name) and os.path.realpath(os.path.join(folder, name)) not in seen
+        )
+        for path in (os.path.join(folder, name) for name in names if not _is_passed_over(name)):
+            if os.path.isfile(path):
+                yield File(path, False, os.path.getsize(path))
+
+
+def _remote(url: str) -> Iterator[File]:
+    system, path = filesystem(url)
+    try:
+        details = system.info(path)
+        below = None if details["type"] == "file" else system.find(path, detail=True)
+    except Exception as error:  # each file system has errors of its own
+        cause = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read ({type(error).__name__})"
+        raise InputError(f"{without_credentials(url)} {cause}. Check the address and your access.") from None
+    if below is None:
+        yield File(url, size=details["size"] or 0)
+        return
+    for name, details in below.items():
+        relative = name.removeprefix(path.rstrip("/")).lstrip("/")
+        if not any(map(_is_passed_over, relative.split("/"))):
+            yield File(f"{url.rstrip('/')}/{relative}", False, details["size"] or 0)

@@ -1,0 +1,14 @@
+"""Keeps text in a CSV file from running as a formula when a spreadsheet opens it."""
+
+import re
+
+_FORMULA = re.compile(r"'*(?![-+]?\.?\d[\d.]*(e[-+]?\d+)?\Z)\s*[-+=@\t\r]")
+
+
+def guard_cell(text: str) -> str:
+    """`text` behind an apostrophe, if it starts like a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text

@@ -1,0 +1,182 @@
+"""From paths and Python objects to the long table."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from evalstats_core.errors import InputError, listing
+from evalstats_core.files.secrets import without_credentials
+from evalstats_core.files.sources import File, find_files, split_name
+from evalstats_core.notes import Note
+from evalstats_core.options import ReadOptions
+from evalstats_core.reading import Found, read_file, read_object
+from evalstats_core.registry import registry
+from evalstats_core.table.model import Table
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+Options = TypeVar("Options", bound=ReadOptions)
+Named = tuple[str | None, Any]
+
+KNOWN_FORMATS = "Inspect logs, lm-eval results with samples, OpenAI evals logs, or a table of scores"
+
+
+def load(*sources: Any, executor: Executor | None = None, progress: Progress | None = None, **options: Any) -> Table:
+    """Read logs and tables into one long table.
+
+    A source is a file, a folder, a URL, `"NAME=PATH"`, a DataFrame, a `Table`, an array of scores, what
+    lm-eval's `simple_evaluate()` returns, or a list of those, or a dict of those by model name. The options
+    are those of `ReadOptions`.
+
+    >>> load({"old": [1, 0, 0], "new": [1, 1, 0]}).models
+    ('new', 'old')
+    """
+    return load_with(ReadOptions, sources, {"executor": executor, "progress": progress, **options})[0]
+
+
+def load_with(kind: type[Options], sources: Sequence[Any], keywords: Mapping[str, Any]) -> tuple[Table, Options]:
+    """The start of every verb: its keywords checked as options of this `kind`, and its sources as a table."""
+    given = dict(keywords)
+    executor, progress = given.pop("executor", None), given.pop("progress", None)
+    named = [entry for source in sources for entry in _flattened(None, source)]
+    if named and all(_is_array(source) for _, source in named) and not isinstance(given.get("cluster"), str | None):
+        from evalstats_core.table.objects import frame_of_array
+
+        labels = given.pop("cluster")  # arrays have no fields to name, so these are the items' clusters
+        named = [(name, frame_of_array(source, cluster=labels)) for name, source in named]
+    options = kind.of(given)
+    return _load(named, options.for_reading(), executor, progress), options
+
+
+def _load(named: list[Named], options: ReadOptions, executor: Executor | None, progress: Progress | None) -> Table:
+    name, table = named[0] if len(named) == 1 else (None, None)
+    if name is None and isinstance(table, Table) and options == ReadOptions():
+        return table
+    if not named:
+        raise InputError(f"Nothing to read. Give {KNOWN_FORMATS}.")
+    paths = [(name, os.fspath(source)) for name, source in named if isinstance(source, str | os.PathLike)]
+    found = _read_paths(paths, options, executor, progress)
+    found += [_named(name, [_read_value(v, options)]) for name, v in named if not isinstance(v, str | os.PathLike)]
+    notes = [note for one in found for note in one.notes]
+    notes += [Note("plugin", f"The plugin {n} did not load: {why}.") for n, why in registry().broken.items()]
+
+    from evalstats_core.table.assemble import assemble
+
+    return assemble([run for one in found for run in one.runs], notes, options)
+
+
+def _flattened(name: str | None, source: Any) -> Iterator[Named]:
+    if isinstance(source, str) and name is None:
+        yield split_name(source)
+    elif isinstance(source, Mapping) and not isinstance(source.get("results"), Mapping):
+        for model, own in source.items():
+            yield from _flattened(str(model), own)
+    elif isinstance(source, list | tuple) and not _is_array(source):
+        for entry in source:
+            yield from _flattened(name, entry)
+    else:
+        yield name, source
+
+
+def _is_array(value: Any) -> bool:
+    """Scores, or a list of them for each item, as opposed to a list of sources."""
+    if not isinstance(value, list | tuple):
+        return hasattr(value, "__array__") and not hasattr(value, "columns")
+    first = value[0] if value else ""
+    inner = first[0] if isinstance(first, list | tuple) and first else first
+    return inner is None or isinstance(inner, int | float) or getattr(inner, "shape", None) == ()
+
+
+def _read_value(value: Any, options: ReadOptions) -> Found:
+    if (found := read_object(value, options)).recognised:
+        return found
+
+    from evalstats_core.table.objects import runs_of_object
+
+    return found.take(runs_of_object(value, options))
+
+
+def _read_paths(
+    paths: list[Named], options: ReadOptions, executor: Executor | None, progress: Progress | None
+) -> list[Found]:
+    files_of: dict[str | None, dict[str, File]] = {}
+    below = {path: find_files(path) for _, path in paths}
+    for name, path in paths:
+        for file in below[path]:
+            own = files_of.setdefault(name, {})
+            key = os.path.realpath(file.path)
+            own[key] = min(own.get(key, file), file, key=lambda one: (not one.named, one.path))
+    files = [(name, file) for name, own in files_of.items() for file in own.values()]
+    found = _read_files([file for _, file in files], options, executor, progress)
+    found = _with_declared_clusters([file for _, file in files], found, options)
+    _check_recognised(below, {file.path: one for (_, file), one in zip(files, found, strict=True)})
+    has_logs = any(not run.stored for one in found for run in one.runs)
+    by_name: dict[str | None, list[Found]] = {}
+    for (name, file), one in zip(files, found, strict=True):
+        if file.named or not (has_logs and any(run.stored for run in one.runs)):  # our own output beside its logs
+            by_name.setdefault(name, []).append(one)
+    return [_named(name, own) for name, own in by_name.items()]
+
+
+def _read_files(
+    files: list[File], options: ReadOptions, executor: Executor | None, progress: Progress | None
+) -> list[Found]:
+    results = (executor.map if executor else map)(read_file, files, [options] * len(files))
+    found, done, total = [], 0, sum(file.size for file in files)
+    for file, one in zip(files, results, strict=True):
+        found.append(one)
+        done += file.size
+        if progress:
+            progress(done, total)
+    return found
+
+
+def _with_declared_clusters(files: list[File], found: list[Found], options: ReadOptions) -> list[Found]:
+    """A key that one run of a task declares holds for the others too, so those are read again with it."""
+    declared = {
+        run.info.task: run.info.cluster for one in found for run in one.runs if run.info.cluster and not run.stored
+    }
+    again = []
+    for file, one in zip(files, found, strict=True):
+        lacking = {
+            n for run in one.runs for n in declared.get(run.info.task, ()) if n in run.fields and n not in run.wanted
+        }
+        is_log = any(run.info.harness != "table" and not run.stored for run in one.runs)
+        again.append(read_file(file, replace(options, keep=(*options.keep, *lacking))) if lacking and is_log else one)
+    return again
+
+
+def _check_recognised(below: dict[str, list[File]], found: dict[str, Found]) -> None:
+    """A file that was named must be known. So must something in the folders."""
+    unknown = [
+        path
+        for path, files in below.items()
+        if not any(found.get(f.path, Found([], [], True)).recognised for f in files)
+    ]
+    for path in unknown:
+        file = below[path][0]
+        if file.named:
+            cause = "is in no format that eval-stats knows" if file.head.strip() else "is empty"
+            raise InputError(f"{file} {cause}. Give {KNOWN_FORMATS}.")
+    if unknown:
+        raise InputError(
+            f"No logs were found in {listing(map(without_credentials, unknown))}. Give {KNOWN_FORMATS}. "
+            "If a table there holds scores, give its own path to see what it lacks."
+        )
+
+
+def _named(name: str | None, found: list[Found]) -> Found:
+    """Everything found under one NAME=. Models that the name would merge stay apart, by their old names."""
+    joined = Found([run for one in found for run in one.runs], [note for one in found for note in one.notes])
+    if name is not None:
+        several = len({run.info.model for run in joined.runs}) > 1
+        for run in joined.runs:
+            if several:
+                run.model_args["model"] = run.info.model
+            run.info.model = name
+    return joined

@@ -1,0 +1,69 @@
+"""Offers one file, or one Python object, to the readers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalstats_core.errors import InputError, UnusableLog
+from evalstats_core.files.secrets import scrub
+from evalstats_core.files.sources import File
+from evalstats_core.notes import Note
+from evalstats_core.options import ReadOptions
+from evalstats_core.registry import describe_fault, registry
+from evalstats_core.table.run import Run
+
+
+@dataclass
+class Found:
+    runs: list[Run] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    recognised: bool = False
+
+    def take(self, entries: Iterable[Run | Note]) -> "Found":
+        everything = list(entries)
+        self.runs += [entry for entry in everything if isinstance(entry, Run)]
+        self.notes += [entry for entry in everything if isinstance(entry, Note)]
+        self.recognised = True
+        return self
+
+
+def read_file(file: File, options: ReadOptions) -> Found:
+    """What the first reader that knows the file finds in it. A file that cannot be used becomes a note."""
+    found = Found()
+    try:
+        _ask_readers(found, "evalstats_read", file=file, options=options)
+    except UnusableLog as error:
+        return found.take([Note("unreadable", f"{file} is left out: {error}.")])
+    except InputError as error:
+        if file.named:
+            raise
+        return found.take([Note("unreadable", str(error))])
+    except OSError as error:
+        cause = scrub(error.strerror or describe_fault(error))
+        return found.take([Note("unreadable", f"{file} is left out: it cannot be read ({cause}).")])
+    except Exception as error:  # a damaged log can hold anything where a reader expects something else
+        cause = f"it is damaged or cut short ({type(error).__name__}). Copy it again, or rerun the evaluation"
+        return found.take([Note("unreadable", f"{file} is left out: {cause}.")])
+    for run in found.runs:
+        run.info.sources = run.info.sources or (str(file),)
+    return found
+
+
+def read_object(value: object, options: ReadOptions) -> Found:
+    found = Found()
+    _ask_readers(found, "evalstats_read_object", value=value, options=options)
+    return found
+
+
+def _ask_readers(found: Found, hook: str, **arguments: Any) -> None:
+    for reader in registry().implementations(hook, **arguments):
+        try:
+            if (entries := reader.call()) is not None:
+                found.take(entries)
+                return
+        except Exception as error:
+            if reader.built_in or isinstance(error, InputError):
+                raise
+            found.notes.append(
+                Note("plugin", f"The plugin {reader.plugin} failed and was skipped: {type(error).__name__}.")
+            )

@@ -1,0 +1,35 @@
+"""Results for programs: strict JSON, and CSV."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from evalstats_core.files.spreadsheet import guard_cell
+
+SCHEMA = 1
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows as plain values, with None for anything undefined."""
+    columns = []
+    for name in frame:
+        column = frame[name]
+        defined = np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.notna().to_numpy()
+        columns.append(np.where(defined, column.to_numpy(dtype=object), np.array(None)).tolist())
+    names = list(map(str, frame.columns))
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def render_json(content: dict[str, Any]) -> str:
+    return msgspec.json.format(msgspec.json.encode(content, enc_hook=lambda value: value.item())).decode() + "\n"
+
+
+def render_csv(frame: pd.DataFrame) -> str:
+    texts = {str(name): frame[name].map(_guarded) for name in frame if frame[name].dtype.kind == "O"}
+    return frame.assign(**texts).rename(columns=guard_cell).to_csv(index=False, lineterminator="\n")
+
+
+def _guarded(cell: Any) -> Any:
+    return guard_cell(cell).replace("\r", "\\r") if isinstance(cell, str) else cell

@@ -1,0 +1,72 @@
+"""The kinds of plot, as data. A result says what to show, and one piece of code draws each kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalstats_core.render.document import Tone
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    estimate: float
+    low: float
+    high: float
+    tone: Tone | None = None
+    remark: str = ""  # a word beside the interval, such as the verdict
+
+
+@dataclass(frozen=True)
+class Facet:
+    title: str
+    points: Sequence[Point]
+    zero: float | None = None  # a line of no difference
+    margins: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Estimates with intervals, one to a row."""
+
+    title: str
+    axis: str
+    facets: Sequence[Facet]
+    whole_numbers: bool = False  # as for ranks
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Curves:
+    title: str
+    x_axis: str
+    y_axis: str
+    series: Sequence[Series]
+    marked: tuple[float, float] | None = None  # the answer, as a point with guide lines
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Two measures of the same things, with the line on which they agree. Points often coincide."""
+
+    title: str
+    x_axis: str
+    y_axis: str
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Stacked bars. Each row is a label, and a share from 0 to 1 for each of the `parts`."""
+
+    title: str
+    parts: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[float]]]
+
+
+Figure = Forest | Curves | Scatter | Shares

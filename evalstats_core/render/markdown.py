@@ -1,0 +1,47 @@
+"""Documents as GitHub's Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evalstats_core.errors import counted
+from evalstats_core.render.document import Cell, Document, Grid, Notes, Paragraph, as_cell
+from evalstats_core.render.numbers import printable
+
+_MARKUP = re.compile(r"[\\`*<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|!(?=\[)|:(?=//)|(?<=www)\.")
+_LIST_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?= |$)")
+
+
+def escape(text: str) -> str:
+    return _LIST_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", printable(text)))
+
+
+def render_markdown(document: Document) -> str:
+    parts = [f"## {escape(document.title)}"]
+    for block in document.blocks:
+        if isinstance(block, Paragraph):
+            parts.append(f"**{escape(block.text)}**" if block.role == "conclusion" else escape(block.text))
+        elif isinstance(block, Grid):
+            parts += [f"### {escape(block.title)}", "\n".join(_grid(block)), escape(block.caption)]
+        elif isinstance(block, Notes):
+            parts += ["### Notes", "\n".join(f"- {escape(note.message)}" for note in block.notes)]
+            parts.append(f"{counted(block.n_hidden, 'more note')}: `--full` shows all." * bool(block.n_hidden))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _grid(grid: Grid) -> Iterator[str]:
+    remarks = int(any(row.remark for section in grid.sections for row in section.rows))
+    yield _line([escape(column.title) for column in grid.columns] + [""] * remarks)
+    yield _line([":--" if column.align == "left" else "--:" for column in grid.columns] + [":--"] * remarks)
+    for section in grid.sections:
+        if section.title:
+            yield _line([f"**{escape(section.title)}**"] + [""] * (len(grid.columns) - 1 + remarks))
+        for row in section.rows:
+            yield _line([_cell(as_cell(cell)) for cell in row.cells] + [escape(row.remark)] * remarks)
+
+
+def _cell(cell: Cell) -> str:
+    return f"**{escape(cell.text)}**" if cell.tone in ("good", "bad") else escape(cell.text)
+
+
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,82 @@
+"""Documents for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from io import StringIO
+from textwrap import wrap
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from evalstats_core.errors import counted
+from evalstats_core.render.document import Cell, Column, Document, Grid, Notes, Paragraph, as_cell
+from evalstats_core.render.numbers import printable
+
+WIDTH = 80
+GAP = "  "
+
+_STYLES = {"conclusion": "bold", "aside": "dim", "good": "bold green", "bad": "bold red", "unsure": "yellow"}
+
+
+def render_text(document: Document, width: int = WIDTH, *, colour: bool = False) -> str:
+    lines: list[Text] = []
+    for block in document.blocks:
+        if isinstance(block, Paragraph):
+            lines += [*_wrapped(block.text, width, _STYLES.get(block.role, "")), Text()]
+        elif isinstance(block, Grid):
+            lines += [*_grid(block, width), Text()]
+        elif isinstance(block, Notes):
+            lines += [*_notes(block, width), Text()]
+    if not colour:
+        return "".join(line.plain.rstrip() + "\n" for line in lines[:-1])
+    console = Console(file=(stream := StringIO()), force_terminal=True, color_system="standard")
+    console.print(Text("\n").join(lines[:-1]), soft_wrap=True)
+    return stream.getvalue()
+
+
+def _wrapped(text: str, width: int, style: str = "", first: str = "", indent: str = "") -> list[Text]:
+    lines = wrap(printable(text), width, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False)
+    return [Text(line, style) for line in lines]
+
+
+def _notes(block: Notes, width: int) -> Iterator[Text]:
+    yield Text("Notes", "bold")
+    for note in block.notes:
+        yield from _wrapped(note.message, width, first="- ", indent=GAP)
+    if block.n_hidden:
+        yield Text(f"{counted(block.n_hidden, 'more note')}: --full shows all.", "dim")
+
+
+def _grid(grid: Grid, width: int) -> Iterator[Text]:
+    head = [Cell(grid.columns[0].title or grid.title), *(Cell(column.title) for column in grid.columns[1:])]
+    rows = [[as_cell(cell) for cell in row.cells] for section in grid.sections for row in section.rows]
+    widths = [max(cell_len(printable(cell.text)) for cell in column) for column in zip(head, *rows, strict=True)]
+    widths[0] = max(min(widths[0] + len(GAP), width - sum(widths[1:]) - len(GAP) * (len(widths) - 1)), len(GAP))
+    if grid.columns[0].title:
+        yield from _wrapped(grid.title, width, "bold")
+    for line in _row(head, grid.columns, widths, width, ""):
+        line.stylize("bold")
+        yield line
+    for section in grid.sections:
+        yield from _wrapped(section.title, width, "cyan", indent=GAP * 2)
+        for row in section.rows:
+            yield from _row([as_cell(cell) for cell in row.cells], grid.columns, widths, width, GAP)
+            yield from _wrapped(row.remark, width, "dim", GAP * 2, GAP * 2)
+    yield from _wrapped(grid.caption, width, "dim")
+
+
+def _row(
+    cells: Sequence[Cell], columns: Sequence[Column], widths: list[int], width: int, indent: str
+) -> Iterator[Text]:
+    """A name that does not fit gets lines of its own, so that it is never cut."""
+    names = _wrapped(cells[0].text, width, first=indent, indent=indent + GAP) or [Text()]
+    line = names.pop() if names[-1].cell_len <= widths[0] else Text()
+    yield from names
+    line.pad_right(widths[0] - line.cell_len)
+    for cell, column, room in zip(cells[1:], columns[1:], widths[1:], strict=True):
+        text = printable(cell.text)
+        padding = " " * (room - cell_len(text))
+        line.append(GAP).append(
+            padding + text if column.align == "right" else text + padding, _STYLES.get(cell.tone or "")
+        )
+    yield line

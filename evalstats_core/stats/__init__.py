@@ -1,0 +1,1 @@
+"""Estimators on numpy arrays. The first axis is a batch, and the last runs over items or clusters."""

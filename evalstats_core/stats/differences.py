@@ -1,0 +1,147 @@
+"""Intervals and tests for a difference. Both come from one pivot, so they always agree."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from evalstats_core.stats.arrays import ROUNDING, Bools, Floats, divide
+from evalstats_core.stats.distributions import t_quantile, t_upper_tail
+from evalstats_core.stats.engine import Estimate, satterthwaite
+from evalstats_core.stats.intervals import Interval
+from evalstats_core.stats.resampling import sign_test
+
+UNSEEN_DISAGREEMENTS = 2
+ASSUMED_ICC = 0.1
+
+
+class Test(Protocol):
+    def tails(self, null: float) -> tuple[Floats, Floats]:
+        """One-sided p-values: for a difference below `null`, and for one above it."""
+
+
+class Pivot(Test, Protocol):
+    def interval(self, alpha: float) -> Interval: ...
+
+
+@dataclass(frozen=True)
+class TPivot:
+    """Student's t, on the variance plus a guard."""
+
+    value: Floats
+    variance: Floats
+    df: Floats
+    guard: Floats | float = 0.0
+
+    @property
+    def scale(self) -> Floats:
+        return np.asarray(np.sqrt(self.variance + self.guard))
+
+    def interval(self, alpha: float) -> Interval:
+        half_width = t_quantile(self.df, 1 - alpha / 2) * self.scale
+        return self.value - half_width, self.value + half_width
+
+    def tails(self, null: float) -> tuple[Floats, Floats]:
+        gap = self.value - null
+        statistic = divide(gap, self.scale, np.where(gap == 0, 0.0, np.nan))
+        return t_upper_tail(self.df, -statistic), t_upper_tail(self.df, statistic)
+
+
+@dataclass(frozen=True)
+class Discordant:
+    """Paired pass/fail scores, as the items that only the first or only the second model passed."""
+
+    wins: Floats
+    losses: Floats
+    n: Floats
+
+    @classmethod
+    def of(cls, difference: Estimate) -> Self:
+        n, either = difference.n_items, difference.mean_abs
+        wins, losses = (np.rint(np.maximum(n * (either + sign * difference.value), 0) / 2) for sign in (1, -1))
+        return cls(wins, losses, n)
+
+
+class McNemar(Discordant):
+    """The exact test, which knows no null but 0."""
+
+    def tails(self, null: float) -> tuple[Floats, Floats]:
+        return sign_test(self.wins, self.losses)
+
+
+class Tango(Discordant):
+    """Tango's (1998) score test and interval."""
+
+    def tails(self, null: float) -> tuple[Floats, Floats]:
+        statistic = self._statistic(np.full(self.n.shape, null))
+        return ndtr(statistic), ndtr(-statistic)
+
+    def interval(self, alpha: float) -> Interval:
+        z = float(ndtri(1 - alpha / 2))
+        return -replace(self, wins=self.losses, losses=self.wins)._upper_limit(z), self._upper_limit(z)
+
+    def _statistic(self, null: Floats) -> Floats:
+        slope = (2 * self.n - self.wins + self.losses) * null - self.wins - self.losses
+        root = np.sqrt(np.maximum(slope**2 + 8 * self.n * self.losses * null * (1 - null), 0))
+        loss_rate = divide(root - slope, 4 * self.n)  # its likeliest value under the null
+        spread = np.sqrt(np.maximum(self.n * (2 * loss_rate + null * (1 - null)), 0))
+        gap = self.wins - self.losses - self.n * null
+        return divide(gap, spread, np.where(gap == 0, 0.0, np.copysign(np.inf, gap)))
+
+    def _upper_limit(self, z: float) -> Floats:
+        inside, outside = divide(self.wins - self.losses, self.n), np.ones(self.n.shape)
+        for _ in range(44):  # bisection, to 13 digits
+            middle = (inside + outside) / 2
+            rejected = self._statistic(middle) < -z
+            inside, outside = np.where(rejected, inside, middle), np.where(rejected, middle, outside)
+        return outside
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """One pivot for a batch, but another, which holds only them, for its `chosen` rows."""
+
+    usual: Pivot
+    chosen: Bools
+    special: Pivot
+
+    def interval(self, alpha: float) -> Interval:
+        return self._merged(self.usual.interval(alpha), self.special.interval(alpha))
+
+    def tails(self, null: float) -> tuple[Floats, Floats]:
+        return self._merged(self.usual.tails(null), self.special.tails(null))
+
+    def _merged(self, usual: Interval, special: Interval) -> Interval:
+        merged = np.stack(usual)
+        merged[:, self.chosen] = special
+        return merged[0], merged[1]
+
+
+def guard(estimate: Estimate, size: Floats) -> Floats:
+    """The variance of two disagreements of this `size` that the sample happened not to hold."""
+    design_effect = 1 + ASSUMED_ICC * (estimate.cluster_size - 1)
+    return UNSEEN_DISAGREEMENTS * (size * estimate.item_weight) ** 2 * design_effect
+
+
+def paired_pivot(difference: Estimate, span: Floats | float, guarded: Bools | bool) -> TPivot:
+    """`span` is the size of a disagreement between models that showed none."""
+    agree = difference.mean_abs <= ROUNDING * span
+    size = np.where(agree, span, divide(difference.mean_square, difference.mean_abs))
+    added = np.where(guarded, guard(difference, size), 0.0)
+    return TPivot(np.where(agree, 0.0, difference.value), difference.variance, difference.df, added)
+
+
+def unpaired_pivot(first: Estimate, second: Estimate, span: float | None) -> TPivot:
+    """Welch's t. With the `span` of bounded scores, each side gets a guard."""
+    sides = (first, second)
+    guards = np.stack([np.zeros_like(s.value) if span is None else guard(s, _miss(s, span)) for s in sides])
+    variances, dfs = np.stack([s.variance for s in sides]), np.stack([s.df for s in sides])
+    df = satterthwaite(variances + guards, dfs)
+    return TPivot(first.value - second.value, variances.sum(0), np.where(np.isnan(df), dfs.min(0), df), guards.sum(0))
+
+
+def _miss(side: Estimate, span: float) -> Floats:
+    """The size of an unseen outlying score: the whole span for pass/fail scores, and less for tight ones."""
+    spread = np.sqrt(np.maximum(side.mean_square - side.value**2, 0))
+    return np.where(side.variance > 0, np.minimum(span, spread * np.sqrt(side.kish_n + 1)), span)

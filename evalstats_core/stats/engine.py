@@ -1,0 +1,144 @@
+"""The one variance engine: influence sums in, a variance and its degrees of freedom out.
+
+CR2 and its df follow Bell and McCaffrey (2002), in the closed form that a mean allows. docs/methods.md
+has the formulas.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from evalstats_core.stats.arrays import ROUNDING, Floats, divide, row_dot
+from evalstats_core.stats.influence import Average, Influence
+
+Correction = Literal["cr2", "cr1"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A batch of estimates with their variances, and the facts of the design that intervals need.
+
+    Variance and df are NaN where there are fewer than two clusters.
+    """
+
+    value: Floats
+    variance: Floats
+    df: Floats
+    n_items: Floats
+    n_clusters: Floats
+    independent_variance: Floats  # if no items were clustered
+    mean_square: Floats
+    mean_abs: Floats
+    kish_n: Floats  # n_items, when items weigh the same
+    prior_n: Floats  # the effective n that is assumed when the scores do not vary
+    cluster_size: Floats  # of the cluster that an average item is in
+    item_weight: Floats  # of an item, with the heavy ones counting most
+
+    @property
+    def se(self) -> Floats:
+        return np.sqrt(self.variance)
+
+    @property
+    def design_effect(self) -> Floats:
+        return divide(self.variance, self.independent_variance)
+
+    @property
+    def effective_n(self) -> Floats:
+        return divide(self.n_items, self.design_effect)
+
+
+class _Block(NamedTuple):
+    """Strata that share clusters, as their part of an average."""
+
+    variance: Floats
+    df: Floats
+    n_clusters: Floats
+    weight_squares: Floats
+    share_squares: Floats
+    prior_design_effect: Floats
+
+
+def estimate(source: Influence | Average, correction: Correction = "cr2") -> Estimate:
+    """The cluster-robust variance of each estimate in a batch."""
+    average = Average.of(source) if isinstance(source, Influence) else source
+    strata = average.strata
+    parts = [_block(average, members, correction) for members in average.blocks()]
+    blocks = _Block(*(np.stack(np.broadcast_arrays(*column)) for column in zip(*parts, strict=True)))
+    variance, df = blocks.variance.sum(0), _combined_df(blocks)
+    if len(strata) > 1 and np.isnan(variance).any():
+        # A stratum that is one cluster, such as a subject, has no spread of its own to estimate.
+        whole = estimate(average.without_strata(), correction)
+        variance, df = np.where(np.isnan(variance), (whole.variance, whole.df), (variance, df))
+    mean_square = average.total([stratum.mean_square for stratum in strata])
+    weight_squares = blocks.weight_squares.sum(0)
+    return Estimate(
+        value=average.value,
+        variance=np.where(variance < ROUNDING**2 * mean_square, 0.0, variance),
+        df=np.where(np.isnan(variance), np.nan, df),
+        n_items=((average.weights > 0) * np.stack([stratum.n_items for stratum in strata])).sum(0),
+        n_clusters=np.broadcast_to(blocks.n_clusters.sum(0), variance.shape),
+        independent_variance=average.total([_independent_variance(stratum) for stratum in strata], 2),
+        mean_square=mean_square,
+        mean_abs=average.total([stratum.mean_abs for stratum in strata]),
+        kish_n=divide(1.0, weight_squares),
+        prior_n=divide(1.0, (blocks.weight_squares * blocks.prior_design_effect).sum(0)),
+        cluster_size=divide(blocks.share_squares.sum(0), weight_squares),
+        item_weight=np.sqrt(divide(average.total([s.weight_fourths for s in strata], 4), weight_squares)),
+    )
+
+
+def satterthwaite(variances: Floats, dfs: Floats) -> Floats:
+    """The df of a sum of independent variance estimates, which run along the first axis."""
+    return divide(variances.sum(0) ** 2, np.where(variances > 0, divide(variances**2, dfs), 0.0).sum(0))
+
+
+def _block(average: Average, members: list[int], correction: Correction) -> _Block:
+    strata = tuple(average.strata[index] for index in members)
+    weights = average.weights[members]
+    weight = weights.sum(0)
+    block = Average(strata, divide(weights, weight, float(len(members) == 1)))
+    adjusted = block.by_unit([_adjusted(stratum.sums, stratum.shares, correction) for stratum in strata])
+    shares = block.by_unit([stratum.shares for stratum in strata])
+    counts = block.by_unit([stratum.counts for stratum in strata], (block.weights > 0).astype(float))
+    lone_cluster = np.stack(np.broadcast_arrays(*((stratum.shares > 0).sum(-1) < 2 for stratum in strata)))
+    undefined = ((weights > 0) & lone_cluster).any(0)
+    return _Block(
+        variance=np.where(undefined, np.nan, weight**2 * row_dot(adjusted, adjusted)),
+        df=_df(shares, correction),
+        n_clusters=(weight > 0) * (counts > 0).sum(-1),
+        weight_squares=weight**2 * block.total([stratum.weight_squares for stratum in strata], 2),
+        share_squares=weight**2 * row_dot(shares, shares),
+        prior_design_effect=divide(counts.sum(-1), np.sqrt(counts).sum(-1), 1.0),
+    )
+
+
+def _adjusted(sums: Floats, shares: Floats, correction: Correction) -> Floats:
+    """Influence sums, scaled up for the variance that fitting the mean took out of them."""
+    leverage = shares if correction == "cr2" else divide(1.0, (shares > 0).sum(-1, keepdims=True), 0.0)
+    return sums * divide(1.0, np.sqrt(np.maximum(1 - leverage, 0.0)), 0.0)
+
+
+def _df(shares: Floats, correction: Correction) -> Floats:
+    one_fewer = (shares > 0).sum(-1) - 1.0
+    if correction == "cr1":
+        return np.asarray(one_fewer)
+    terms = divide(shares**2, 1 - shares, 0.0)
+    # (sum b)^2 - sum b^2, in a form that keeps its digits when one cluster holds nearly everything.
+    cross = 2 * row_dot(terms[..., 1:], np.cumsum(terms, -1)[..., :-1])
+    df = divide(1.0, row_dot(shares, shares) + cross)
+    return np.where(np.isclose(df, one_fewer, rtol=1e-10, atol=0), one_fewer, df)
+
+
+def _combined_df(blocks: _Block) -> Floats:
+    if len(blocks.df) == 1:
+        return np.broadcast_to(blocks.df[0], blocks.variance[0].shape)
+    # Observed variances alone give too many df whenever the block with the fewest happens to look quiet.
+    observed = satterthwaite(blocks.variance, blocks.df)
+    return np.fmin(observed, satterthwaite(blocks.weight_squares, blocks.df))
+
+
+def _independent_variance(stratum: Influence) -> Floats:
+    spread = stratum.mean_square - stratum.value**2
+    spread = np.where(spread < ROUNDING * stratum.mean_square, 0.0, spread)
+    return spread * divide(stratum.weight_squares, 1 - stratum.weight_squares, 0.0)

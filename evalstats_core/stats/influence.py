@@ -1,0 +1,173 @@
+"""Estimates as per-cluster influence sums: the form that the variance engine takes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evalstats_core.stats.arrays import Bools, Floats, Ints, divide, row_dot
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Which items belong together.
+
+    `units` numbers the clusters in ascending order. Strata that use the same number share that cluster.
+    """
+
+    units: Ints
+    order: Ints | slice
+    starts: Ints | None
+
+    @classmethod
+    def of(cls, labels: ArrayLike) -> Self:
+        """From one whole-number label for each item. Sums are fastest when the labels are sorted."""
+        labels = np.asarray(labels)
+        order = slice(None) if (labels[1:] >= labels[:-1]).all() else np.argsort(labels, kind="stable")
+        units, starts = np.unique(labels[order], return_index=True)
+        return cls(units, order, None if len(units) == len(labels) else starts)
+
+    @classmethod
+    def independent(cls, n_items: int) -> Self:
+        return cls(np.arange(n_items), slice(None), None)
+
+    @property
+    def grouped(self) -> bool:
+        return self.starts is not None
+
+    def sums(self, values: Floats | Bools) -> Floats:
+        ordered = values[..., self.order].astype(float, copy=False)
+        return ordered if self.starts is None else np.add.reduceat(ordered, self.starts, axis=-1)
+
+
+@dataclass(frozen=True)
+class Influence:
+    """A batch of estimates, each with what every cluster adds to its error.
+
+    Arrays over clusters have one row for each estimate, or one row that all share.
+    An estimate with no items is 0 with no influence, so that it can take a weight of 0 in an average.
+    """
+
+    value: Floats
+    sums: Floats
+    shares: Floats  # each cluster's part of the total weight: its leverage
+    counts: Floats
+    units: Ints
+    mean_square: Floats
+    mean_abs: Floats
+    weight_squares: Floats  # over items, of weights that add up to 1
+    weight_fourths: Floats
+
+    @property
+    def n_items(self) -> Floats:
+        return np.broadcast_to(self.counts.sum(-1), self.value.shape)
+
+    @property
+    def totals(self) -> Floats:
+        """What each cluster adds to the estimate itself."""
+        return self.sums + self.shares * self.value[:, None]
+
+
+def mean_influence(
+    values: Floats, clusters: Clusters, present: Bools | None = None, weights: Floats | None = None
+) -> Influence:
+    """The weighted mean of each row of `values`, over the items that are `present`.
+
+    Any smooth statistic can come through here as pseudo-values: its estimate plus each item's influence
+    over that item's weight.
+    """
+    if present is None or present.all():
+        present = np.ones((1, values.shape[-1]), dtype=bool)
+    else:
+        values = np.where(present, values, 0.0)
+    item_weights = present.astype(float) if weights is None else np.where(present, weights, 0.0)
+    weighted = values if weights is None else values * item_weights
+    scale = divide(1.0, item_weights.sum(-1), 0.0)
+    value = divide(weighted.sum(-1), item_weights.sum(-1), 0.0)
+    shares = clusters.sums(item_weights) * scale[:, None]
+    sums = clusters.sums(weighted) * scale[:, None]
+    sums -= shares * value[:, None]
+    squares = item_weights**2
+    return Influence(
+        value=value,
+        sums=sums,
+        shares=shares,
+        counts=clusters.sums(present),
+        units=clusters.units,
+        mean_square=row_dot(weighted, values) * scale,
+        mean_abs=np.abs(weighted).sum(-1) * scale,
+        weight_squares=squares.sum(-1) * scale**2,
+        weight_fourths=row_dot(squares, squares) * scale**4,
+    )
+
+
+@dataclass(frozen=True)
+class Average:
+    """A weighted average of strata, such as a suite's tasks. One task is an average of one stratum."""
+
+    strata: tuple[Influence, ...]
+    weights: Floats  # strata by estimates
+
+    @classmethod
+    def of(cls, stratum: Influence) -> Self:
+        return cls((stratum,), np.ones((1, len(stratum.value))))
+
+    @property
+    def value(self) -> Floats:
+        return self.total([stratum.value for stratum in self.strata])
+
+    @property
+    def units(self) -> Ints:
+        if len(self.strata) == 1:
+            return self.strata[0].units
+        return np.unique(np.concatenate([stratum.units for stratum in self.strata]))
+
+    def total(self, terms: list[Floats], power: int = 1) -> Floats:
+        """One term for each stratum, added up under the weights raised to `power`."""
+        total: Floats = (self.weights**power * np.stack(np.broadcast_arrays(*terms))).sum(0)
+        return total
+
+    def by_unit(self, terms: list[Floats], weights: Floats | None = None) -> Floats:
+        """One array over clusters for each stratum, weighted and added up on the clusters of all."""
+        weights = self.weights if weights is None else weights
+        if len(terms) == 1 and (weights == 1).all():
+            return terms[0]
+        units = self.units
+        merged = np.zeros((weights.shape[1], len(units)))
+        for stratum, weight, term in zip(self.strata, weights, terms, strict=True):
+            merged[:, np.searchsorted(units, stratum.units)] += weight[:, None] * term
+        return merged
+
+    def totals_and_shares(self) -> tuple[Floats, Floats]:
+        totals = self.by_unit([stratum.totals for stratum in self.strata])
+        return totals, self.by_unit([stratum.shares for stratum in self.strata])
+
+    def without_strata(self) -> Influence:
+        """As one sample of clusters, so that the spread between strata counts as sampling error."""
+        strata, value = self.strata, self.value
+        totals, shares = self.totals_and_shares()
+        return Influence(
+            value=value,
+            sums=totals - shares * value[:, None],
+            shares=shares,
+            counts=self.by_unit([stratum.counts for stratum in strata], (self.weights > 0).astype(float)),
+            units=self.units,
+            mean_square=self.total([stratum.mean_square for stratum in strata]),
+            mean_abs=self.total([stratum.mean_abs for stratum in strata]),
+            weight_squares=self.total([stratum.weight_squares for stratum in strata], 2),
+            weight_fourths=self.total([stratum.weight_fourths for stratum in strata], 4),
+        )
+
+    def blocks(self) -> list[list[int]]:
+        """The strata in independent sets: those that share a cluster, directly or not, go together."""
+        if len(self.strata) == 1:
+            return [[0]]
+        units = self.units
+        owner, block = np.full(len(units), -1), np.arange(len(self.strata))
+        for index, stratum in enumerate(self.strata):
+            columns = np.searchsorted(units, stratum.units)
+            earlier = owner[columns]
+            block[np.isin(block, block[earlier[earlier >= 0]])] = index
+            owner[columns] = index
+        return [np.flatnonzero(block == label).tolist() for label in np.unique(block)]

@@ -1,0 +1,66 @@
+"""Confidence intervals for one mean."""
+
+import numpy as np
+from scipy.special import betaincinv, ndtri
+
+from evalstats_core.stats.arrays import ROUNDING, Bools, Floats, divide
+from evalstats_core.stats.distributions import t_quantile
+from evalstats_core.stats.engine import Estimate
+
+Interval = tuple[Floats, Floats]
+Bounds = tuple[float, float]
+
+CONTINUOUS_FROM = 10  # distinct values
+CLEAR_OF_BOUNDS = 4  # standard deviations
+
+
+def t_interval(estimate: Estimate, alpha: float) -> Interval:
+    half_width = t_quantile(estimate.df, 1 - alpha / 2) * estimate.se
+    return estimate.value - half_width, estimate.value + half_width
+
+
+def bounded_interval(estimate: Estimate, bounds: Bounds, alpha: float, *, is_mean: bool = True) -> Interval:
+    """Clopper-Pearson on a guarded effective n. Plain pass/fail scores get exactly Clopper-Pearson."""
+    rate, n = _rate_and_effective_n(estimate, bounds, alpha, is_mean)
+    passes, fails = rate * n, (1 - rate) * n
+    low = np.where(passes <= ROUNDING, 0.0, betaincinv(np.maximum(passes, ROUNDING), fails + 1, alpha / 2))
+    high = np.where(fails <= ROUNDING, 1.0, betaincinv(passes + 1, np.maximum(fails, ROUNDING), 1 - alpha / 2))
+    # Nothing may earn a higher lower limit than a perfect score does.
+    perfect = (alpha / 2) ** divide(1.0, estimate.prior_n)
+    return _on_scale(np.minimum(low, perfect), np.maximum(high, 1 - perfect), bounds)
+
+
+def wilson_interval(estimate: Estimate, bounds: Bounds, alpha: float, *, is_mean: bool = True) -> Interval:
+    """Wilson's score interval, on the same effective n as `bounded_interval`."""
+    rate, n = _rate_and_effective_n(estimate, bounds, alpha, is_mean)
+    pull = ndtri(1 - alpha / 2) ** 2 / n
+    centre = (rate + pull / 2) / (1 + pull)
+    half_width = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return _on_scale(np.maximum(centre - half_width, 0), np.minimum(centre + half_width, 1), bounds)
+
+
+def far_from_bounds(estimate: Estimate, bounds: Bounds, n_distinct: Floats) -> Bools:
+    """Where scores are continuous and tight, so that the bounds say nothing and a t interval is right."""
+    room = np.minimum(estimate.value - bounds[0], bounds[1] - estimate.value)
+    spread = np.sqrt(np.maximum(estimate.mean_square - estimate.value**2, 0))
+    clear: Bools = (n_distinct >= CONTINUOUS_FROM) & (room > CLEAR_OF_BOUNDS * spread)
+    return clear & (estimate.variance > 0)
+
+
+def _rate_and_effective_n(estimate: Estimate, bounds: Bounds, alpha: float, is_mean: bool) -> Interval:
+    span, n = bounds[1] - bounds[0], estimate.kish_n
+    rate = np.clip((estimate.value - bounds[0]) / span, 0, 1)
+    information = n * rate * (1 - rate)
+    squares = n * np.maximum(estimate.mean_square - estimate.value**2, 0) / span**2
+    dispersion = (squares + 0.25) / (information + 0.25)
+    few_df = (t_quantile(estimate.df, 1 - alpha / 2) / ndtri(1 - alpha / 2)) ** 2
+    observed = few_df * n**2 * estimate.variance / span**2
+    if is_mean:  # no mean of bounded scores varies more than one of all-or-nothing clusters
+        observed = np.minimum(observed, information * estimate.cluster_size)
+    return rate, n * (information + 2) / (observed + 2 * dispersion * n / estimate.prior_n)
+
+
+def _on_scale(low: Floats, high: Floats, bounds: Bounds) -> Interval:
+    undefined = np.isnan(low) | np.isnan(high)
+    low, high = np.where(undefined, np.nan, bounds[0] + (bounds[1] - bounds[0]) * np.stack([low, high]))
+    return low, high

@@ -1,0 +1,57 @@
+"""Adjusted p-values for a family of tests, equal to R's `p.adjust`."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evalstats_core.stats.arrays import Floats
+
+
+def adjust_p(p: ArrayLike, method: str, family_size: int | None = None) -> Floats:
+    """Adjust `p`, keeping its order. A NaN stays NaN, and is in the family only through `family_size`.
+
+    Hypotheses that were declared but have no p-value count as p = 1.
+    """
+    raw = np.asarray(p, dtype=float)
+    order = np.argsort(raw, kind="stable")[: np.count_nonzero(~np.isnan(raw))]
+    adjusted = np.full(raw.shape, np.nan)
+    if len(order):
+        ascending = np.concatenate([raw[order], np.ones(max((family_size or 0) - len(order), 0))])
+        adjusted[order] = np.minimum(METHODS[method](ascending), 1)[: len(order)]
+    return adjusted
+
+
+def _remaining(p: Floats) -> Floats:
+    return np.arange(len(p), 0, -1, dtype=float)
+
+
+def _step_up(p: Floats) -> Floats:
+    return np.minimum.accumulate(p[::-1])[::-1]
+
+
+def _benjamini_hochberg(p: Floats) -> Floats:
+    return _step_up(p * len(p) / _remaining(p)[::-1])
+
+
+def _hommel(p: Floats) -> Floats:
+    """Closed testing with Simes's test: each p gets the worst Simes p-value of a set that holds it."""
+    adjusted, ranks = p.copy(), _remaining(p)[::-1]
+    for size in range(2, len(p) + 1):
+        split = len(p) - size + 1
+        largest_others = (size * p[split:] / ranks[1:size]).min()
+        simes = np.minimum(size * p[:split], largest_others)
+        np.maximum(adjusted[:split], simes, out=adjusted[:split])
+        np.maximum(adjusted[split:], simes[-1], out=adjusted[split:])
+    return adjusted
+
+
+METHODS: dict[str, Callable[[Floats], Floats]] = {
+    "holm": lambda p: np.maximum.accumulate(p * _remaining(p)),
+    "hochberg": lambda p: _step_up(p * _remaining(p)),
+    "hommel": _hommel,
+    "bonferroni": lambda p: p * len(p),
+    "bh": _benjamini_hochberg,
+    "by": lambda p: _benjamini_hochberg(p) * (1 / _remaining(p)).sum(),
+    "none": lambda p: p,
+}

@@ -1,0 +1,77 @@
+"""Checks a task's metrics once, so that the statistics can trust them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalstats_core.errors import InputError, listing
+from evalstats_core.notes import Note
+from evalstats_core.options import ReadOptions
+from evalstats_core.table.run import Run
+from evalstats_core.table.selection import choose, is_metric
+from evalstats_core.table.values import UNKNOWN_TEXT
+
+LARGEST_SCORE = 1e100  # squares of squares stay finite
+
+
+def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
+    """Keep the metrics asked for, and give them the direction and range that the user declared."""
+    names = {name for run in runs for name in run.scores}
+    kept = choose("metric", options.metric, names, is_metric) if options.metric else names
+    lower = choose("metric", options.lower_is_better, names, is_metric)
+    by_reach = sorted(options.ranges.items(), key=lambda entry: entry[0] != "*")
+    bounds = {name: limits for pattern, limits in by_reach for name in choose("metric", [pattern], names, is_metric)}
+    for run in runs:
+        run.drop(set(run.scores) - kept)
+        run.info.metrics = {
+            name: replace(
+                metric,
+                higher_is_better=metric.higher_is_better and name not in lower,
+                bounds=bounds.get(name, metric.bounds),
+                shown=metric.shown or name in options.metric,
+            )
+            for name, metric in run.info.metrics.items()
+            if name in run.scores
+        }
+
+
+def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
+    """For the runs of one task."""
+    task = runs[0].info.task
+    for name in dict.fromkeys(name for run in runs for name in run.scores):
+        having = [run for run in runs if name in run.scores]
+        for run in having:
+            run.scores[name].values = np.asarray(run.scores[name].values, dtype=float)
+        if all(np.isnan(run.scores[name].values).all() for run in having):
+            reasons = (reason for run in having for reason in run.scores[name].reasons.values())
+            message = f"{having[0].source}: {name} in {task} has no usable score, and is left out. {_advice(reasons)}"
+            notes.append(Note("metric-left-out", message.strip(), task))
+            for run in having:
+                run.drop([name])
+        for run in (run for run in having if name in run.scores):
+            _check_values(run, name, notes)
+
+
+def _check_values(run: Run, name: str, notes: list[Note]) -> None:
+    values, bounds = run.scores[name].values, run.info.metrics[name].bounds
+    if (np.abs(values) > LARGEST_SCORE).any():
+        message = f"{run.source}: {name} in {run.info.task} has an infinite score, so it has no mean and is left out."
+        notes.append(Note("metric-left-out", message, run.info.task, run.info.model))
+        run.drop([name])
+    elif bounds and (outside := values[(values < bounds[0]) | (values > bounds[1])]).size:
+        raise InputError(
+            f"{run.source}: {name} in {run.info.task} has a score of {outside[0]:g}, outside its range "
+            f"{bounds[0]:g} to {bounds[1]:g}. Give the right one with --range METRIC=LOW:HIGH."
+        )
+
+
+def unknown_texts(reasons: Iterable[str]) -> list[str]:
+    return sorted({reason.removeprefix(UNKNOWN_TEXT) for reason in reasons if reason.startswith(UNKNOWN_TEXT)})
+
+
+def _advice(reasons: Iterable[str]) -> str:
+    distinct = sorted(set(reasons))
+    if texts := unknown_texts(distinct):
+        return f"Its scores are text ({listing(map(repr, texts))}): give each a number with --map TEXT=NUMBER."
+    return f"Reason: {listing(distinct)}." if distinct else ""

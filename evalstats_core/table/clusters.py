@@ -1,0 +1,89 @@
+"""Chooses each task's cluster key, and gives each item its cluster."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import InputError, counted, listing, suggestion
+from evalstats_core.notes import Note
+from evalstats_core.options import Names, ReadOptions
+from evalstats_core.stats.arrays import Objects
+from evalstats_core.table.pairing import Items, first_values
+from evalstats_core.table.run import Run
+from evalstats_core.table.selection import choose, matches, task_names
+
+
+def has_field(runs: Sequence[Run], name: str) -> bool:
+    return any(len(column := run.fields.get(name, ())) and pd.notna(column).any() for run in runs)
+
+
+def field_values(runs: Sequence[Run], name: str) -> Objects:
+    """One value for each response, or None."""
+    columns = []
+    for run in runs:
+        given = run.fields.get(name, ())
+        columns.append(np.full(len(run.items), None, dtype=object))
+        columns[-1][: len(given)] = given
+    return np.concatenate(columns)
+
+
+def check_fields(runs: Sequence[Run], options: ReadOptions) -> None:
+    """A field or task that the user named and no run has is an error."""
+    tasks = set().union(*(task_names(run.info) for run in runs))
+    choose("task", options.cluster_rules, tasks, matches)
+    for name in options.wanted_fields:
+        if not has_field(runs, name):
+            known = {field for run in runs for field in run.fields} - {name}
+            stored = " A loaded or converted table has only the fields that were kept with --keep."
+            raise InputError(
+                f"No task has a field {name!r} (read {listing(sorted({run.source for run in runs}), 1)}). "
+                f"{suggestion(name, known)}{stored * any(run.stored for run in runs)}"
+            )
+
+
+def asked_key(runs: Sequence[Run], options: ReadOptions) -> Names | None:
+    """The key that the user gave for this task. A rule for the task wins over the rule for all."""
+    names, rules = set().union(*(task_names(run.info) for run in runs)), options.cluster_rules
+    for pattern in sorted(rules, key=lambda pattern: (pattern == "*", pattern != runs[0].info.task)):
+        if any(matches(name, pattern) for name in names):
+            return rules[pattern]
+    return None
+
+
+def cluster_key(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) -> Names:
+    asked = asked_key(runs, options)
+    if asked is not None and all(has_field(runs, name) for name in asked):
+        return asked
+    declared = (run.info.cluster for run in runs if run.info.cluster)
+    key = next((key for key in declared if all(has_field(runs, name) for name in key)), ())
+    if asked:
+        outcome = f"it keeps its own clusters, by {'+'.join(key)}" if key else "its items count as independent"
+        task = runs[0].info.task
+        message = f"{task} has no field {'+'.join(asked)}, so {outcome}. --cluster TASK=FIELD sets one for each task."
+        notes.append(Note("cluster-field", message, task))
+    return key
+
+
+def item_clusters(runs: Sequence[Run], key: Names, items: Items, notes: list[Note]) -> Objects:
+    """Each item's cluster. None makes the item a cluster of its own."""
+    if not key:
+        return np.full(len(items.ids), None, dtype=object)
+    values = field_values(runs, key[0])
+    for name in key[1:]:
+        pairs = zip(values, field_values(runs, name), strict=True)
+        values = np.array([None if None in pair else f"{pair[0]}|{pair[1]}" for pair in pairs], dtype=object)
+    clusters = first_values(values, items.of_response, len(items.ids))
+    task, name = runs[0].info.task, "+".join(key)
+    if len(clashes := np.flatnonzero(pd.notna(values) & (values != clusters[items.of_response]))):
+        response, item = clashes[0], items.of_response[clashes[0]]
+        run = runs[np.searchsorted(np.cumsum([len(run.items) for run in runs]), response, side="right")]
+        raise InputError(
+            f"{run.source}: item {items.ids[item]!r} of {task} is in two clusters: its {name} is both "
+            f"{clusters[item]!r} and {values[response]!r}. An item needs one cluster in every row. "
+            "Name another field with --cluster FIELD, or use --cluster none."
+        )
+    if alone := int(pd.isna(clusters).sum()):
+        message = f"In {task}, {name} is blank for {counted(alone, 'item')}; each counts as a cluster of its own."
+        notes.append(Note("cluster-field", message, task))
+    return clusters

@@ -1,0 +1,131 @@
+"""The long table, and what is known beside its rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from evalstats_core.errors import counted, listing
+from evalstats_core.notes import Note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evalstats_core.files.writing import PathLike
+
+COLUMNS = ("model", "task", "metric", "item", "epoch", "cluster", "score")
+DETAIL_COLUMNS = ("reason", "weight", "parts", "out_of", "fingerprint")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How a metric's rows become its figure. `statistic` is a key of `stats.statistics.STATISTICS`."""
+
+    statistic: str = "mean"
+    higher_is_better: bool = True
+    bounds: tuple[float, float] | None = None  # of one row's score
+    reduced: bool = False  # the harness has already made one score of each item's epochs
+    shown: bool = True  # false for epochs that the harness reports only reduced
+
+
+@dataclass(frozen=True)
+class Reported:
+    """The harness's own figure. `why` explains it, if ours should differ."""
+
+    value: float
+    se: float | None = None
+    why: str | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """A harness's average of one metric over some tasks."""
+
+    name: str
+    metric: str
+    tasks: tuple[str, ...]
+    by_size: bool | None = None  # None when the log fits both weightings
+    within: tuple[str, ...] = ()
+
+
+@dataclass
+class RunInfo:
+    """What a log says of one model's run on one task."""
+
+    model: str
+    task: str
+    sources: tuple[str, ...] = ()
+    harness: str = "table"
+    created: float | None = None  # seconds since 1970
+    settings: dict[str, object] = field(default_factory=dict)
+    metrics: dict[str, Metric] = field(default_factory=dict)  # the primary one first
+    reported: dict[str, Reported] = field(default_factory=dict)
+    groups: tuple[Group, ...] = ()
+    cluster: tuple[str, ...] = ()  # the metadata fields that make its cluster key
+    incomplete: str | None = None  # why the run is not whole
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Table:
+    """Scores from any source. `frame` has one row for each response and metric."""
+
+    frame: pd.DataFrame
+    runs: tuple[RunInfo, ...]
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def models(self) -> tuple[str, ...]:
+        return tuple(sorted({run.model for run in self.runs}))
+
+    @cached_property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(sorted({run.task for run in self.runs}))
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(sorted({source for run in self.runs for source in run.sources}))
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        """The metadata columns."""
+        return tuple(name for name in self.frame.columns if name not in COLUMNS + DETAIL_COLUMNS)
+
+    @cached_property
+    def clusters(self) -> dict[str, str]:
+        """The name of each clustered task's key."""
+        return {run.task: "+".join(run.cluster) for run in self.runs if run.cluster}
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, Metric]]:
+        """Each task's metrics. The primary one is the first declared of those that most models have."""
+        declared: dict[str, dict[str, list[Metric]]] = {}
+        for run in self.runs:
+            for name, metric in run.metrics.items():
+                declared.setdefault(run.task, {}).setdefault(name, []).append(metric)
+        return {
+            task: {
+                # Scores that are all zero fit a mean by luck, so a run that shows otherwise decides.
+                name: max(found, key=lambda metric: (metric.statistic != "mean", not metric.higher_is_better))
+                for name, found in sorted(metrics.items(), key=lambda entry: -len(entry[1]))
+            }
+            for task, metrics in declared.items()
+        }
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        versions: dict[tuple[str, str], list[Group]] = {}
+        for group in dict.fromkeys(group for run in self.runs for group in run.groups):
+            versions.setdefault((group.name, group.metric), []).append(group)
+        return tuple(max(found, key=lambda g: (len(g.tasks), g.by_size is not None)) for found in versions.values())
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as .csv, .tsv, .jsonl or .parquet. It loads back to the same report."""
+        from evalstats_core.table.stored import save_table
+
+        save_table(self, path)
+
+    def __repr__(self) -> str:
+        models, tasks = counted(len(self.models), "model"), counted(len(self.tasks), "task")
+        rows = counted(len(self.frame), "row")
+        return f"<Table: {rows}; {models} ({listing(self.models)}); {tasks} ({listing(self.tasks)})>"

@@ -1,0 +1,301 @@
+"""The table as arrays of models by items: what the estimators take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import InputError
+from evalstats_core.stats import epochs
+from evalstats_core.stats.arrays import Bools, Floats, Ints, Objects, divide, pairwise_correlations
+from evalstats_core.stats.influence import Clusters, Influence, mean_influence
+from evalstats_core.stats.statistics import (
+    MEAN,
+    STATISTICS,
+    Bounds,
+    Linearized,
+    OfCounts,
+    OfMean,
+    pseudo_values,
+)
+from evalstats_core.table.model import Metric, Table
+
+
+@dataclass(frozen=True)
+class Responses:
+    """A panel's rows of the table. `cells` are flat positions in its arrays."""
+
+    rows: Ints
+    cells: Ints
+    values: Floats
+    counts: Floats  # how many responses the row stands for
+    weights: Floats | None
+    parts: Floats | None
+
+    def where(self, keep: Bools) -> "Responses":
+        return Responses(*(None if column is None else column[keep] for column in vars(self).values()))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One metric of one task. Items are in the order of their clusters.
+
+    Arrays have a row for each model that ran the task, and an empty last row for the others. Methods take
+    models by their position in `table.models`.
+    """
+
+    task: str
+    name: str
+    metric: Metric
+    row_of: Ints
+    items: Objects
+    clusters: Clusters
+    responses: Responses
+    reduce: str = "mean"
+
+    @property
+    def label(self) -> str:
+        return self.name if self.reduce == "mean" else f"{self.name}/{self.reduce}"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.row_of.max(initial=0, where=self.row_of >= 0)) + 2, len(self.items)
+
+    @property
+    def statistic(self) -> OfMean | OfCounts:
+        return STATISTICS[self.metric.statistic]
+
+    @property
+    def is_mean(self) -> bool:
+        return self.metric.statistic == MEAN
+
+    def per_item(self, values: Floats | Bools) -> Floats:
+        """The sum of one value for each response."""
+        size = self.shape[0] * self.shape[1]
+        return np.bincount(self.responses.cells, values, size).astype(float).reshape(self.shape)
+
+    @cached_property
+    def n_scored(self) -> Floats:
+        return self.per_item(self.responses.counts * ~np.isnan(self.responses.values))
+
+    @cached_property
+    def gaps(self) -> Bools:
+        """The items with a response that got no score."""
+        return self.per_item(np.isnan(self.responses.values)) > 0
+
+    @cached_property
+    def n_missing(self) -> Floats:
+        """For each row."""
+        lost = np.isnan(self.responses.values)
+        counts = np.bincount(self.responses.cells[lost] // self.shape[1], self.responses.counts[lost], self.shape[0])
+        return counts.astype(float)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each item's score over its epochs, or NaN."""
+        own = self.responses
+        if self.reduce == "max" and not self.is_pass_fail:
+            best = np.full(self.shape, np.nan)
+            np.fmax.at(best.reshape(-1), own.cells, own.values)
+            return best
+        totals = self.per_item(np.nan_to_num(own.values) * own.counts)
+        if self.reduce == "mean":
+            return divide(totals, self.n_scored)
+        return epochs.reduce_passes(np.rint(totals), self.n_scored, self.reduce)
+
+    @cached_property
+    def present(self) -> Bools:
+        return ~np.isnan(self.scores)
+
+    @cached_property
+    def n_present(self) -> Floats:
+        return np.asarray(self.present.sum(-1), dtype=float)
+
+    @cached_property
+    def correlations(self) -> Floats:
+        """Rows by rows, on the items that both have."""
+        return pairwise_correlations(self.scores, self.present)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Each item's weight, where they differ. One that is not given is the typical one."""
+        given = self.responses.weights
+        if given is None:
+            return None
+        return self._item_means(np.where(np.isnan(given), np.nanmedian(given), given))
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Models by items by counts, for a statistic of counts."""
+        parts = self.responses.parts
+        if not isinstance(self.statistic, OfCounts) or parts is None:
+            raise InputError(f"{self.name} in {self.task} needs the table's 'parts' column. Convert the logs again.")
+        return np.stack([self._item_means(column) for column in self.statistic.expand(parts).T], axis=-1)
+
+    @cached_property
+    def is_pass_fail(self) -> bool:
+        own = self.responses
+        passes = (own.values * own.counts)[~np.isnan(own.values)]
+        return self.row_bounds == (0, 1) and bool((np.abs(passes - np.rint(passes)) < 1e-9).all())
+
+    @cached_property
+    def binary_rows(self) -> Bools:
+        """The models whose items are each a single pass or fail."""
+        single = (self.n_scored <= 1) | (self.reduce != "mean")
+        binary = (self.scores == 0) | (self.scores == 1)
+        return np.asarray(((binary & single) | ~self.present).all(-1) & self.is_mean & (self.weights is None))
+
+    @cached_property
+    def row_bounds(self) -> Bounds | None:
+        """The range of one row's score: the declared one, or 0 to 1 if all scores lie there."""
+        values = self.responses.values
+        return self.metric.bounds or (None if ((values < 0) | (values > 1)).any() else (0.0, 1.0))
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        """The range of the metric's figure."""
+        if isinstance(self.statistic, OfCounts):
+            return self.statistic.bounds
+        if self.row_bounds is None:
+            return None
+        low, high = np.sort(self.statistic.function(np.array(self.row_bounds, dtype=float)))
+        return float(low), float(high)
+
+    def has(self, models: Ints) -> Bools:
+        found: Bools = self.row_of[models] >= 0
+        return found
+
+    def influence(self, models: Ints, *, of_rows: bool = False) -> Influence:
+        """Each model's figure or, `of_rows`, the weighted mean that the figure is a function of."""
+        rows = self.row_of[models]
+        present = self.present[rows]
+        if self.is_mean or of_rows:
+            weights = None if self.weights is None else self.weights[rows]
+            return mean_influence(self.scores[rows], self.clusters, present, weights)
+        values, weights = pseudo_values(self._linearized(rows, present))
+        return mean_influence(values, self.clusters, present, weights)
+
+    def difference(self, first: Ints, second: Ints) -> Influence:
+        """The figure of each of the `first` models less that of the `second`, on the items that both have."""
+        rows, others = self.row_of[first], self.row_of[second]
+        shared = self.present[rows] & self.present[others]
+        if self.is_mean and (self.weights is None or np.array_equal(self.weights[rows], self.weights[others])):
+            weights = None if self.weights is None else self.weights[rows]
+            return mean_influence(self.scores[rows] - self.scores[others], self.clusters, shared, weights)
+        values, weights = pseudo_values(self._linearized(rows, shared), self._linearized(others, shared))
+        return mean_influence(values, self.clusters, shared, weights)
+
+    def with_worst(self) -> Self:
+        """The panel with each missing score as the worst possible one, or the worst seen if there is no bound."""
+        own = self.responses
+        lost = np.isnan(own.values)
+        if lost.all() or not lost.any():
+            return self
+        rising = isinstance(self.statistic, OfCounts) or np.all(self.statistic.slope(np.array(0.5)) > 0)
+        low_is_worst = self.metric.higher_is_better == rising
+        seen = np.nanargmin(own.values) if low_is_worst else np.nanargmax(own.values)
+        worst = self.row_bounds[0 if low_is_worst else 1] if self.row_bounds else own.values[seen]
+        parts = None if own.parts is None else np.where(lost[:, None], own.parts[seen], own.parts)
+        return replace(self, responses=replace(own, values=np.where(lost, worst, own.values), parts=parts))
+
+    def sliced(self, keep: Bools) -> Self:
+        """The panel of some responses. It keeps the range of the whole."""
+        own = self.responses.where(keep)
+        rows, columns = np.divmod(own.cells, self.shape[1])
+        kept, columns = np.unique(columns, return_inverse=True)
+        return replace(
+            self,
+            metric=replace(self.metric, bounds=self.row_bounds),
+            items=self.items[kept],
+            clusters=Clusters.of(self.units[kept]),
+            responses=replace(own, cells=rows * len(kept) + columns),
+        )
+
+    @property
+    def units(self) -> Ints:
+        """Each item's cluster."""
+        starts, units = self.clusters.starts, self.clusters.units
+        return units if starts is None else np.repeat(units, np.diff(starts, append=len(self.items)))
+
+    def _item_means(self, values: Floats) -> Floats:
+        scored = ~np.isnan(self.responses.values)
+        return divide(self.per_item(np.where(scored, values, 0.0)), self.per_item(scored), 0.0)
+
+    def _linearized(self, rows: Ints, present: Bools) -> Linearized:
+        if isinstance(self.statistic, OfCounts):
+            return self.statistic.linearize(self.counts[rows], present)
+        weights = np.ones((1, 1)) if self.weights is None else self.weights[rows]
+        return self.statistic.linearize(self.scores[rows], weights, present)
+
+
+def panels(table: Table) -> Iterator[Panel]:
+    """A panel for each task and metric, with each task's primary metric first."""
+    frame = table.frame
+    (tasks, task_names), (metrics, metric_names), (items, ids) = (_coded(frame, n) for n in ("task", "metric", "item"))
+    model_codes, model_names = _coded(frame, "model")
+    models = pd.Index(table.models).get_indexer(pd.Index(model_names))[model_codes]
+    units = _units(frame, tasks.astype(np.int64) * len(ids) + items, tasks)
+    key = tasks.astype(np.int64) * len(metric_names) + metrics
+    order = np.argsort(key, kind="stable")
+    rows_of = {
+        (task_names[tasks[rows[0]]], metric_names[metrics[rows[0]]]): rows
+        for rows in np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
+    }
+    columns = _ResponseColumns(frame)
+    for task in table.tasks:
+        for name, metric in table.metrics[task].items():
+            if (rows := rows_of.get((task, name))) is not None:
+                column, item_keys = pd.factorize(units[rows] * len(ids) + items[rows], sort=True)
+                row, ran = pd.factorize(models[rows], sort=True)
+                row_of = np.full(len(table.models), -1)
+                row_of[ran] = np.arange(len(ran))
+                responses = columns.responses(rows, row * len(item_keys) + column)
+                clusters = Clusters.of(item_keys // len(ids))
+                yield Panel(task, name, metric, row_of, ids[item_keys % len(ids)], clusters, responses)
+
+
+def _coded(frame: pd.DataFrame, name: str) -> tuple[Ints, Objects]:
+    if name not in frame:
+        return np.full(len(frame), -1, dtype=np.int8), np.empty(0, dtype=object)
+    column = frame[name].astype("category").cat
+    return column.codes.to_numpy(), column.categories.to_numpy(dtype=object)
+
+
+def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints) -> Ints:
+    """Each row's independent unit: its cluster, else its item. Tasks share the clusters and items they both hold."""
+    codes, distinct = pd.factorize(task_items, sort=True)
+    row = np.empty(len(distinct), dtype=np.int64)
+    row[codes] = np.arange(len(codes))
+    (clusters, names), (contents, fingerprints) = _coded(frame, "cluster"), _coded(frame, "fingerprint")
+    cluster, content = clusters[row].astype(np.int64), contents[row].astype(np.int64)
+    repeated = pd.Index(tasks[row].astype(np.int64) * (len(fingerprints) + 1) + content).duplicated()
+    own = np.where((content >= 0) & ~repeated, len(row) + content, np.arange(len(row)))
+    units: Ints = pd.factorize(np.where(cluster >= 0, cluster, len(names) + own), sort=True)[0][codes]
+    return units
+
+
+class _ResponseColumns:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.numbers = {
+            name: frame[name].to_numpy(dtype=float) for name in ("score", "weight", "out_of") if name in frame
+        }
+        self.parts = _coded(frame, "parts")
+
+    def responses(self, rows: Ints, cells: Ints) -> Responses:
+        counts, weights = self._given("out_of", rows), self._given("weight", rows)
+        counts = np.broadcast_to(1.0, rows.shape) if counts is None else np.nan_to_num(counts, nan=1.0)
+        return Responses(rows, cells, self.numbers["score"][rows], counts, weights, self._parts(rows))
+
+    def _given(self, name: str, rows: Ints) -> Floats | None:
+        values = self.numbers[name][rows] if name in self.numbers else None
+        return None if values is None or np.isnan(values).all() else values
+
+    def _parts(self, rows: Ints) -> Floats | None:
+        used, where = np.unique(self.parts[0][rows], return_inverse=True)
+        if used[-1] < 0:
+            return None
+        parsed = np.array([self.parts[1][code].split() for code in used[used >= 0]], dtype=float)
+        return np.vstack([np.full((int(used[0] < 0), parsed.shape[1]), np.nan), parsed])[where]

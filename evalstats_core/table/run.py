@@ -1,0 +1,134 @@
+"""One model's responses on one task: what a reader builds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from zlib import crc32
+
+from evalstats_core.options import ReadOptions
+from evalstats_core.table.model import Metric, RunInfo
+from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
+
+Column = Any  # a list, or a numpy array
+
+_DEEPEST_FIELD = 3
+
+
+@dataclass
+class Scores:
+    """One metric's rows. `responses` are positions in the run, and `details` are columns such as `weight`."""
+
+    responses: Column = field(default_factory=list)
+    values: Column = field(default_factory=list)
+    reasons: dict[int, str] = field(default_factory=dict)  # by row, where the value is NaN
+    details: dict[str, Column] = field(default_factory=dict)
+
+    def append(self, response: int, score: float | Missing) -> None:
+        if isinstance(score, Missing):
+            self.reasons[len(self.values)] = score.reason
+            score = math.nan
+        self.responses.append(response)
+        self.values.append(score)
+
+
+class Run:
+    """Create it with the keywords of `RunInfo`, then `add` each response.
+
+    >>> run = Run(ReadOptions(), model="small", task="sums")
+    >>> run.add("q1", {"correct": True}, metadata={"topic": "carry"})
+    0
+    """
+
+    def __init__(self, options: ReadOptions, **info: Any) -> None:
+        self.info = RunInfo(**info)
+        self.identity: str | None = None  # retries and copies of one run share it, and only the best counts
+        self.part_of: str | None = None  # the shards of one run share it, and are joined
+        self.replaces: tuple[str, ...] = ()  # names of files whose responses this run already holds
+        self.model_args: dict[str, object] = {}  # settings that may hold anything, so few are ever shown
+        self.stored = False  # it comes from a table that was loaded before, and has had its notes
+        self.kept_fields: tuple[str, ...] = ()
+        self.meanings = options.meanings
+        self.wanted = {*options.wanted_fields, *self.info.cluster}
+        # One entry for each response. A list of `fields` may stop short where the rest have no value.
+        self.items: Column = []
+        self.epochs: Column = []
+        self.fingerprints: Column = []
+        self.fields: dict[str, Column] = {}
+        self.scores: dict[str, Scores] = {}
+
+    def add(
+        self,
+        item: object,
+        scores: Mapping[str, object] | None = None,
+        *,
+        epoch: int = 1,
+        fingerprint: str | None = None,
+        metadata: Mapping[str, object] | None = None,
+    ) -> int:
+        """Add a response, and return its position. A score is a number, a bool, text, None or `Missing`."""
+        response = len(self.items)
+        self.items.append(as_text(item))
+        self.epochs.append(epoch)
+        self.fingerprints.append(fingerprint)
+        if metadata:
+            self._describe(response, metadata, "", 1)
+            for name in self.wanted:
+                self._set_field(name, response, as_key(look_up(metadata, name), exact=True))
+        for metric, value in (scores or {}).items():
+            self.score(response, metric, value)
+        return response
+
+    def score(self, response: int, metric: str, value: object) -> None:
+        if metric not in self.scores:
+            self.scores[metric] = Scores()
+            self.info.metrics.setdefault(metric, Metric())
+        self.scores[metric].append(response, parse_score(value, self.meanings))
+
+    def drop(self, metrics: Iterable[str]) -> None:
+        for metric in list(metrics):
+            for by_metric in (self.scores, self.info.metrics, self.info.reported):
+                by_metric.pop(metric, None)
+
+    @property
+    def n_items(self) -> int:
+        return len(set(self.items))
+
+    @property
+    def source(self) -> str:
+        return self.info.sources[0] if self.info.sources else "the data"
+
+    def _describe(self, response: int, metadata: Mapping[str, object], prefix: str, depth: int) -> None:
+        """Keep a cheap trace of each field that nobody asked for, to notice one that groups the items."""
+        for key, value in metadata.items():
+            name = f"{prefix}{key}"
+            if isinstance(value, str):
+                value = value if len(value) <= LONGEST_KEY else crc32(value.encode(errors="replace"))
+            elif not isinstance(value, int):
+                if isinstance(value, dict) and depth < _DEEPEST_FIELD and len(value) <= 20:
+                    self._describe(response, value, f"{name}.", depth + 1)
+                value = None
+            if name not in self.wanted:
+                self._set_field(name, response, value)
+
+    def _set_field(self, name: str, response: int, value: object) -> None:
+        column = self.fields.get(name)
+        if column is None:
+            column = self.fields[name] = []
+        if value is not None:
+            if len(column) < response:
+                column.extend([None] * (response - len(column)))
+            column.append(value)
+
+
+def look_up(metadata: Mapping[str, object], path: str) -> object:
+    """The value at a dotted path. It may start with `metadata.` or `doc.`, as it does in the log."""
+    if path in metadata:
+        return metadata[path]
+    head, dot, rest = path.partition(".")
+    inner = metadata.get(head, metadata if head in ("metadata", "doc") else None)
+    if isinstance(inner, list):
+        inner = {str(index): value for index, value in enumerate(inner)}
+    return look_up(inner, rest) if dot and isinstance(inner, Mapping) else None

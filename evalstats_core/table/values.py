@@ -1,0 +1,80 @@
+"""Scores, ids and metadata values as logs write them, in the form that the table keeps."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from evalstats_core.files.secrets import scrub
+
+NO_SCORE = "no score"
+UNKNOWN_TEXT = "unknown text: "
+LONGEST_KEY = 64
+
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_BLANK = {"", "nan", "na", "n/a", "#n/a", "none", "null", "<na>", "-"}
+
+
+@dataclass(frozen=True)
+class Missing:
+    """In place of a score: the reason that a response has none."""
+
+    reason: str
+
+
+def parse_score(value: object, meanings: Mapping[str, float]) -> float | Missing:
+    if isinstance(value, Missing):
+        return value
+    if isinstance(value, str):
+        return _parse_text(value.strip(), meanings)
+    if isinstance(value, list | tuple | dict):
+        return Missing("not a single number")
+    try:
+        score = float(value)  # type: ignore[arg-type]
+    except TypeError:
+        return Missing(NO_SCORE)
+    except OverflowError:
+        return math.inf
+    return Missing(NO_SCORE) if math.isnan(score) else score
+
+
+def _parse_text(text: str, meanings: Mapping[str, float]) -> float | Missing:
+    if text in meanings:
+        return meanings[text]
+    if text.lower() in _BLANK:
+        return Missing(NO_SCORE)
+    try:
+        return _TRUTH[text.lower()] if text.lower() in _TRUTH else float(text)
+    except ValueError:
+        return Missing(UNKNOWN_TEXT + scrub(text)[:LONGEST_KEY])
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def fingerprint(content: object) -> str:
+    """A short digest of an item's content, which may be any JSON value."""
+    return digest(content if isinstance(content, str) else json.dumps(content, sort_keys=True, default=str))
+
+
+def as_text(value: object) -> str:
+    """An id as text. A whole number is the same id whether it was written 1, 1.0 or "1"."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = str(value).strip()
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def as_key(value: object, *, exact: bool = False) -> str | None:
+    """A metadata value as short text that is equal only for equal values, or None for no value.
+
+    White space around a value is taken for a slip, except around a phrase that a program wrote (`exact`).
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    text = json.dumps(value, sort_keys=True, default=str) if isinstance(value, list | dict) else as_text(value)
+    if exact and isinstance(value, str) and " " in text and len(value.strip()) < len(value):
+        return f"{scrub(text[:200])[:24]}#{digest(value)}"
+    return f"{scrub(text[:200])[:24]}#{digest(text)}" if len(text) > LONGEST_KEY else text or None
