@@ -4,8 +4,9 @@ import re
 
 import pandas as pd
 
-from evalstats_core import File, InputError
+from evalstats_core.errors import InputError
 from evalstats_core.files.records import first_byte, json_lines, parse_json
+from evalstats_core.files.sources import File
 
 DELIMITED, JSON_LINES, PARQUET = "delimited", "JSON Lines", "Parquet"
 
@@ -20,7 +21,9 @@ def table_format(file: File) -> str | None:
     return DELIMITED if is_table else None
 
 
-def parse_table(file: File, kind: str) -> pd.DataFrame:
+def read_frame(file: File) -> pd.DataFrame:
+    if (kind := table_format(file)) is None:
+        raise InputError(f"{file} is not a table. Give a CSV, TSV, JSON Lines or Parquet file.")
     with file.open() as stream:
         if kind == PARQUET:
             return pd.read_parquet(stream)
