@@ -26,7 +26,8 @@ def score_notes(study: Study, scores: pd.DataFrame) -> Iterator[Note]:
     yield from _undefined_intervals(study, tasks)
     yield from _skew(study)
     if study.suite and (absent := np.array(study.models)[~study.scored[0].ran(study.everyone)]).size:
-        message = f"There is no suite score for {listing(absent)}: not all of the suite's tasks were run."
+        who = listing(absent, 2) if len(absent) < len(study.models) else "any model"
+        message = f"There is no suite score for {who}: that takes all of the suite's tasks. --task picks fewer."
         yield Note("suite", message)
 
 
@@ -55,8 +56,9 @@ def _why(ours: float, theirs: Reported, n_missing: int, run: RunInfo, study: Stu
     if run.incomplete:
         return "the log is incomplete"
     if n_missing:
-        ours_do = "count as the worst score" if study.options.missing == "worst" else "leave out"
-        return f"it treats differently the {counted(n_missing, 'missing score')} that we {ours_do}"
+        if study.options.missing == "worst":
+            return f"we count {counted(n_missing, 'missing score')} as the worst"
+        return f"we leave out {counted(n_missing, 'response')} with no usable score, and it counts some of those"
     if study.options.map:
         return "it does not use your --map"
     return theirs.why or "its figure does not follow from the logged scores, which may have been edited since"
@@ -151,7 +153,7 @@ def _settings(study: Study, frame: pd.DataFrame) -> Iterator[Note]:
         if said := listing(_difference(name, short, runs) for name, short in short_names(names).items()):
             tasks_of[said].append(task)
     for said, tasks in tasks_of.items():
-        yield Note("settings-differ", f"In {listing(tasks)}, the models also differ in {said}.")
+        yield Note("settings-differ", f"In {listing(tasks)}, the compared runs differ in {said}.")
 
 
 def _difference(name: str, short: str, runs: list[RunInfo]) -> str:

@@ -46,7 +46,8 @@ def apply_missing(panels: list[Panel], table: Table, options: ScoreOptions, note
     for panel in (panel for panel in panels if panel.n_missing.any()):
         by_task[panel.task].append(panel)
     for task, own in by_task.items():
-        said = f"{task} has missing scores in {listing(panel.name for panel in own)}: {_who_and_why(own[0], table)}."
+        said = f"{task} has missing scores in {own[0].name}: {_who_and_why(own[0], table)}."
+        said += f" So {'has' if len(own) == 2 else 'have'} {listing(p.name for p in own[1:])}." * (len(own) > 1)
         if options.missing == "error":
             source = next(run.sources for run in table.runs if run.task == task)
             raise InputError(f"{listing(source, 1)}: {said} Rerun them, or use --missing exclude or worst.")

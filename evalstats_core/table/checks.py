@@ -38,19 +38,22 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
 
 def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
     """For the runs of one task."""
-    task = runs[0].info.task
+    left_out: dict[tuple[str, str], list[str]] = {}
     for name in dict.fromkeys(name for run in runs for name in run.scores):
         having = [run for run in runs if name in run.scores]
         for run in having:
             run.scores[name].values = np.asarray(run.scores[name].values, dtype=float)
         if all(np.isnan(run.scores[name].values).all() for run in having):
-            reasons = (reason for run in having for reason in run.scores[name].reasons.values())
-            message = f"{having[0].source}: {name} in {task} has no usable score, and is left out. {_advice(reasons)}"
-            notes.append(Note("metric-left-out", message.strip(), task))
+            advice = _advice(reason for run in having for reason in run.scores[name].reasons.values())
+            left_out.setdefault((having[0].source, advice), []).append(name)
             for run in having:
                 run.drop([name])
         for run in (run for run in having if name in run.scores):
             _check_values(run, name, notes)
+    task = runs[0].info.task
+    for (source, advice), names in left_out.items():
+        message = f"{source}: there is no usable score for {listing(names, 2)} in {task}. {advice}"
+        notes.append(Note("metric-left-out", message.strip(), task))
 
 
 def _check_values(run: Run, name: str, notes: list[Note]) -> None:
@@ -73,5 +76,5 @@ def unknown_texts(reasons: Iterable[str]) -> list[str]:
 def _advice(reasons: Iterable[str]) -> str:
     distinct = sorted(set(reasons))
     if texts := unknown_texts(distinct):
-        return f"Its scores are text ({listing(map(repr, texts))}): give each a number with --map TEXT=NUMBER."
+        return f"The scores are text ({listing(map(repr, texts))}): give each a number with --map TEXT=NUMBER."
     return f"Reason: {listing(distinct)}." if distinct else ""

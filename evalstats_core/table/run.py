@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
 
+from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.table.model import Metric, RunInfo
 from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
@@ -49,6 +50,7 @@ class Run:
         self.replaces: tuple[str, ...] = ()  # names of files whose responses this run already holds
         self.model_args: dict[str, object] = {}  # settings that may hold anything, so few are ever shown
         self.stored = False  # it comes from a table that was loaded before, and has had its notes
+        self.notes: list[Note] = []  # shown only if this run is one that counts
         self.kept_fields: tuple[str, ...] = ()
         self.meanings = options.meanings
         self.wanted = {*options.wanted_fields, *self.info.cluster}

@@ -70,6 +70,7 @@ def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> lis
     if options.model and attempts:
         models = choose("model", options.model, (attempt[0].info.model for attempt in attempts), is_model)
         attempts = [attempt for attempt in attempts if attempt[0].info.model in models]
+    notes += [note for attempt in attempts for run in attempt for note in run.notes]
     return sorted(attempts, key=lambda attempt: (attempt[0].info.task, attempt[0].info.model))
 
 

@@ -54,12 +54,12 @@ def read_results(
         metrics = {metric for metric, _ in facts.figures(results, task)}
         values = _add_rows(run, sample_rows(samples, metrics, damaged) if samples else inline or (), results, metrics)
         run.info.incomplete = _shortfall(values, facts.expected_rows(results, task), damaged)
-        left_out = list(_add_metrics(run, values, results))
-        yield from left_out if options.allow_incomplete or not run.info.incomplete else ()
+        run.notes += _add_metrics(run, values, results)
     if absent:
         yield Note("incomplete", f"{source} has no samples for {listing(absent)}. Rerun lm-eval with --log_samples.")
     yield from _add_groups(runs, results, source)
-    yield from (run for run in runs if run.scores or run.info.incomplete)
+    for run in runs:
+        yield from [run] if run.scores or run.info.incomplete else run.notes
 
 
 def _start(results: Record, task: str, sources: tuple[str, ...], options: ReadOptions) -> Run:
@@ -107,8 +107,9 @@ def _add_doc(run: Run, row: Record) -> int:
 
 
 def _shortfall(values: ByFilter, expected: int | None, damaged: list[int]) -> str | None:
-    fewest = min(map(len, values.values()), default=0)
-    causes = [f"it holds {fewest:,} of {expected:,} items"] if expected and fewest < expected else []
+    held, wanted = sum(map(len, values.values())), (expected or 0) * len(values)
+    unit = "items" if len(values) == 1 else f"rows ({expected} items, {len(values)} filters)"
+    causes = [f"it holds {held:,} of {wanted:,} {unit}"] if held < wanted else []
     if damaged and (causes or not expected):
         causes.append(f"line {damaged[0]:,} is damaged")
     return " and ".join(causes) or None
