@@ -9,19 +9,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalstats_core.analysis import cautions
-from evalstats_core.analysis.comparisons import comparison_frame, gains, is_significant, pairs
+from evalstats_core.analysis.comparisons import comparison_frame, is_significant, pairs
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
+from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study
-from evalstats_core.describe.report import describe_report
+from evalstats_core.describe.figures import report_figures
+from evalstats_core.describe.report import describe_report, display_names, is_ranked
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import CompareOptions, ScoreOptions
 from evalstats_core.registry import registry
 from evalstats_core.render.document import Block, Document
+from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
-from evalstats_core.stats.arrays import Floats, Ints
+from evalstats_core.stats.arrays import Floats
 from evalstats_core.stats.multiplicity import METHODS, adjust_p
 from evalstats_core.table.model import Table
 
@@ -81,6 +84,9 @@ class Report(Result):
 
     def document(self, *, full: bool = False) -> Document:
         return describe_report(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return report_figures(self, display_names(self), ranked=is_ranked(self))
 
 
 def report(*sources: Any, **options: Any) -> Report:
@@ -164,17 +170,6 @@ def analyse(table: Table, options: CompareOptions, shows: Sequence[str] = ("scor
         notes=by_importance(study.notes),
         sources=table.sources,
     )
-
-
-def best_first(study: Study, scores: pd.DataFrame) -> Ints:
-    """The models by their suite score, and without one by their average place on the main endpoints."""
-    main = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin([(e.task, e.metric) for e in study.main])
-    rows = scores.assign(gain=gains(scores).round(12))
-    places = rows[main & rows["slice"].isna()]
-    place = places.groupby(["task", "metric"])["gain"].rank(pct=True).groupby(places["model"]).mean()
-    suite = rows[rows["level"] == "suite"].set_index("model")["gain"]
-    keys = [np.nan_to_num(-key.reindex(study.models).to_numpy(dtype=float), nan=np.inf) for key in (place, suite)]
-    return np.lexsort(keys)
 
 
 def _with_sections(result: Report) -> Report:

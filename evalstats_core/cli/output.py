@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from evalstats_core.errors import InputError
+from evalstats_core.errors import InputError, listing
 from evalstats_core.options import OptionSet, option
-from evalstats_core.render.formats import FORMATS, format_of
+from evalstats_core.render.formats import FORMATS, format_of, plot_format_of
 
 if TYPE_CHECKING:
     from evalstats_core.render.result import Result
@@ -26,11 +26,17 @@ WIDEST = 110
 class OutputOptions(OptionSet):
     format: str | None = option(None, "Default: text, or what the output file's ending says.", choices=tuple(FORMATS))
     output: str | None = option(None, "Write to this file.", "FILE", aliases=("-o",))
-    full: bool = option(False, "Show every row and note.")
+    full: bool = option(False, "Show every row and note, and the methods.")
+    plot: str | None = option(None, "Also draw a plot into this .svg, .png or .pdf file.", "FILE")
+    figure: str | None = option(None, "Which plot to draw, such as differences. Default: the main one.", "NAME")
 
     def check(self) -> None:
         if self.output and not self.format:
             format_of(self.output)
+        if self.plot:
+            plot_format_of(self.plot)
+        elif self.figure:
+            raise InputError("--figure chooses what --plot FILE draws. Add --plot, such as --plot plot.png.")
 
 
 def run_verb(verb: Callable[..., Result], *sources: Any, output: Mapping[str, Any], **options: Any) -> Result:
@@ -47,12 +53,19 @@ def show(result: Result, how: OutputOptions) -> None:
         result.save(how.output, how.format, full=how.full)
         sys.stderr.write(f"Wrote {how.output}\n")
     elif how.format in (None, "text") and sys.stdout.isatty():
-        from evalstats_core.render.text import render_text
-
         width = min(max(shutil.get_terminal_size().columns, 60), WIDEST)
-        write_out(render_text(result.document(full=how.full), width, colour=not os.environ.get("NO_COLOR")))
+        write_out(result.to_text(full=how.full, width=width, colour=not os.environ.get("NO_COLOR")))
     else:
         write_out(result.render(how.format or "text", full=how.full))
+    if how.plot:
+        _write_plot(result, how.plot, how.figure)
+
+
+def _write_plot(result: Result, path: str, figure: str | None) -> None:
+    result.save_plot(path, figure)
+    main, *others = result.figures()
+    hint = f" ({main}; --figure can also draw {listing(others)})" if others and not figure else ""
+    sys.stderr.write(f"Wrote {path}{hint}\n")
 
 
 def write_out(text: str) -> None:

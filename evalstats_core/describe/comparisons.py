@@ -35,7 +35,7 @@ _TESTS = {"sign-flip": "sign-flip tests", "mcnemar": "exact McNemar tests"}
 
 def comparison_grid(report: Report, names: Mapping[str, str], *, full: bool) -> Grid:
     options = report.options
-    shown = report.comparisons if full else _leading_rows(report.comparisons)
+    shown = report.comparisons if full else leading_comparisons(report, MOST_ROWS, ranked=False)
     level = percent(1 - options.interval_alpha)
     columns = [Column("", "left"), Column("diff"), Column(f"{level} interval")]
     columns += [Column("simultaneous")] * options.simultaneous
@@ -50,9 +50,10 @@ def comparison_grid(report: Report, names: Mapping[str, str], *, full: bool) -> 
     return Grid("Comparisons", columns, sections, caption)
 
 
-def _leading_rows(rows: pd.DataFrame) -> pd.DataFrame:
+def leading_comparisons(report: Report, most: int, *, ranked: bool) -> pd.DataFrame:
     """The suite's rows and the smallest p-values, in their own order."""
-    return rows.iloc[np.sort(np.lexsort((rows["p"], rows["level"] != "suite"))[:MOST_ROWS])]
+    rows = report.comparisons
+    return rows.iloc[np.sort(np.lexsort((rows["p"], rows["level"] != "suite"))[:most])]
 
 
 def _row(row: Any, names: Mapping[str, str], options: CompareOptions, decimals: int) -> Row:

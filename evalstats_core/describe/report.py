@@ -16,11 +16,18 @@ if TYPE_CHECKING:
 MANY_MODELS = 7  # from here on, all pairs are too many to read
 
 
-def describe_report(report: Report, *, full: bool) -> Document:
-    names = short_names([*report.models, *report.comparisons["baseline"].unique()])
+def display_names(report: Report) -> dict[str, str]:
+    return short_names([*report.models, *report.comparisons["baseline"].unique()])
+
+
+def is_ranked(report: Report) -> bool:
     all_pairs = report.options.baseline is None and report.options.alternative == "different"
     compared = len({*report.comparisons["model"].unique(), *report.comparisons["baseline"].unique()})
-    ranked = all_pairs and compared >= MANY_MODELS and len(report.comparisons) > 20 and "scores" in report.shows
+    return all_pairs and compared >= MANY_MODELS and len(report.comparisons) > 20 and "scores" in report.shows
+
+
+def describe_report(report: Report, *, full: bool) -> Document:
+    names, ranked = display_names(report), is_ranked(report)
     first, *rest = conclusion(report, names, ranked=ranked)
     blocks: list[Block] = [Paragraph(first, "conclusion"), *(Paragraph(text) for text in rest)]
     if "scores" in report.shows:

@@ -21,7 +21,7 @@ FEW_DF = 30
 
 
 def score_grid(report: Report, names: Mapping[str, str], *, ranked: bool, full: bool) -> Grid:
-    shown = report.scores if full else _leading_rows(report)
+    shown = report.scores if full else leading_scores(report, MOST_ROWS)
     clustered, missing = (shown["n_clusters"] < shown["n_items"]).any(), shown["n_missing"].any()
     columns = [
         Column("", "left"),
@@ -74,15 +74,15 @@ def winners_and_losers(comparisons: pd.DataFrame) -> pd.DataFrame:
     return decided.assign(winner=np.where(better, *sides), loser=np.where(better, *sides[::-1]))
 
 
-def _leading_rows(report: Report) -> pd.DataFrame:
+def leading_scores(report: Report, most: int) -> pd.DataFrame:
     """All scores if they are few, else those of the endpoints compared, and of those as many as fit."""
     scores = report.scores
-    if len(scores) > MOST_ROWS // 2:
+    if len(scores) > most // 2:
         scores = scores[pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(report.headline)]
     endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
-    fitting = max(int((np.cumsum(np.bincount(endpoint)) <= MOST_ROWS).sum()), 1)
+    fitting = max(int((np.cumsum(np.bincount(endpoint)) <= most).sum()), 1)
     kept = scores[endpoint < fitting]
-    return best_score_first(kept).head(MOST_ROWS) if len(kept) > MOST_ROWS else kept
+    return best_score_first(kept).head(most) if len(kept) > most else kept
 
 
 def _estimate_cells(row: Any, decimals: int) -> list[Cell]:

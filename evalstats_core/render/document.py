@@ -20,6 +20,7 @@ class Cell:
     text: str
     value: float | None = None  # to sort by
     tone: Tone | None = None
+    mark: str = ""  # a superscript for a paper, such as "*"; the grid's `marks` explains it
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Grid:
     columns: Sequence[Column]
     sections: Sequence[Section]
     caption: str = ""
+    marks: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,16 @@ class Notes:
     n_hidden: int = 0
 
 
-Block = Paragraph | Grid | Notes
+@dataclass(frozen=True)
+class Lists:
+    """Detail for those who want it. Each entry is a heading and its lines, which a page folds away."""
+
+    title: str
+    entries: Sequence[tuple[str, Sequence[str]]]
+    caption: str = ""
+
+
+Block = Paragraph | Grid | Notes | Lists
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Forest:
     axis: str
     facets: Sequence[Facet]
     whole_numbers: bool = False  # as for ranks
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Curves:
     y_axis: str
     series: Sequence[Series]
     marked: tuple[float, float] | None = None  # the answer, as a point with guide lines
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Scatter:
     x_axis: str
     y_axis: str
     series: Sequence[Series]
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,17 @@ class Shares:
     title: str
     parts: Sequence[str]
     rows: Sequence[tuple[str, Sequence[float]]]
+    caption: str = ""
 
 
-Figure = Forest | Curves | Scatter | Shares
+@dataclass(frozen=True)
+class Matrix:
+    """Who beats whom. `outcomes[i][j]` is good if name i beats name j, and None if they were not compared."""
+
+    title: str
+    names: Sequence[str]
+    outcomes: Sequence[Sequence[Tone | None]]
+    caption: str = ""
+
+
+Figure = Forest | Curves | Scatter | Shares | Matrix

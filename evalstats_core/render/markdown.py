@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalstats_core.errors import counted
-from evalstats_core.render.document import Cell, Document, Grid, Notes, Paragraph, as_cell
+from evalstats_core.render.document import Cell, Document, Grid, Lists, Notes, Paragraph, as_cell
 from evalstats_core.render.numbers import printable
+from evalstats_core.render.references import references_in
 
 _MARKUP = re.compile(r"[\\`*<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|!(?=\[)|:(?=//)|(?<=www)\.")
 _LIST_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?= |$)")
@@ -15,7 +16,7 @@ def escape(text: str) -> str:
     return _LIST_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", printable(text)))
 
 
-def render_markdown(document: Document) -> str:
+def render_markdown(document: Document, methods: str = "") -> str:
     parts = [f"## {escape(document.title)}"]
     for block in document.blocks:
         if isinstance(block, Paragraph):
@@ -25,7 +26,18 @@ def render_markdown(document: Document) -> str:
         elif isinstance(block, Notes):
             parts += ["### Notes", "\n".join(f"- {escape(note.message)}" for note in block.notes)]
             parts.append(f"{counted(block.n_hidden, 'more note')}: `--full` shows all." * bool(block.n_hidden))
+        elif isinstance(block, Lists):
+            parts += [f"### {escape(block.title)}", "\n".join(_lists(block)), escape(block.caption)]
+    if methods:
+        works = "\n".join(f"- {escape(work)}" for work in references_in(methods))
+        parts += ["<details><summary>Methods</summary>", escape(methods), works, "</details>"]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _lists(block: Lists) -> Iterator[str]:
+    for heading, lines in block.entries:
+        yield f"- {escape(heading)}"
+        yield from (f"  - {escape(line)}" for line in lines)
 
 
 def _grid(grid: Grid) -> Iterator[str]:

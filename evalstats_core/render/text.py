@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.text import Text
 
 from evalstats_core.errors import counted
-from evalstats_core.render.document import Cell, Column, Document, Grid, Notes, Paragraph, as_cell
+from evalstats_core.render.document import Cell, Column, Document, Grid, Lists, Notes, Paragraph, as_cell
 from evalstats_core.render.numbers import printable
+from evalstats_core.render.references import references_in
 
 WIDTH = 80
 GAP = "  "
@@ -18,7 +19,7 @@ GAP = "  "
 _STYLES = {"conclusion": "bold", "aside": "dim", "good": "bold green", "bad": "bold red", "unsure": "yellow"}
 
 
-def render_text(document: Document, width: int = WIDTH, *, colour: bool = False) -> str:
+def render_text(document: Document, width: int = WIDTH, *, colour: bool = False, methods: str = "") -> str:
     lines: list[Text] = []
     for block in document.blocks:
         if isinstance(block, Paragraph):
@@ -27,6 +28,10 @@ def render_text(document: Document, width: int = WIDTH, *, colour: bool = False)
             lines += [*_grid(block, width), Text()]
         elif isinstance(block, Notes):
             lines += [*_notes(block, width), Text()]
+        elif isinstance(block, Lists):
+            lines += [*_lists(block, width), Text()]
+    if methods:
+        lines += [*_methods(methods, width), Text()]
     if not colour:
         return "".join(line.plain.rstrip() + "\n" for line in lines[:-1])
     console = Console(file=(stream := StringIO()), force_terminal=True, color_system="standard")
@@ -45,6 +50,22 @@ def _notes(block: Notes, width: int) -> Iterator[Text]:
         yield from _wrapped(note.message, width, first="- ", indent=GAP)
     if block.n_hidden:
         yield Text(f"{counted(block.n_hidden, 'more note')}: --full shows all.", "dim")
+
+
+def _lists(block: Lists, width: int) -> Iterator[Text]:
+    yield from _wrapped(block.title, width, "bold")
+    for heading, lines in block.entries:
+        yield from _wrapped(heading, width, "cyan", indent=GAP * 2)
+        for line in lines:
+            yield from _wrapped(line, width, first=GAP, indent=GAP * 2)
+    yield from _wrapped(block.caption, width, "dim")
+
+
+def _methods(methods: str, width: int) -> Iterator[Text]:
+    yield Text("Methods", "bold")
+    yield from _wrapped(methods, width)
+    for work in references_in(methods):
+        yield from _wrapped(work, width, "dim", "- ", GAP)
 
 
 def _grid(grid: Grid, width: int) -> Iterator[Text]:

@@ -1,0 +1,86 @@
+"""What a chart is made of. Positions are in the units of the axes, and colours are names in `COLOURS`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evalstats_core.render.charts.axes import Axis
+
+# On a light and on a dark ground. Neighbours differ in lightness too, for readers who confuse hues.
+COLOURS = {
+    "ink": ("#1c2330", "#e6e9ef"),
+    "muted": ("#5d6675", "#a0a9b8"),
+    "grid": ("#e4e7ec", "#2b323e"),
+    "paper": ("#ffffff", "#14181f"),
+    "good": ("#08785a", "#4cc9a0"),
+    "bad": ("#c03d12", "#ff9068"),
+    "unsure": ("#6b7483", "#98a2b3"),
+    "blank": ("#e9ecf0", "#2a313c"),
+    "blue": ("#2361b0", "#78aef5"),
+    "amber": ("#a86400", "#f0b44c"),
+    "purple": ("#8548a8", "#c9a0e8"),
+}
+SERIES = ("blue", "amber", "good", "purple", "bad", "unsure")
+
+Shape = Literal["circle", "ring", "up", "down", "square", "diamond", "left", "right"]
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Sequence[float]
+    y: Sequence[float]
+    colour: str
+    width: float = 2.0
+    dashes: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Dot:
+    x: float
+    y: float
+    colour: str
+    shape: Shape = "circle"
+    size: float = 1.0
+    opacity: float = 1.0
+    text: str = ""  # below it, to the right
+
+
+@dataclass(frozen=True)
+class Box:
+    """As tall as its row."""
+
+    left: float
+    right: float
+    colour: str
+    text: str = ""
+
+    @property
+    def text_colour(self) -> str:
+        return "muted" if self.colour == "blank" else "paper"
+
+
+Mark = Line | Dot | Box
+
+
+@dataclass(frozen=True)
+class Strip:
+    """One row of a chart. Its marks have y = 0."""
+
+    label: str
+    marks: Sequence[Mark] = ()
+    value: str = ""
+    remark: str = ""
+    colour: str = "muted"  # of the remark
+    heading: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Either `strips` down one axis, whose `marks` then span y = 0 to 1, or `marks` on two axes."""
+
+    x: Axis
+    y: Axis | None = None
+    marks: Sequence[Mark] = ()
+    strips: Sequence[Strip] = ()
+    legend: Sequence[tuple[str, Mark]] = ()
+    square: bool = False

@@ -1,0 +1,85 @@
+"""Paints marks as inline SVG. Positions are percentages, so a chart fits any width while its text keeps its size."""
+
+from collections.abc import Iterable
+
+from markupsafe import Markup, escape
+
+from evalstats_core.render.charts.axes import Axis
+from evalstats_core.render.charts.marks import Box, Chart, Dot, Line, Mark, Strip
+from evalstats_core.render.numbers import printable
+
+_UNIT = Axis("", 0, 1, ())
+_CENTRED = Axis("", -1, 1, ())
+_ROUND = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"
+_PATHS = {
+    "circle": _ROUND,
+    "ring": _ROUND,
+    "up": "M0-5 5 4H-5z",
+    "down": "M0 5 5-4H-5z",
+    "left": "M-5 0 4 5V-5z",
+    "right": "M5 0-4 5V-5z",
+    "square": "M-3.5-3.5h7v7h-7z",
+    "diamond": "M0-5 5 0 0 5-5 0z",
+}
+
+
+def ground(chart: Chart) -> Markup:
+    """The grid, and the marks that belong to no row."""
+    x, y = chart.x, chart.y or _UNIT
+    grid = [Line((at, at), (y.low, y.high), "grid", 1) for at, _ in x.ticks if x.grid]
+    grid += [Line((x.low, x.high), (at, at), "grid", 1) for at, _ in y.ticks]
+    return _picture("ground", [*grid, *chart.marks], x, y)
+
+
+def track(strip: Strip, x: Axis) -> Markup:
+    return _picture("track", strip.marks, x, _CENTRED)
+
+
+def key(mark: Mark) -> Markup:
+    """A sample for the legend."""
+    if isinstance(mark, Line):
+        mark = Line((0, 1), (0, 0), mark.colour, mark.width, mark.dashes)
+    elif isinstance(mark, Dot):
+        mark = Dot(0.5, 0, mark.colour, mark.shape)
+    return _picture("key", [mark], _UNIT, _CENTRED)
+
+
+def along(axis: Axis, value: float) -> str:
+    return f"{100 * axis.share(value):.1f}%"
+
+
+def _picture(role: str, marks: Iterable[Mark], x: Axis, y: Axis) -> Markup:
+    return Markup(f'<svg class="{role}" aria-hidden="true">{"".join(_mark(mark, x, y) for mark in marks)}</svg>')
+
+
+def _mark(mark: Mark, x: Axis, y: Axis) -> str:
+    if isinstance(mark, Box):
+        return _box(mark, x)
+    return _line(mark, x, y) if isinstance(mark, Line) else _dot(mark, x, y)
+
+
+def _box(box: Box, x: Axis) -> str:
+    width = 100 * (x.share(box.right) - x.share(box.left))
+    shape = f'<rect class="{box.colour}" x="{along(x, box.left)}" width="{width:.2f}%" height="100%"/>'
+    at = f'class="mid {box.text_colour}" x="{along(x, (box.left + box.right) / 2)}" y="50%"'
+    return shape + _text(box.text, at)
+
+
+def _line(line: Line, x: Axis, y: Axis) -> str:
+    points = " ".join(
+        f"{100 * x.share(a):.2f},{100 - 100 * y.share(b):.2f}" for a, b in zip(line.x, line.y, strict=True)
+    )
+    dashes = f' stroke-dasharray="{" ".join(f"{line.width * dash:g}" for dash in line.dashes)}"' * bool(line.dashes)
+    shape = f'<polyline class="{line.colour}" points="{points}" stroke-width="{line.width:g}"{dashes}/>'
+    return f'<svg viewBox="0 0 100 100" preserveAspectRatio="none">{shape}</svg>'
+
+
+def _dot(dot: Dot, x: Axis, y: Axis) -> str:
+    look = f' transform="scale({dot.size:.2f})" opacity="{dot.opacity:g}"' * (dot.size != 1 or dot.opacity != 1)
+    shape = f'<path class="{dot.colour}{" ring" * (dot.shape == "ring")}" d="{_PATHS[dot.shape]}"{look}/>'
+    label = _text(dot.text, f'class="ink" x="{4 + 3.3 * dot.size:.0f}" y="{8 + 3.3 * dot.size:.0f}"')
+    return f'<svg x="{along(x, dot.x)}" y="{100 - 100 * y.share(dot.y):.1f}%">{shape}{label}</svg>'
+
+
+def _text(text: str, attributes: str) -> str:
+    return f"<text {attributes}>{escape(printable(text))}</text>" if text else ""
