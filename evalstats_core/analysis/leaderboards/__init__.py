@@ -1,0 +1,1 @@
+"""Leaderboards: ranks from scores, and ratings from battles."""

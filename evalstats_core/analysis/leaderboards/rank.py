@@ -1,0 +1,146 @@
+"""Ranks from scores, with intervals from the report's pairwise tests."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.comparisons import gains
+from evalstats_core.analysis.hypotheses import INCONCLUSIVE
+from evalstats_core.analysis.leaderboards.options import RankOptions
+from evalstats_core.analysis.leaderboards.standings import marginal_tests, standings
+from evalstats_core.analysis.report import Report, analyse
+from evalstats_core.analysis.scores import Columns
+from evalstats_core.analysis.study import Study
+from evalstats_core.describe.leaderboards.ranks import describe_ranks, rank_figures, rank_methods
+from evalstats_core.describe.sections import ENDPOINT, by_endpoint, endpoint_name
+from evalstats_core.errors import InputError, listing
+from evalstats_core.loading import load_with
+from evalstats_core.notes import Note, by_importance
+from evalstats_core.options import CompareOptions, ScoreOptions
+from evalstats_core.render.document import Document
+from evalstats_core.render.figures import Figure
+from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Floats, divide
+from evalstats_core.stats.ranks import ranks_of, share_won
+from evalstats_core.stats.resampling import Bootstrap
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Ranking(Result):
+    """`ranks` has a row for each model on each task and the suite. `report` holds the tests behind them."""
+
+    ranks: pd.DataFrame
+    report: Report
+    options: RankOptions
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"ranks": self.ranks}
+
+    def facts(self) -> dict[str, Any]:
+        facts = self.report.facts() | {"rank_intervals": "marginal" if self.options.marginal else "simultaneous"}
+        return facts | {"family": None} if self.options.marginal else facts
+
+    def document(self, *, full: bool = False) -> Document:
+        return describe_ranks(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return rank_figures(self)
+
+    def methods(self) -> str:
+        return rank_methods(self)
+
+
+def rank(*sources: Any, **options: Any) -> Ranking:
+    """Rank the models on each task and on the suite, with the ranks that each could truly have.
+
+    A model's interval runs from 1 plus the number of models that beat it, to the number of models less those
+    that it beats. Sources are those of `load`, and the options those of `RankOptions`.
+
+    >>> scores = {"a": [1, 1, 1, 0] * 10, "b": [1, 1, 1, 0] * 9 + [0] * 4, "c": [1, 0, 0, 0] * 10}
+    >>> rank(scores).ranks[["rank", "rank_low", "rank_high"]].to_numpy().tolist()
+    [[1, 1, 2], [2, 1, 2], [3, 3, 3]]
+    """
+    table, own = load_with(RankOptions, sources, options)
+    if own.marginal and own.adjust == "max-t":
+        raise InputError("--marginal corrects each model's tests apart, which max-t cannot do. Drop one of the two.")
+    adjust = "none" if own.marginal else own.adjust
+    report = analyse(table, CompareOptions(**asdict(ScoreOptions.within(own)), adjust=adjust, test=own.test))
+    study = Study(table, own) if own.bootstrap_ranks else None
+    boards = [_board(scores, tests, own, study) for scores, tests in _contests(report)]
+    if not boards:
+        raise InputError(
+            f"Ranking needs two models that ran the same task, and there are none among {listing(report.models)}. "
+            "Give more logs, or name the table's model column with --column model=NAME."
+        )
+    notes = [*report.notes, *_note_partial_models(boards)]
+    ranks = pd.concat(boards, ignore_index=True)
+    return Ranking(ranks=ranks, report=report, options=own, notes=by_importance(notes), sources=table.sources)
+
+
+def _contests(report: Report) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """The scores and the tests of each compared endpoint that has two models."""
+    scores, tests = report.scores, report.comparisons
+    compared = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(report.headline)
+    tests_of = {_key(own): own for own in by_endpoint(tests)}
+    for own in by_endpoint(scores[compared & scores["estimate"].notna()]):
+        if len(own) > 1:
+            among = tests_of.get(_key(own), tests.iloc[:0])
+            yield own, among[among["model"].isin(own["model"]) & among["baseline"].isin(own["model"])]
+
+
+def _key(rows: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(str(rows[name].iloc[0]) for name in ENDPOINT)
+
+
+def _board(scores: pd.DataFrame, tests: pd.DataFrame, options: RankOptions, study: Study | None) -> pd.DataFrame:
+    def matrix(values: Any, mirrored: int) -> Floats:
+        models, cells = pd.Index(scores["model"]), np.full((len(scores), len(scores)), np.nan)
+        first, second = models.get_indexer(pd.Index(tests["model"])), models.get_indexer(pd.Index(tests["baseline"]))
+        cells[first, second], cells[second, first] = values, mirrored * values
+        return cells
+
+    sign = 1 if scores["higher_is_better"].iloc[0] else -1
+    gain = matrix(gains(tests), -1)
+    comparable = _comparable(gains(scores), scores["n_items"].to_numpy(), gain)
+    beats = (gain > 0) & (matrix(tests["verdict"] != INCONCLUSIVE, 1) == 1)
+    own_tests = marginal_tests(matrix(tests["p"], 1), options.adjust, options.alpha) if options.marginal else None
+    columns = standings(ranks_of(comparable), beats, own_tests) | {"ranked_by": sign * comparable}
+    if study:
+        columns |= _resampled(study, scores, comparable - gains(scores))
+    return scores.assign(**columns).sort_values(["rank", "model"], kind="stable")
+
+
+def _comparable(own: Floats, n_items: Floats, differences: Floats) -> Floats:
+    """A model that lacks items may have had easy ones, so its paired differences from the fullest models place it."""
+    fullest = n_items == n_items.max()
+    placed = own[fullest] + differences[:, fullest]
+    return np.where(fullest, own, divide(np.nansum(placed, 1), (~np.isnan(placed)).sum(1), own))
+
+
+def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> Columns:
+    options, models = study.options, pd.Index(study.models).get_indexer(pd.Index(scores["model"]))
+    endpoint = next(e for e in study.scored if tuple(str(getattr(e, name)) for name in ENDPOINT) == _key(scores))
+    draws = Bootstrap.of(endpoint.average(lambda panel: panel.influence(models)), options.resamples, options.seed)
+    ranks = ranks_of((1 if endpoint.higher_is_better else -1) * draws.replicates + shift[:, None])
+    low, high = Bootstrap(ranks.astype(float)).interval(options.alpha)
+    return {
+        "bootstrap_rank_low": low.astype(np.int64),
+        "bootstrap_rank_high": high.astype(np.int64),
+        "share_won": share_won(ranks),
+    }
+
+
+def _note_partial_models(boards: list[pd.DataFrame]) -> Iterator[Note]:
+    for board in boards:
+        most, first = board["n_items"].max(), next(board.itertuples())
+        if first.level in ("task", "group") and len(partial := board[board["n_items"] < most]):
+            who = listing((f"{row.model} has {row.n_items:,}" for row in partial.itertuples()), 3)
+            message = (
+                f"Of the {most:,} items of {endpoint_name(first)}, {who}. Each pair is tested on the items that both "
+                "have, so the others lose none, and a model that lacks items is ranked by those paired differences, "
+                "not by its own score."
+            )
+            yield Note("lacks-items", message, str(first.task))

@@ -1,0 +1,21 @@
+from typing import Any
+
+import evalstats_core as es
+from evalstats_core.analysis.leaderboards.options import RankOptions, RatingOptions
+from evalstats_core.cli.flags import Paths, with_options
+from evalstats_core.cli.output import OutputOptions, run_verb
+
+
+@with_options(options=RankOptions, output=OutputOptions, skip=("keep",))
+def rank(paths: Paths, options: dict[str, Any], output: dict[str, Any]) -> None:
+    """Rank models by score, with the ranks that each could truly have."""
+    run_verb(es.rank, *paths, output=output, **options)
+
+
+@with_options(options=RatingOptions, output=OutputOptions, skip=("keep",))
+def ratings(paths: Paths, options: dict[str, Any], output: dict[str, Any]) -> None:
+    """Give Elo-scale ratings from battles, or from item scores.
+
+    A table of battles has the columns model_a, model_b and winner.
+    """
+    run_verb(es.ratings, *paths, output=output, **options)

@@ -1,0 +1,1 @@
+"""The results about model judges, in words, tables and figures."""

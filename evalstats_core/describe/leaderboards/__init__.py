@@ -1,0 +1,1 @@
+"""Leaderboards in words, tables and figures."""

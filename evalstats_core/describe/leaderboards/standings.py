@@ -1,0 +1,56 @@
+"""The wording that ranks and ratings share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.errors import listing
+from evalstats_core.render.document import Cell, Column, Tone
+from evalstats_core.render.figures import Facet, Point
+from evalstats_core.render.numbers import UNDEFINED, percent
+
+RANK_COLUMNS = (Column("rank"), Column("could be"), Column("tie"))
+
+
+def rank_cells(row: Any) -> list[Cell]:
+    span = str(row.rank_low) + f"-{row.rank_high}" * (row.rank_high > row.rank_low)
+    rank, group = (Cell(UNDEFINED) if pd.isna(n) else Cell(str(n), n) for n in (row.rank, row.tie_group))
+    return [rank, Cell(span, row.rank_low, "good" if row.could_be_best else None), group]
+
+
+def who_is_best(board: pd.DataFrame, names: Mapping[str, str], where: str = "") -> str:
+    best = [names[model] for model in board["model"][board["could_be_best"]]]
+    if len(best) == 1:
+        return f"{best[0]} is the best of the {len(board):,} models{where}."
+    if len(best) == len(board):
+        anyone = "Either model" if len(best) == 2 else f"Any of the {len(best):,} models"
+        return f"{anyone} could be the best{where}."
+    return f"{len(best):,} of {len(board):,} models could be the best{where}: {listing(best, 5)}."
+
+
+def rank_caption(confidence: float, *, marginal: bool) -> str:
+    scope = "for each model alone" if marginal else "for all models at once"
+    return (
+        f"'Could be' holds the true rank with {percent(confidence)} confidence, {scope}. A new tie group starts at "
+        "the first model that the group's leader beats; models in a group may still differ."
+    )
+
+
+def rank_method(confidence: float, correction: str, *, marginal: bool) -> str:
+    family = "each model's own comparisons" if marginal else "all comparisons"
+    return (
+        f"A {percent(confidence)} {'marginal' if marginal else 'simultaneous'} rank interval runs from one plus the "
+        "number of significantly better models to the number of models less the significantly worse ones, after "
+        f"{correction} correction over {family}."
+    )
+
+
+def rank_facet(title: str, board: pd.DataFrame, names: Mapping[str, str]) -> Facet:
+    rows: list[Any] = list(board[board["rank"].notna()].itertuples())
+    return Facet(title, [point(row, names, row.rank, row.rank_low, row.rank_high) for row in rows])
+
+
+def point(row: Any, names: Mapping[str, str], estimate: float, low: float, high: float) -> Point:
+    tone: Tone | None = "good" if row.could_be_best else None
+    return Point(names[row.model], float(estimate), float(low), float(high), tone, "could be best" if tone else "")

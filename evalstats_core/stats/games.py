@@ -1,0 +1,153 @@
+"""Games between models, as counts: recorded battles, or the contests that item scores imply.
+
+Matrices have the model on side A as the row, and the one on side B as the column.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from evalstats_core.stats.arrays import Bools, Floats, Ints
+from evalstats_core.stats.differences import ASSUMED_ICC
+from evalstats_core.stats.influence import Clusters
+from evalstats_core.stats.sandwich import ClusterTerms
+
+LOSS, TIE, WIN = 0, 1, 2  # for side A: twice its points
+
+
+class Tally(NamedTuple):
+    losses: Floats
+    ties: Floats
+    wins: Floats
+
+    @property
+    def games(self) -> Floats:
+        return self.losses + self.ties + self.wins
+
+    @property
+    def points(self) -> Floats:
+        return self.wins + self.ties / 2
+
+    def among(self, models: Ints) -> "Tally":
+        return Tally(*(counts[np.ix_(models, models)] for counts in self))
+
+
+class Games(Protocol):
+    @property
+    def tally(self) -> Tally: ...
+
+    @property
+    def guard_weight(self) -> float:
+        """The variance of one unseen upset in a cluster, as a multiple of that of one in a single game."""
+
+    def cluster_terms(self, models: Ints, chance: Floats, *, position: bool) -> ClusterTerms:
+        """For the games among `models`, in which side A has this `chance`. A position effect comes last."""
+
+    def clusters_won(self, model: int, *, lost: bool = False) -> Floats:
+        """Against each opponent, the number of clusters in which the model won, or lost, a game."""
+
+
+@dataclass(frozen=True)
+class Battles:
+    """An entry for each battle or, without clusters, for each kind of battle with its number of `copies`."""
+
+    n_models: int
+    first: Ints
+    second: Ints
+    outcome: Ints
+    cluster: Ints
+    copies: Ints  # for each cluster
+
+    @classmethod
+    def of(cls, n_models: int, first: Ints, second: Ints, outcome: Ints, cluster: Ints | None = None) -> Self:
+        """Entries are put in one order, so that sums do not depend on the order of rows."""
+        shape = (n_models, n_models, 3)
+        kinds = np.ravel_multi_index((first, second, outcome), shape)
+        if cluster is None:
+            copies = np.bincount(kinds)
+            kinds = np.flatnonzero(copies)
+            cluster, copies = np.arange(len(kinds)), copies[kinds]
+        else:
+            cluster, kinds = np.divmod(np.sort(cluster.astype(np.int64) * 3 * n_models**2 + kinds), 3 * n_models**2)
+            copies = np.ones(cluster[-1] + 1, dtype=np.int64)
+        first, second, outcome = np.unravel_index(kinds, shape)
+        return cls(n_models, first, second, outcome, cluster, copies)
+
+    @cached_property
+    def tally(self) -> Tally:
+        shape = (3, self.n_models, self.n_models)
+        kinds = np.ravel_multi_index((self.outcome, self.first, self.second), shape)
+        return Tally(*np.bincount(kinds, self.copies[self.cluster], 3 * self.n_models**2).reshape(shape))
+
+    @property
+    def guard_weight(self) -> float:
+        sizes = np.bincount(self.cluster).astype(float)
+        together = 2 * (sizes @ sizes / sizes.sum() - 1) / self.n_models  # a model's other games in a game's cluster
+        return float(1 + ASSUMED_ICC * together)
+
+    def cluster_terms(self, models: Ints, chance: Floats, *, position: bool) -> ClusterTerms:
+        place = np.full(self.n_models, -1)
+        place[models] = np.arange(len(models))
+        first, second = place[self.first], place[self.second]
+        used = (first >= 0) & (second >= 0)
+        first, second, cluster = first[used], second[used], self.cluster[used]
+        expected = chance[first, second]
+        surprise, weight = self.outcome[used] / 2 - expected, expected * (1 - expected)
+        sides = [(first, 1), (second, -1), *[(np.full(len(first), len(models)), 1)] * position]
+        # One complex array keeps the entries of both parts aligned, even where a sum is 0.
+        entries = np.concatenate([sign * surprise + 1j * weight for _, sign in sides])
+        where = np.tile(cluster, len(sides)), np.concatenate([side for side, _ in sides])
+        return _terms(csc_array((entries, where), shape=(len(self.copies), len(models) + position)), self.copies)
+
+    def clusters_won(self, model: int, *, lost: bool = False) -> Floats:
+        as_first, as_second = (LOSS, WIN) if lost else (WIN, LOSS)
+        own = (self.first == model) & (self.outcome == as_first) | (self.second == model) & (self.outcome == as_second)
+        opponent = (self.first + self.second - model)[own]
+        cluster, opponent = np.divmod(np.unique(self.cluster[own] * self.n_models + opponent), self.n_models)
+        return np.bincount(opponent, self.copies[cluster], self.n_models).astype(float)
+
+
+@dataclass(frozen=True)
+class ItemContests:
+    """Each item is a game between every two models that have it, and the higher gain wins."""
+
+    gains: Floats  # models by items, NaN where absent
+    clusters: Clusters
+    count_ties: bool
+
+    @cached_property
+    def tally(self) -> Tally:
+        present = (~np.isnan(self.gains)).astype(float)
+        wins = np.array([np.count_nonzero(own > self.gains, axis=1) for own in self.gains], dtype=float)
+        ties = (present @ present.T - wins - wins.T) * self.count_ties
+        return Tally(np.triu(wins.T, 1), np.triu(ties, 1), np.triu(wins, 1))
+
+    @property
+    def guard_weight(self) -> float:
+        return len(self.gains) ** 2 / 4  # one changed score changes a game against every opponent
+
+    def cluster_terms(self, models: Ints, chance: Floats, *, position: bool) -> ClusterTerms:
+        gains, variance = self.gains[models], chance * (1 - chance)
+        entries = np.empty(gains.shape, dtype=complex)
+        for model, own in enumerate(gains):
+            won, tied = own > gains, (own == gains) & self.count_ties
+            tied[model] = False
+            played = (won | tied | (own < gains)).astype(float)
+            entries[model] = won.sum(0) + tied.sum(0) / 2 - chance[model] @ played + 1j * (variance[model] @ played)
+        by_cluster = self.clusters.sums(entries.real) + 1j * self.clusters.sums(entries.imag)
+        return _terms(csc_array(by_cluster.T), np.ones(by_cluster.shape[1], dtype=np.int64))
+
+    def clusters_won(self, model: int, *, lost: bool = False) -> Floats:
+        decided: Bools = self.gains[model] < self.gains if lost else self.gains[model] > self.gains
+        return np.asarray((self.clusters.sums(decided) > 0).sum(1), dtype=float)
+
+
+def _terms(entries: csc_array, copies: Ints) -> ClusterTerms:
+    sums, information = (
+        csc_array((part, entries.indices, entries.indptr), shape=entries.shape)
+        for part in (entries.data.real, entries.data.imag)
+    )
+    return ClusterTerms(sums, information, copies)
