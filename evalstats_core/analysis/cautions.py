@@ -101,7 +101,7 @@ def comparison_notes(
     study: Study, options: CompareOptions, pairs: tuple[Ints, Ints], frame: pd.DataFrame
 ) -> Iterator[Note]:
     yield from _not_compared(study, options, pairs, frame)
-    yield from _settings(study, frame)
+    yield from settings_notes(study, frame)
     unmatched = frame[(frame["n_unmatched"] > frame["n_missing"]) & frame["level"].isin(["task", "group"])]
     for row in (
         unmatched.sort_values("n_unmatched", ascending=False, kind="stable").drop_duplicates("task").itertuples()
@@ -142,7 +142,7 @@ def _not_compared(
             yield Note("not-compared", f"The baseline has no scores for {listing(dict.fromkeys(lacking))}.")
 
 
-def _settings(study: Study, frame: pd.DataFrame) -> Iterator[Note]:
+def settings_notes(study: Study, frame: pd.DataFrame) -> Iterator[Note]:
     compared = {*frame["model"].unique(), *frame["baseline"].unique()}
     by_task: dict[str, list[RunInfo]] = defaultdict(list)
     for run in (run for run in study.table.runs if run.model in compared and run.harness != "table"):

@@ -8,7 +8,8 @@ import pandas as pd
 from evalstats_core.analysis.contrasts import Contrasts
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
-from evalstats_core.analysis.published import Published
+from evalstats_core.analysis.known_scores import KnownScore
+from evalstats_core.analysis.published import published_rows
 from evalstats_core.analysis.scores import SCORE_COLUMNS, Columns, as_frame, describe
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import counted, listing
@@ -25,6 +26,7 @@ COMPARISON_COLUMNS = (
     *("n_unmatched", "correlation", "se_unpaired", "mde", "items_needed"),
 )
 SIMULTANEOUS_COLUMNS = ("simultaneous_low", "simultaneous_high")
+FEWEST_FOR_SCORE_TEST = 50  # with fewer items, its power is better told by the t formula
 KEY = ["model", "baseline", "task", "metric", "slice"]
 
 
@@ -42,7 +44,7 @@ def comparison_frame(study: Study, options: CompareOptions, order: Ints, scores:
 
 
 def pairs(study: Study, options: CompareOptions, order: Ints) -> tuple[Ints, Ints]:
-    published = {Published.parse(word).name for word in options.published}
+    published = {KnownScore.parse("published", word).name for word in options.published}
     if (
         not len(order)
         or options.baseline in published
@@ -56,12 +58,15 @@ def pairs(study: Study, options: CompareOptions, order: Ints) -> tuple[Ints, Int
     return order[order != baseline], np.full(len(order) - 1, baseline)
 
 
-def family_rows(study: Study, options: CompareOptions, order: Ints) -> Columns | None:
+def family_rows(
+    study: Study, options: CompareOptions, order: Ints, endpoints: list[Endpoint] | None = None
+) -> Columns | None:
     """Every comparison as columns, with its verdict from the adjusted p-value."""
     first, second = pairs(study, options, order)
-    endpoints = study.compared
+    groups = [] if endpoints or options.subtasks else [e for e in study.main if e.level == "group"]
+    endpoints = endpoints or study.compared
     pieces = list(Contrasts(study, options, first, second).rows(endpoints))
-    for group in (endpoint for endpoint in study.main if endpoint.level == "group" and not options.subtasks):
+    for group in groups:
         # A model that ran only part of a group is compared on the tasks that it has.
         if len(apart := np.flatnonzero(~(group.ran(first) & group.ran(second)))):
             tasks = [Endpoint.of(panel) for panel in group.panels]
@@ -73,7 +78,7 @@ def family_rows(study: Study, options: CompareOptions, order: Ints) -> Columns |
         piece | {"model": names[first[piece["pair"]]], "baseline": names[second[piece["pair"]]]} for piece in pieces
     ]
     for word in options.published:
-        own = Published.parse(word).rows(study, endpoints)
+        own = published_rows(KnownScore.parse("published", word), study, endpoints)
         pieces.append(own | {"pair": np.full(len(own["model"]), len(first))})
     if not sum(len(piece["pair"]) for piece in pieces):
         return None
@@ -92,9 +97,18 @@ def pivot_of(rows: Columns) -> Pivot:
     return Mixed(usual, tango, Tango(rows["wins"][tango], rows["losses"][tango], rows["n_items"][tango]))
 
 
+def design_of(rows: Columns) -> Design:
+    """Tango's test has no guard and no df, unless the models never disagree and the guard is all there is."""
+    score_test = rows["tango"] & (rows["variance"] > 0) & (rows["n_items"] >= FEWEST_FOR_SCORE_TEST)
+    guard, df = np.where(score_test, 0.0, rows["guard"]), np.where(score_test, np.inf, rows["df"])
+    return Design(rows["variance"], guard, np.minimum(df, 1e9), score_test / rows["n_items"])
+
+
 def _inference(rows: Columns, options: CompareOptions) -> Columns:
     hypothesis, pivot = Hypothesis(options.alternative, options.margin), pivot_of(rows)
-    p = np.where(np.isnan(rows["p"]), hypothesis.p(pivot, rows["higher_is_better"]), rows["p"])
+    usual = hypothesis.p(pivot, rows["higher_is_better"])
+    # Differences are not symmetric about a margin: to resampling, each tie would look like evidence.
+    p = np.fmax(rows["p"], usual) if options.margin else np.where(np.isnan(rows["p"]), usual, rows["p"])
     p = np.where(np.isnan(rows["variance"]), np.nan, p)
     adjusted = _max_t(rows["flips"], p) if options.adjust == "max-t" else adjust_p(p, options.adjust)
     limits = np.where(
@@ -176,14 +190,14 @@ def _note_coarse_tests(rows: Columns, study: Study, options: CompareOptions) -> 
 
 def _what_it_could_detect(rows: Columns, options: CompareOptions) -> Columns:
     hypothesis, open_rows = Hypothesis(options.alternative, options.margin), rows["verdict"] == INCONCLUSIVE
-    design = Design(*(rows[name][open_rows] for name in ("variance", "guard", "df")))
+    design = design_of({name: rows[name][open_rows] for name in ("variance", "guard", "df", "tango", "n_items")})
     tail = _strictest_alpha(rows, options) / hypothesis.n_tails
     mde, needed = np.full((2, len(open_rows)), np.nan)
     mde[open_rows] = design.detectable(tail, USUAL_POWER)
     distance = hypothesis.distance(gains(rows)[open_rows])
     growth = design.growth_needed(np.where(distance > 1e-9 * mde[open_rows], distance, 0), tail, USUAL_POWER)
     needed[open_rows] = np.ceil(growth * rows["n_items"][open_rows])
-    return {"mde": np.where(mde > 0, mde, np.nan), "items_needed": needed}
+    return {"mde": np.where(mde > 0, mde, np.nan), "items_needed": np.where(rows["can_grow"], needed, np.nan)}
 
 
 def _unpaired_se(frame: pd.DataFrame, scores: pd.DataFrame) -> Floats:

@@ -26,6 +26,7 @@ MOST_MAX_T_CELLS = 200_000_000
 DEFAULTS: Columns = {
     **dict.fromkeys(("wins", "losses", "p", "ci_low", "ci_high", "correlation", "se_unpaired"), np.nan),
     "tango": False,
+    "can_grow": True,
     "smallest_p": 0.0,
     "n_unmatched": 0,
     "n_missing": 0,
@@ -54,6 +55,8 @@ class Contrasts:
 
     def __post_init__(self) -> None:
         self.hypothesis = Hypothesis(self.options.alternative, self.options.margin)
+        if self.options.adjust == "max-t" and self.options.margin:
+            raise InputError("max-t flips signs, which cannot test a margin. Use --adjust holm.")
         self.guarded = self.options.method not in ("cr1", "cr2")
 
     def rows(self, endpoints: list[Endpoint]) -> Iterator[Columns]:
@@ -110,7 +113,7 @@ class Contrasts:
         columns |= {"wins": counts.wins, "losses": counts.losses, "tango": tango, "method": method}
         columns |= _pairing(endpoint, average, first, second)
         if self.options.method == "bootstrap":
-            columns |= self._bootstrap(endpoint, average)
+            columns |= self._bootstrap(endpoint, average, found)
         if self.options.test == "mcnemar":
             _check_mcnemar(endpoint, binary | (found.n_items == 0))
             columns |= {"p": self.hypothesis.p(McNemar(**vars(counts)), endpoint.higher_is_better)}
@@ -122,12 +125,12 @@ class Contrasts:
             columns["flips"] = self._flips(endpoint, average, pivot)
         return columns
 
-    def _bootstrap(self, endpoint: Endpoint, average: Average) -> Columns:
-        resampled = Bootstrap.of(average, self.options.resamples, self.options.seed)
+    def _bootstrap(self, endpoint: Endpoint, average: Average, found: Estimate) -> Columns:
+        resampled = Bootstrap.of(average, found.df, self.options.resamples, self.options.seed)
         low, high = resampled.interval(self.options.interval_alpha)
         p, smallest = (
             self.hypothesis.p(resampled, endpoint.higher_is_better),
-            1 / (self.options.resamples + 1),
+            resampled.smallest_tail,
         )
         # Resampling finds no spread in equal differences, so those keep the default test.
         low, high, p = np.where(low < high, (low, high, p), np.nan)

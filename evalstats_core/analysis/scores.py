@@ -100,7 +100,7 @@ def _interval(
 ) -> tuple[Floats, Floats, Objects | str]:
     method, alpha = options.method, options.alpha
     if method == "bootstrap":
-        return *Bootstrap.of(average, options.resamples, options.seed).interval(alpha), method
+        return *Bootstrap.of(average, found.df, options.resamples, options.seed).interval(alpha), method
     textbook = intervals.t_interval(found, alpha)
     if bounds is None or method in ("cr1", "cr2"):
         return *textbook, correction_of(options)

@@ -82,17 +82,9 @@ class Study:
 
     @cached_property
     def suite(self) -> Endpoint | None:
-        """The average of the largest set of main endpoints that share a scale."""
-        each_once = _first_of_each_task(self.main)
-        scales = [(e.bounds or e.metric, e.higher_is_better) for e in each_once]
-        uses = Counter(scales)
-        scale = max(uses, key=lambda scale: (uses[scale], scale == ((0, 1), True)))
-        if not self.options.suite or uses[scale] < 2:
+        members = tuple(sharing_a_scale(self.main, "The suite's average", self.notes)) if self.options.suite else ()
+        if len(members) < 2:
             return None
-        members = tuple(endpoint for endpoint, own in zip(each_once, scales, strict=True) if own == scale)
-        if others := [endpoint.task for endpoint in each_once if endpoint not in members]:
-            message = f"The suite's average leaves out {listing(others)}, whose scale or direction differs."
-            self.notes.append(Note("suite", message))
         metrics = {endpoint.metric for endpoint in members}
         return Endpoint(SUITE, metrics.pop() if len(metrics) == 1 else "average", "suite", members, fewest_members=2)
 
@@ -136,6 +128,18 @@ class Study:
         sliced = panel.sliced(keep)
         self._unfilled[sliced] = self.before_filling(panel).sliced(keep)
         return sliced
+
+
+def sharing_a_scale(endpoints: list[Endpoint], purpose: str, notes: list[Note]) -> list[Endpoint]:
+    """One endpoint for each task, from the largest set with one direction and one range (or, with none, one name)."""
+    each_once = _first_of_each_task(endpoints)
+    scales = [(endpoint.bounds or endpoint.metric, endpoint.higher_is_better) for endpoint in each_once]
+    uses = Counter(scales)
+    scale = max(uses, key=lambda scale: (uses[scale], scale == ((0, 1), True)))
+    others = [endpoint.task for endpoint, own in zip(each_once, scales, strict=True) if own != scale]
+    if others and uses[scale] > 1:
+        notes.append(Note("suite", f"{purpose} leaves out {listing(others)}, whose scale or direction differs."))
+    return [endpoint for endpoint, own in zip(each_once, scales, strict=True) if own == scale]
 
 
 def _first_of_each_task(endpoints: list[Endpoint]) -> list[Endpoint]:

@@ -8,5 +8,5 @@ from evalstats_core.options import CompareOptions
 
 @with_options(options=CompareOptions, output=OutputOptions, skip=("keep",))
 def report(paths: Paths, options: dict[str, Any], output: dict[str, Any]) -> None:
-    """Score and compare the models in some logs, and say which differences hold."""
+    """Score and compare models, and say which differences hold."""
     run_verb(es.report, *paths, output=output, **options)

@@ -1,14 +1,15 @@
 """Tests and intervals that flip or resample whole clusters. Everything random is seeded."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr
+from scipy.special import bdtr, ndtr, ndtri
 
 from evalstats_core.stats.arrays import Bools, Floats, Ints, divide, row_dot
+from evalstats_core.stats.distributions import t_quantile, t_upper_tail
 from evalstats_core.stats.influence import Average
 from evalstats_core.stats.intervals import Interval
 
@@ -139,31 +140,53 @@ def cluster_draws(n_clusters: int, draws: int, rng: np.random.Generator) -> Iter
         yield np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
 
 
+def replicate_statistic(
+    statistic: Callable[[Floats], float], scores: Floats, clusters: Ints, draws: int, seed: int
+) -> Floats:
+    """`statistic` of each resample of the columns of `scores`. `clusters` numbers the columns' clusters from 0."""
+    batches = cluster_draws(int(clusters.max()) + 1, draws, np.random.default_rng(seed))
+    return np.array([statistic(np.repeat(scores, own[clusters], -1)) for batch in batches for own in batch.astype(int)])
+
+
 @dataclass(frozen=True)
 class Bootstrap:
-    """Percentile intervals from resampling clusters within strata, and the p-values that match them."""
+    """Percentile intervals from resampling clusters within strata, and the p-values that match them.
+
+    Plain percentiles act like a normal interval on a variance that is too small. As in Hesterberg's expanded
+    interval, they are moved out to where Student's t on `df` would put them.
+    """
 
     replicates: Floats
+    df: Floats
 
     @classmethod
-    def of(cls, average: Average, draws: int, seed: int) -> Self:
+    def of(cls, average: Average, df: Floats, draws: int, seed: int) -> Self:
         if any(len(stratum.units) == 1 for stratum in average.strata):
             average = Average.of(average.without_strata())
         rng, replicates = np.random.default_rng(seed), np.zeros((average.weights.shape[1], draws))
         for members in average.blocks():
             block = Average(tuple(average.strata[index] for index in members), average.weights[members])
             replicates += np.hstack([_replicate(block, d) for d in cluster_draws(len(block.units), draws, rng)])
-        return cls(replicates)
+        return cls(replicates, np.nan_to_num(df, nan=1.0))
 
     def interval(self, alpha: float) -> Interval:
+        tail = ndtr(t_quantile(self.df, alpha / 2) * np.sqrt(1 + 1 / self.df))
+        ordered, rows = np.sort(self.replicates, axis=-1), np.arange(len(self.df))
         # These order statistics are the ones at which `tails` crosses alpha / 2.
-        ordered = np.sort(self.replicates, axis=-1)
-        index = max(int(alpha / 2 * (ordered.shape[-1] + 1) + TIE) - 1, 0)
-        return ordered[:, index], ordered[:, -1 - index]
+        index = np.maximum((tail * (ordered.shape[-1] + 1) + TIE).astype(int) - 1, 0)
+        return ordered[rows, index], ordered[rows, -1 - index]
 
     def tails(self, null: float) -> tuple[Floats, Floats]:
         tie = TIE * np.abs(self.replicates).max(-1, keepdims=True)
-        return _share_of_draws(self.replicates >= null - tie), _share_of_draws(self.replicates <= null + tie)
+        below, above = self.replicates >= null - tie, self.replicates <= null + tie
+        return self._expanded(_share_of_draws(below)), self._expanded(_share_of_draws(above))
+
+    @property
+    def smallest_tail(self) -> Floats:
+        return self._expanded(np.array(1 / (self.replicates.shape[-1] + 1)))
+
+    def _expanded(self, tail: Floats) -> Floats:
+        return t_upper_tail(self.df, -ndtri(tail) / np.sqrt(1 + 1 / self.df))
 
 
 def _replicate(block: Average, counts: Floats) -> Floats:

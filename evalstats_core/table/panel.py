@@ -111,6 +111,14 @@ class Panel:
         return ~np.isnan(self.scores)
 
     @cached_property
+    def within_variances(self) -> Floats:
+        """The sample variance between each item's responses. A row of counts stands for passes and fails."""
+        own, means = self.responses, np.nan_to_num(self.scores)
+        values = np.nan_to_num(own.values)
+        squares = (values - means.ravel()[own.cells]) ** 2 + (own.counts > 1) * values * (1 - values)
+        return divide(self.per_item(squares * own.counts * ~np.isnan(own.values)), self.n_scored - 1)
+
+    @cached_property
     def n_present(self) -> Floats:
         return np.asarray(self.present.sum(-1), dtype=float)
 

@@ -47,9 +47,8 @@ def spelling():
             yield {"question": f"Spell {first}{second} backwards.", "answer": (first + second)[::-1]}
 
 
-ITEMS = {
-    item["question"]: item | {"task": task.__name__} for task in (arithmetic, reading, spelling) for item in task()
-}
+TASKS = (arithmetic, reading, spelling)
+ITEMS = {item["question"]: item | {"task": task.__name__} for task in TASKS for item in task()}
 
 
 def answer(model, question, epoch=1):

@@ -40,6 +40,7 @@ def settings(results: Record, task: str) -> Record:
         "fewshot": (results.get("n-shot") or {}).get(task) or config.get("num_fewshot") or 0,
         "prompt": prompt + "\n",
         "generate": config.get("generation_kwargs"),
+        "scorer.filters": config.get("filter_list"),
         "repeats": config.get("repeats") if config.get("repeats") != 1 else None,
         "task_version": (config.get("metadata") or {}).get("version"),
         "chat_template": bool(results.get("chat_template")) or None,

@@ -1,0 +1,130 @@
+"""Scores sharpened by a reference model whose true mean is known."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.known_scores import KnownScore
+from evalstats_core.analysis.scores import Columns, as_frame, correction_of, design_columns, select
+from evalstats_core.analysis.study import Study
+from evalstats_core.describe import control_variate as words
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.loading import load_with
+from evalstats_core.notes import Note, by_importance
+from evalstats_core.options import ScoreOptions
+from evalstats_core.render.document import Document
+from evalstats_core.render.figures import Figure
+from evalstats_core.render.result import Result
+from evalstats_core.stats import control_variates
+from evalstats_core.stats.arrays import divide
+from evalstats_core.stats.differences import TPivot, guard
+from evalstats_core.stats.engine import estimate
+from evalstats_core.stats.influence import Clusters, mean_influence
+from evalstats_core.table.panel import Panel
+from evalstats_core.verb_options import ControlOptions
+
+COLUMNS = (
+    *("model", "task", "metric", "level", "estimate", "se", "df", "ci_low", "ci_high", "n_items", "n_clusters"),
+    *("n_missing", "method", "raw_estimate", "raw_se", "slope", "items_worth"),
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ControlVariate(Result):
+    """`items_worth` is how many items would give this precision without the reference. `slope` is the first one's."""
+
+    scores: pd.DataFrame
+    references: tuple[KnownScore, ...]
+    confidence: float
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"scores": self.scores}
+
+    def document(self, *, full: bool = False) -> Document:
+        return words.describe_control_variate(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return words.control_variate_figures(self)
+
+    def methods(self) -> str:
+        return words.METHODS
+
+
+def control_variate(*sources: Any, **options: Any) -> ControlVariate:
+    """Correct each model's score for how easy its items were, judged by a `reference` with a known mean.
+
+    The estimate is the intercept of a regression on the reference's scores less their known mean.
+
+    >>> scores = {"new": [1, 1, 0, 1, 0, 1], "old": [1, 1, 0, 1, 0, 0]}
+    >>> control_variate(scores, reference={"old": 0.4}).scores["estimate"].round(2).item()
+    0.6
+    """
+    table, own = load_with(ControlOptions, sources, options)
+    study = Study(table, own.widened(ScoreOptions))
+    references = tuple(KnownScore.parse("reference", word) for word in own.reference)
+    positions = [study.model(reference.name, "reference") for reference in references]
+    panels = [panel for endpoint in study.main for panel in endpoint.panels if panel.has(np.array(positions)).all()]
+    if len(panels) != 1 or not panels[0].is_mean or panels[0].weights is not None:
+        found = listing(f"{panel.task} {panel.name}" for panel in panels) or "none"
+        raise InputError(
+            f"A known mean is for one plain mean, and the logs have {found}. Pick with --task and --metric."
+        )
+    others = [model for model in study.everyone if model not in positions and panels[0].has(model)]
+    if not others:
+        raise InputError("Only the reference ran this task, so there is no score to sharpen.")
+    pieces = [_row(study, panels[0], int(model), positions, references) for model in others]
+    return ControlVariate(
+        scores=as_frame(pieces, COLUMNS),
+        references=references,
+        confidence=own.confidence,
+        notes=by_importance(study.notes),
+        sources=table.sources,
+    )
+
+
+def _row(study: Study, panel: Panel, model: int, positions: list[int], references: tuple[KnownScore, ...]) -> Columns:
+    name, row, rows, options = study.models[model], panel.row_of[model], panel.row_of[positions], study.options
+    shared, bounds = panel.present[row] & panel.present[rows].all(0), panel.bounds or (-np.inf, np.inf)
+    if unshared := int(panel.n_present[row] - shared.sum()):
+        study.notes.append(
+            Note("unmatched", f"{name} has {counted(unshared, 'item')} that the reference lacks, left out.")
+        )
+    for reference in references:
+        reference.check_within(bounds, panel.name)
+    scores, clusters = panel.scores[row, shared], Clusters.of(panel.units[shared])
+    offsets = panel.scores[rows][:, shared] - np.array([[reference.score] for reference in references])
+    fit = control_variates.control_variate(scores, offsets, clusters, correction_of(options)) if shared.any() else None
+    if fit is None or np.isnan(fit.estimate.df).any():
+        raise InputError(
+            f"The reference cannot sharpen {name}: that takes two clusters, three shared items, and reference scores "
+            "that vary on them."
+        )
+    raw = estimate(mean_influence(scores[None], clusters), correction_of(options))
+    unsure = np.array([reference.variance(bounds, panel.is_pass_fail) for reference in references])
+    variance = fit.estimate.variance + (np.abs(fit.slopes) @ np.sqrt(unsure)) ** 2
+    guarded = options.method == "auto" and panel.bounds is not None
+    span = np.array([bounds[1] - bounds[0]])
+    miss = span if panel.binary_rows[row] else divide(fit.residuals @ fit.residuals, np.abs(fit.residuals).sum(), span)
+    pivot = TPivot(fit.estimate.value, variance, fit.estimate.df, guard(raw, miss) if guarded else 0.0)
+    value, low, high = np.clip(
+        [pivot.value, *pivot.interval(options.alpha)], *(bounds if guarded else (-np.inf, np.inf))
+    )
+    columns = design_columns(fit.estimate) | {
+        "model": name,
+        "task": panel.task,
+        "metric": panel.label,
+        "level": "task",
+        "estimate": value,
+        "se": variance**0.5,
+        "ci_low": low,
+        "ci_high": high,
+        "n_missing": study.before_filling(panel).n_missing[row],
+        "raw_estimate": raw.value,
+        "raw_se": raw.se,
+        "slope": fit.slopes[0],
+        "method": "guarded-t" if guarded else correction_of(options),
+        "items_worth": raw.n_items * divide(raw.variance + pivot.guard, variance + pivot.guard),
+    }
+    return select(columns, np.ones(1, dtype=bool))

@@ -1,0 +1,66 @@
+"""A planned comparison's design, from a pilot run. Its variance already holds the clustering."""
+
+import numpy as np
+
+from evalstats_core.analysis.comparisons import design_of, family_rows
+from evalstats_core.analysis.ordering import best_first
+from evalstats_core.analysis.scores import Columns, score_frame
+from evalstats_core.analysis.study import Study
+from evalstats_core.analysis.variance import noise_of
+from evalstats_core.errors import InputError, listing
+from evalstats_core.notes import Note
+from evalstats_core.options import CompareOptions
+from evalstats_core.stats.arrays import Floats
+from evalstats_core.stats.power import Design
+from evalstats_core.table.model import Table
+from evalstats_core.verb_options import PowerOptions
+
+RELIABLE_DF = 20
+
+
+def pilot_design(table: Table, options: PowerOptions, notes: list[Note]) -> tuple[Design, Columns]:
+    """The design of each comparison that a report on the pilot would hold, and those comparisons."""
+    compare = options.widened(CompareOptions)
+    study = Study(table, compare)
+    rows = family_rows(study, compare, best_first(study, score_frame(study, study.scored)))
+    if rows is None:
+        raise InputError("A pilot needs two models that ran the same items. Or plan from --p-a and --p-b alone.")
+    if not (usable := rows["variance"] + rows["guard"] > 0).any():
+        raise InputError("The pilot has one cluster, or one item, so it says nothing of the noise. Run a larger one.")
+    rows = {name: column[usable] for name, column in rows.items()}
+    if options.epochs:
+        rows |= {"variance": _at_epochs(study, rows, options), "tango": rows["tango"] & (options.epochs == 1)}
+    if options.unpaired:
+        rows |= {name: rows[name] / 2 for name in ("n_items", "n_clusters")}
+    notes += study.notes
+    if (rough := (rows["df"] < RELIABLE_DF) | (rows["variance"] == 0)).any():
+        message = (
+            f"The pilot has few clusters or disagreements in {listing(dict.fromkeys(rows['task'][rough]))}, so its "
+            "noise is known only roughly, and the items needed could be off by a factor of two."
+        )
+        notes.append(Note("small-pilot", message))
+    return design_of(rows), rows
+
+
+def _at_epochs(study: Study, rows: Columns, options: PowerOptions) -> Floats:
+    """Each variance, with its response noise averaged over the planned epochs in place of the pilot's."""
+    variance = rows["variance"].copy()
+    first, second = (np.searchsorted(np.array(study.models, dtype=object), rows[s]) for s in ("model", "baseline"))
+    for index, endpoint in enumerate(study.compared):
+        own = rows["endpoint"] == index
+        sides = {panel: (panel.row_of[first[own]], panel.row_of[second[own]]) for panel in endpoint.panels}
+        shared = {panel: panel.present[one] & panel.present[other] for panel, (one, other) in sides.items()}
+        sizes = {panel: both.sum(-1).astype(float) for panel, both in shared.items()}
+        now, planned = np.zeros((2, own.sum()))
+        for panel, weight in endpoint.weights(sizes.__getitem__).items():
+            noise = noise_of(panel, sides[panel][0], shared[panel]) + noise_of(panel, sides[panel][1], shared[panel])
+            if options.epochs != 1 and (options.unpaired or np.isnan(noise.per_response[weight > 0]).any()):
+                raise InputError(
+                    f"The pilot has no paired repeats in {panel.task}, so it cannot tell what epochs would buy. "
+                    "Run it with two epochs, pick other tasks with --task, or drop --epochs."
+                )
+            scale = weight**2 / np.maximum(sizes[panel], 1)
+            now += scale * np.nan_to_num(noise.in_item_means)
+            planned += scale * np.nan_to_num(noise.per_response) / (options.epochs or 1)
+        variance[own] = np.maximum(variance[own] - now, 0) + planned
+    return np.asarray(variance)

@@ -1,0 +1,201 @@
+"""Plans a comparison: the items that it needs, the difference that it can detect, or its power."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.assumptions import SIZE, assumed_delta, assumed_design
+from evalstats_core.analysis.pilot import pilot_design
+from evalstats_core.analysis.scores import Columns, as_frame, select
+from evalstats_core.describe import power as words
+from evalstats_core.errors import InputError, listing
+from evalstats_core.loading import load_with
+from evalstats_core.notes import Note, by_importance
+from evalstats_core.options import CompareOptions, flag
+from evalstats_core.render.document import Document
+from evalstats_core.render.figures import Figure
+from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Floats
+from evalstats_core.stats.power import USUAL_POWER, Design, textbook_detectable
+from evalstats_core.verb_options import Assumptions, PowerOptions
+
+# The textbook answer, which anyone can check, stands where our test's power at it falls short by less than this.
+TEXTBOOK_SHORTFALL = 0.0225
+
+COLUMNS = ("model", "baseline", "task", "metric", "level", "n_items", "n_clusters", "mde", "power", "method")
+
+
+@dataclass(frozen=True)
+class Question:
+    delta: float | None
+    n_items: Floats | None
+    power: float
+    tail: float
+
+    @property
+    def unknown(self) -> str:
+        return "mde" if self.delta is None else "n_items" if self.n_items is None else "power"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Power(Result):
+    """`plans` has a row for each comparison. `n_items`, `mde` and `power` are those of the hardest one."""
+
+    plans: pd.DataFrame
+    solved_for: str
+    hardest: int
+    curve: pd.DataFrame  # power by number of items, for the hardest comparison
+    options: PowerOptions
+    family_size: int
+
+    @property
+    def n_items(self) -> int:
+        return int(self.plans["n_items"].iloc[self.hardest])
+
+    @property
+    def mde(self) -> float:
+        return float(self.plans["mde"].iloc[self.hardest])
+
+    @property
+    def power(self) -> float:
+        return float(self.plans["power"].iloc[self.hardest])
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"plans": self.plans}
+
+    def facts(self) -> dict[str, Any]:
+        family = {"size": self.family_size, "alpha": self.options.widened(CompareOptions).alpha}
+        return {"family": family} | {name: getattr(self, name) for name in ("solved_for", "n_items", "mde", "power")}
+
+    def document(self, *, full: bool = False) -> Document:
+        return words.describe_power(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return words.power_figures(self)
+
+    def methods(self) -> str:
+        return words.power_methods(self)
+
+
+def power(*pilot: Any, **options: Any) -> Power:
+    """Give two of `delta`, `n_items` and `power` (0.8), and get the third, from pilot logs or from assumptions.
+
+    In large samples it is n = (z(1 - alpha/2) + z(power))^2 sd^2 / delta^2, as in Miller (2024).
+
+    >>> power(delta=0.03, sd_diff=1 / 3).n_items
+    969
+    """
+    stated = {one.name: options.pop(one.name) for one in fields(Assumptions) if options.get(one.name) is not None}
+    options = {name: value for name, value in options.items() if value is not None}
+    if not pilot:
+        options.pop("progress", None)
+        return _from_assumptions(Assumptions.of(stated), PowerOptions.of(options))
+    if stated:
+        raise InputError(f"The pilot already shows its noise and clustering. Drop {listing(map(flag, stated))}.")
+    table, own = load_with(PowerOptions, pilot, options)
+    notes: list[Note] = []
+    design, rows = pilot_design(table, own, notes)
+    family_size, sizes = own.comparisons or len(rows["task"]), rows["n_items"]
+    n_items = np.full(len(sizes), float(own.n_items)) if own.n_items else None if own.delta else sizes
+    question = _question(own.delta and abs(own.delta), n_items, own, family_size)
+    answer = _solve(question, design, sizes, sizes / rows["n_clusters"], textbook=False)
+    return _result(rows | answer, question, design, sizes, own, family_size, notes, table.sources)
+
+
+def mde(*pilot: Any, **options: Any) -> Power:
+    """The smallest true difference that `n_items` can detect. The options are those of `power`.
+
+    >>> round(mde(n_items=500, p_a=0.72, p_b=0.7, correlation=0.7, icc=0.25, cluster_size=8).mde, 4)
+    0.073
+    """
+    if options.get("delta") is not None or not (pilot or options.get("n_items")):
+        raise InputError("mde takes n_items, or a pilot, and no delta.")
+    return power(*pilot, **options)
+
+
+def _from_assumptions(given: Assumptions, options: PowerOptions) -> Power:
+    notes: list[Note] = []
+    design, delta = assumed_design(given, options, notes), assumed_delta(given, options, notes)
+    n_items, family_size = np.array([float(options.n_items)]) if options.n_items else None, options.comparisons or 1
+    question, sizes = _question(delta, n_items, options, family_size), np.array([SIZE])
+    answer = _solve(question, design, sizes, np.array([given.cluster_size or 1.0]), textbook=True)
+    if given.sd_diff is None and answer["mde"][0] >= 1:
+        raise InputError(f"With {options.n_items} items, not even a difference from 0 to 1 would be detected.")
+    rows = dict.fromkeys(("model", "baseline", "task", "metric", "level")) | answer
+    return _result(rows, question, design, sizes, options, family_size, notes, ())
+
+
+def _question(delta: float | None, n_items: Floats | None, options: PowerOptions, family_size: int) -> Question:
+    """With Holm's correction, a lone true difference has to reach alpha over the family's size."""
+    tail = (1 - options.confidence) / family_size / (1 if options.one_sided else 2)
+    return Question(delta, n_items, options.power or USUAL_POWER, tail)
+
+
+def _solve(question: Question, design: Design, sizes: Floats, cluster_size: Floats, *, textbook: bool) -> Columns:
+    tail, wanted = question.tail, question.power
+    plain = textbook_detectable(design.variance, tail, wanted)
+    if question.n_items is None:
+        delta = np.full(len(sizes), question.delta)
+        growth = (plain / delta) ** 2
+        stands = textbook & _close_enough(design, delta, growth, question)
+        needed = np.where(stands, growth, design.growth_needed(delta, tail, wanted)) * sizes
+        n_items = np.ceil(np.maximum(np.ceil(needed / cluster_size), 2) * cluster_size - 1e-9)
+        return _answer(n_items, cluster_size, delta, wanted, stands)
+    if (question.n_items < 2 * cluster_size).any():
+        raise InputError("That many items make one cluster, and a test needs at least two. Raise --n-items.")
+    growth = question.n_items / sizes
+    if question.delta is not None:
+        return _answer(
+            question.n_items, cluster_size, question.delta, design.power(question.delta, tail, growth), False
+        )
+    stands = textbook & _close_enough(design, plain / growth**0.5, growth, question)
+    delta = np.where(stands, plain / growth**0.5, design.detectable(tail, wanted, growth))
+    return _answer(question.n_items, cluster_size, delta, wanted, stands)
+
+
+def _close_enough(design: Design, delta: Floats, growth: Floats, question: Question) -> Any:
+    allowed = TEXTBOOK_SHORTFALL * min(1, (1 - question.power) / (1 - USUAL_POWER))
+    return design.power(delta, question.tail, np.maximum(growth, 1e-12)) > question.power - allowed
+
+
+def _answer(
+    n_items: Floats, cluster_size: Floats, delta: Floats | float, power: Floats | float, stands: Any
+) -> Columns:
+    method = np.where(stands, "textbook", "small-sample").astype(object)
+    return {
+        "n_items": n_items,
+        "n_clusters": np.rint(n_items / cluster_size),
+        "mde": delta,
+        "power": power,
+        "method": method,
+    }
+
+
+def _result(
+    rows: Columns,
+    question: Question,
+    design: Design,
+    sizes: Floats,
+    options: PowerOptions,
+    family_size: int,
+    notes: list[Note],
+    sources: tuple[str, ...],
+) -> Power:
+    plans = as_frame([select({name: rows[name] for name in COLUMNS}, np.ones(len(sizes), dtype=bool))], COLUMNS)
+    answers = plans[question.unknown].to_numpy()
+    hardest = int(answers.argmin() if question.unknown == "power" else answers.argmax())
+    one = Design(*(np.broadcast_to(part, sizes.shape)[[hardest]] for part in vars(design).values()))
+    n_items = np.linspace(0.05, 2.5, 50) * plans["n_items"].iloc[hardest]
+    curve = one.power(plans["mde"].iloc[hardest], question.tail, n_items / sizes[hardest])
+    return Power(
+        plans=plans,
+        solved_for=question.unknown,
+        hardest=hardest,
+        curve=pd.DataFrame({"n_items": n_items, "power": curve}),
+        options=options,
+        family_size=family_size,
+        notes=by_importance(notes),
+        sources=sources,
+    )

@@ -1,0 +1,159 @@
+"""Where the noise in a score or a paired difference comes from, and what would reduce it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.comparisons import pairs
+from evalstats_core.analysis.ordering import best_first
+from evalstats_core.analysis.scores import Columns, as_frame, design_columns, score_frame, select
+from evalstats_core.analysis.study import Study
+from evalstats_core.describe import variance as words
+from evalstats_core.errors import InputError, listing
+from evalstats_core.loading import load_with
+from evalstats_core.notes import Note, by_importance
+from evalstats_core.options import CompareOptions
+from evalstats_core.render.document import Document
+from evalstats_core.render.figures import Figure
+from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Bools, Floats, Ints, divide
+from evalstats_core.stats.components import ResponseNoise, anova, response_noise
+from evalstats_core.stats.engine import estimate
+from evalstats_core.stats.influence import mean_influence
+from evalstats_core.table.panel import Panel
+from evalstats_core.verb_options import VarianceOptions
+
+EPOCHS_SHOWN = (1, 2, 4, 8, 16)
+CELLS_AT_ONCE = 2_000_000
+
+KEY = ("model", "baseline", "task", "metric")
+COLUMNS = (
+    *(*KEY, "estimate", "se", "df", "n_items", "n_clusters", "epochs"),
+    *("var_cluster", "var_item", "var_response", "share_cluster", "share_item", "share_response"),
+    *("icc", "icc_low", "icc_high", "design_effect", "n_effective", "se_floor", "se_double_epochs", "se_double_items"),
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Variance(Result):
+    """`components` has a row for each score, and for each paired difference (those have a `baseline`).
+
+    The `var_` columns are the variances of one response. The `share_` columns split the estimate's variance.
+    """
+
+    components: pd.DataFrame
+
+    @property
+    def projections(self) -> pd.DataFrame:
+        """The standard error with other numbers of responses to each item."""
+        rows = self.components.dropna(subset="var_response").merge(pd.Series(EPOCHS_SHOWN, name="k"), how="cross")
+        se = np.sqrt(rows["se_floor"] ** 2 + rows["var_response"] / (rows["k"] * rows["n_items"]))
+        return rows[list(KEY)].assign(epochs=rows["k"], se=se)
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"components": self.components, "projections": self.projections}
+
+    def document(self, *, full: bool = False) -> Document:
+        return words.describe_variance(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return words.variance_figures(self)
+
+    def methods(self) -> str:
+        return words.METHODS
+
+
+def variance(*sources: Any, **options: Any) -> Variance:
+    """Split the noise of each score and paired difference into clusters, items and responses.
+
+    The parts come from a one-way analysis of variance of item means, less the spread between an item's epochs.
+
+    >>> split = variance([[1, 1], [0, 1], [0, 0], [1, 1]]).components
+    >>> split["var_response"].item()
+    0.125
+    """
+    table, own = load_with(VarianceOptions, sources, options)
+    study = Study(table, own.widened(CompareOptions))
+    order = best_first(study, score_frame(study, study.scored))
+    first, second = pairs(study, own.widened(CompareOptions), order)
+    pieces = [piece for panel in _plain_means(study) for piece in _pieces(study, panel, order, first, second)]
+    rows = as_frame(pieces, COLUMNS)
+    _check_there_is_a_split(rows, study)
+    return Variance(components=rows, notes=by_importance(study.notes), sources=table.sources)
+
+
+def _plain_means(study: Study) -> list[Panel]:
+    panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))
+    plain = [panel for panel in panels if panel.is_mean and panel.weights is None]
+    if others := [f"{panel.name} in {panel.task}" for panel in panels if panel not in plain]:
+        message = f"Only a plain mean of item scores can be split, which leaves out {listing(others)}."
+        if not plain:
+            raise InputError(f"{message} Pick another with --metric.")
+        study.notes.append(Note("metric-left-out", message))
+    return plain
+
+
+def _pieces(study: Study, panel: Panel, order: Ints, first: Ints, second: Ints) -> Iterator[Columns]:
+    names, rows = np.array(study.models, dtype=object), panel.row_of[order]
+    present = panel.present[rows]
+    noise = noise_of(panel, rows, present)
+    columns = _split(panel, panel.scores[rows], present, noise, panel.n_scored[rows], study.options.alpha)
+    yield select(columns | {"model": names[order], "baseline": None}, present.any(-1))
+    step = max(CELLS_AT_ONCE // len(panel.items), 1)
+    for models, baselines in ((first[i : i + step], second[i : i + step]) for i in range(0, len(first), step)):
+        rows, others = panel.row_of[models], panel.row_of[baselines]
+        shared = panel.present[rows] & panel.present[others]
+        noise = noise_of(panel, rows, shared) + noise_of(panel, others, shared)
+        epochs = (panel.n_scored[rows] + panel.n_scored[others]) / 2
+        columns = _split(panel, panel.scores[rows] - panel.scores[others], shared, noise, epochs, study.options.alpha)
+        yield select(columns | {"model": names[models], "baseline": names[baselines]}, shared.any(-1))
+
+
+def noise_of(panel: Panel, rows: Ints, present: Bools) -> ResponseNoise:
+    return response_noise(panel.within_variances[rows], panel.n_scored[rows], present)
+
+
+def _split(panel: Panel, values: Floats, present: Bools, noise: ResponseNoise, epochs: Floats, alpha: float) -> Columns:
+    found, split = estimate(mean_influence(values, panel.clusters, present)), anova(values, present, panel.clusters)
+    n, left = found.n_items, np.nan_to_num(noise.in_item_means)
+    cluster, item = np.maximum(split.between, 0), np.maximum(split.within_square - left, 0)
+    parts = np.stack([cluster * found.cluster_size, item, noise.in_item_means])
+    shares = divide(parts, np.nansum(parts, axis=0))
+    from_responses = np.minimum(noise.in_item_means / np.maximum(n, 1), found.variance)
+    low, high = split.icc_interval(alpha)
+    return design_columns(found) | {
+        "task": panel.task,
+        "metric": panel.label,
+        "estimate": found.value,
+        "epochs": divide((epochs * present).sum(-1), n),
+        "var_cluster": cluster,
+        "var_item": item,
+        "var_response": noise.per_response,
+        **dict(zip(("share_cluster", "share_item", "share_response"), shares, strict=True)),
+        "icc": split.icc,
+        "icc_low": low,
+        "icc_high": high,
+        "se_floor": np.sqrt(found.variance - from_responses),
+        "se_double_epochs": np.sqrt(found.variance - from_responses / 2),
+        "se_double_items": np.sqrt(found.variance / 2),
+    }
+
+
+def _check_there_is_a_split(rows: pd.DataFrame, study: Study) -> None:
+    if rows["se"].isna().all():
+        raise InputError(
+            f"{listing(rows['task'].unique())} has one cluster, and a spread needs at least two. "
+            "Choose a finer field with --cluster FIELD, or use --cluster none."
+        )
+    unrepeated = rows.groupby("task")["var_response"].count().loc[lambda count: count == 0].index
+    if rows["var_response"].isna().all() and rows["var_cluster"].isna().all():
+        raise InputError(
+            "There is nothing to split: no item has repeats, and no clusters are set. "
+            "Run two or more epochs, pool reruns with --runs pool, or name the clusters with --cluster FIELD."
+        )
+    if len(unrepeated):
+        message = f"In {listing(unrepeated)}, no item has repeats, so response noise is counted with the items."
+        study.notes.append(Note("no-repeats", f"{message} Two epochs would tell them apart."))

@@ -1,0 +1,59 @@
+"""Bootstrap intervals in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
+from evalstats_core.render.figures import Facet, Figure, Forest, Point
+from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, percent, short_names
+
+if TYPE_CHECKING:
+    from evalstats_core.analysis.bootstrap import Bootstrapped
+
+
+def describe_bootstrap(result: Bootstrapped, *, full: bool) -> Document:
+    sections = []
+    for title, rows in _by_task(result):
+        decimals = decimals_for((row.ci_high - row.ci_low for _, row in rows), (row.estimate for _, row in rows))
+        sections.append(Section(title, [_row(name, row, decimals) for name, row in rows]))
+    titles = (result.statistic, f"{percent(result.options.confidence)} interval", "SE", "items", "clusters")
+    blocks: list[Block] = [
+        Paragraph(f"The {result.statistic} of item scores, from {result.options.resamples:,} resamples.", "conclusion"),
+        Grid("Bootstrap", [Column("", "left"), *map(Column, titles)], sections, "Each interval is for its own row."),
+    ]
+    return Document("Bootstrap", blocks + notes_block(result.notes, full=full))
+
+
+def bootstrap_figures(result: Bootstrapped) -> dict[str, Figure]:
+    facets = [
+        Facet(title, [Point(name, row.estimate, row.ci_low, row.ci_high) for name, row in rows])
+        for title, rows in _by_task(result)
+    ]
+    return {"estimates": Forest("Bootstrap intervals", result.statistic, facets)}
+
+
+def bootstrap_methods(result: Bootstrapped) -> str:
+    options = result.options
+    return (
+        f"Intervals are {percent(options.confidence)} {options.interval} bootstrap intervals for the "
+        f"{result.statistic} of item scores, from {options.resamples:,} resamples of whole clusters, or of items where "
+        f"there are none (seed {options.seed}). The percentiles are widened for the number of clusters."
+    )
+
+
+def _by_task(result: Bootstrapped) -> list[tuple[str, list[tuple[str, Any]]]]:
+    names = short_names(result.estimates["model"].unique())
+
+    def name(row: Any) -> str:
+        return f"{names[row.model]} vs {names[row.baseline]}" if isinstance(row.baseline, str) else names[row.model]
+
+    return [
+        (f"{task}: {metric}", [(name(row), row) for row in own.itertuples()])
+        for (task, metric), own in result.estimates.groupby(["task", "metric"], sort=False)
+    ]
+
+
+def _row(name: str, row: Any, decimals: int) -> Row:
+    cells = [number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)]
+    return Row([name, *cells, number_cell(row.se, decimals), count_cell(row.n_items), count_cell(row.n_clusters)])

@@ -1,0 +1,87 @@
+"""Pooled differences in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from evalstats_core.describe.comparisons import TONES
+from evalstats_core.errors import counted
+from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
+from evalstats_core.render.figures import Facet, Figure, Forest, Point
+from evalstats_core.render.numbers import decimals_for, interval_cell, number_cell, p_cell, percent, short_names
+
+if TYPE_CHECKING:
+    from evalstats_core.analysis.pool import Pool
+
+MOST_PAIRS = 10
+SCOPES = {"fixed": "these tasks (fixed)", "random": "tasks like these (random)"}
+
+
+def describe_pool(result: Pool, *, full: bool) -> Document:
+    rows, alpha = result.pooled, 1 - result.options.confidence
+    decided, n_pairs = (rows["verdict"] != "inconclusive").groupby(rows["effects"]).sum(), len(rows) // 2
+    lead = (
+        f"Of {counted(n_pairs, 'pooled difference')}, {decided['fixed']} can be told from zero on these tasks, and "
+        f"{decided['random']} on tasks like them."
+    )
+    if n_pairs == 1:
+        fixed, random = ("holds" if decided[effects] else "is inconclusive" for effects in SCOPES)
+        lead = f"The pooled difference {fixed} for these tasks, and {random} for tasks like them."
+    decimals, pairs = decimals_for(rows["ci_high"] - rows["ci_low"], rows["estimate"]), _pairs(result, full=full)
+    sections = [Section(title, [_row(row, decimals, alpha) for row in own]) for title, own in pairs]
+    columns = [Column("", "left"), Column("diff"), Column(f"{percent(1 - alpha)} interval"), Column("adj. p")]
+    caption = f"{counted(n_pairs - len(pairs), 'more pair')}: --full shows all. " * (n_pairs > len(pairs)) + (
+        "I\N{SUPERSCRIPT TWO} is the share of the tasks' disagreement that noise does not explain. Pooling gives the "
+        "precise tasks the most weight; for the plain average of the tasks, use report."
+    )
+    blocks: list[Block] = [
+        Paragraph(lead, "conclusion"),
+        Grid("Pooled", [*columns, Column("verdict", "left")], sections, caption),
+    ]
+    return Document("Pooled across tasks", blocks + notes_block(result.notes, full=full))
+
+
+def pool_figures(result: Pool) -> dict[str, Figure]:
+    facets = [Facet(title, list(map(_point, own)), zero=0.0) for title, own in _pairs(result, full=False)]
+    return {"pooled": Forest("Pooled differences", "difference", facets)}
+
+
+def pool_methods(result: Pool) -> str:
+    tests = (
+        "Meier's allowance for estimated weights (fixed effect) and the Hartung-Knapp t interval, never narrower "
+        "than the usual standard error gives (random effects)"
+        if result.options.method == "auto"
+        else "normal intervals"
+    )
+    return (
+        "Paired differences were pooled across tasks with inverse-variance weights, with a fixed effect and with "
+        f"DerSimonian-Laird random effects, using {tests}. Heterogeneity is given by Cochran's Q and I squared."
+    )
+
+
+def _pairs(result: Pool, *, full: bool) -> list[tuple[str, list[Any]]]:
+    rows: list[Any] = list((result.pooled if full else result.pooled.head(2 * MOST_PAIRS)).itertuples())
+    names = short_names({*result.pooled["model"], *result.pooled["baseline"]})
+    return [
+        (
+            f"{names[row.model]} vs {names[row.baseline]}: {row.n_tasks} tasks, "
+            f"I\N{SUPERSCRIPT TWO} {row.i_squared:.0%}, Q {row.q:.1f} (p {p_cell(row.q_p).text})",
+            [row, random],
+        )
+        for row, random in zip(rows[::2], rows[1::2], strict=True)
+    ]
+
+
+def _point(row: Any) -> Point:
+    return Point(
+        SCOPES[row.effects], row.estimate, row.ci_low, row.ci_high, TONES.get(row.verdict, "good"), row.verdict
+    )
+
+
+def _row(row: Any, decimals: int, alpha: float) -> Row:
+    cells = [
+        number_cell(row.estimate, decimals, signed=True),
+        interval_cell(row.ci_low, row.ci_high, decimals, signed=True),
+    ]
+    verdict = Cell(row.verdict, tone=TONES.get(row.verdict, "good"))
+    return Row([SCOPES[row.effects], *cells, p_cell(row.p_adjusted, alpha), verdict])
