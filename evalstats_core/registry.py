@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 import pluggy
 
 from evalstats_core import hookspecs
+from evalstats_core.errors import suggestion
+from evalstats_core.files.secrets import scrub
 
 BUILT_IN = ("evalstats_core.", "evalstats_adapters.", "evalstats_plugins.")
+HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("evalstats_"))
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Implementation:
 @dataclass
 class Registry:
     manager: pluggy.PluginManager
+    points: dict[str, EntryPoint] = field(default_factory=dict)  # of every plugin, broken or not
     broken: dict[str, str] = field(default_factory=dict)
 
     def implementations(self, hook: str, **arguments: Any) -> Iterator[Implementation]:
@@ -31,9 +35,30 @@ class Registry:
             call = partial(found.function, *(arguments[name] for name in found.argnames))
             yield Implementation(found.plugin_name, found.function.__module__.startswith(BUILT_IN), call)
 
+    def hooks_of(self, name: str) -> list[str]:
+        return [caller.name for caller in self.manager.get_hookcallers(self.manager.get_plugin(name)) or ()]
+
+    def add(self, point: EntryPoint) -> None:
+        name = f"{point.name} ({point.module})" if point.name in self.points else point.name
+        self.points[name] = point
+        try:
+            self.manager.register(point.load(), name)
+            self._check(name)
+        except (Exception, SystemExit) as error:
+            self.broken[name] = describe_fault(error)
+            self.manager.unregister(name=name)  # pluggy keeps the hooks that it took before the fault
+
+    def _check(self, name: str) -> None:
+        for hook in self.hooks_of(name):
+            own = [one for one in getattr(self.manager.hook, hook).get_hookimpls() if one.plugin_name == name]
+            if hook not in HOOKS and not all(one.optionalhook for one in own):
+                raise LookupError(f"there is no hook {hook!r}. {suggestion(hook, HOOKS)}")
+            if any(one.wrapper or one.hookwrapper for one in own):
+                raise TypeError(f"{hook} is a wrapper, and hooks cannot be wrapped")
+
 
 def describe_fault(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".splitlines()[0][:200]
+    return scrub(f"{type(error).__name__}: {error}".splitlines()[0])[:200]
 
 
 @cache
@@ -42,8 +67,5 @@ def registry() -> Registry:
     found.manager.add_hookspecs(hookspecs)
     # pluggy asks the last registered first, and other people's readers should get the first look.
     for point in sorted(entry_points(group=hookspecs.NAME), key=lambda p: (not p.value.startswith(BUILT_IN), p.name)):
-        try:
-            found.manager.register(point.load(), point.name)
-        except Exception as error:
-            found.broken[point.name] = describe_fault(error)
+        found.add(point)
     return found

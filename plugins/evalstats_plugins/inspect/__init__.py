@@ -1,0 +1,6 @@
+"""The Inspect extension. Inspect imports this at every start, so it loads nothing heavy."""
+
+from evalstats_plugins.inspect.hook import ReportHook
+from evalstats_plugins.inspect.metrics import cluster_count, clustered_se, design_effect, interval
+
+__all__ = ["ReportHook", "cluster_count", "clustered_se", "design_effect", "interval"]

@@ -1,0 +1,144 @@
+"""The report on a run, in the company of its baseline or of earlier runs."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import evalstats_core as es
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.files.secrets import without_credentials
+from evalstats_core.files.sources import File, is_url
+from evalstats_core.notes import Note
+from evalstats_core.options import CompareOptions
+from evalstats_core.table.labels import label_runs
+from evalstats_plugins.after_run.history import Heading, Peek, answering_to, latest_others, sources, survey
+from evalstats_plugins.after_run.outcome import Outcome
+from evalstats_plugins.after_run.settings import Settings
+
+SEARCH_SHARE = 0.25  # of the time limit
+
+
+@dataclass(frozen=True)
+class Ended:
+    """A run that has ended, as its harness describes it."""
+
+    runs: Sequence[Heading]
+    folder: str  # where the report is saved
+    neighbours: Callable[[], Sequence[File]]  # the files that may hold earlier runs
+    peek: Peek
+    attach: Callable[[es.Report, Sequence[Heading]], None] | None = None
+
+
+class Company:
+    def __init__(self, ended: Ended, settings: Settings) -> None:
+        self.ended, self.settings = ended, settings
+        self.remarks: list[str] = []
+        self.own: dict[str, list[Heading]] = {}
+        for run in ended.runs:
+            if run.finished or settings.allow_incomplete:
+                self.own.setdefault(run.task, []).append(run)
+
+    def report(self, outcome: Outcome) -> es.Report:
+        """A baseline or an earlier log that cannot be used costs its comparisons, but not the whole report."""
+        try:
+            return self._with_baseline(self.settings.baseline) if self.settings.baseline else self._with_earlier()
+        except InputError as error:
+            try:
+                report = self._analyse([], baseline=None, alternative="different", margin=0.0)
+            except InputError as own_fault:
+                raise own_fault from None
+            outcome.warnings.append(f"the report covers this run alone: {error}")
+            return _with_note(report, f"This run is reported alone: {error}")
+
+    @cached_property
+    def earlier(self) -> dict[str, list[Heading]]:
+        """The finished runs of each of this run's tasks."""
+        new = {_identity(run.whole or run.path) for run in self.ended.runs}
+        files = [file for file in self.ended.neighbours() if _identity(file.path) not in new]
+        found, n_unread = survey(files, self.ended.peek, self.settings.timeout * SEARCH_SHARE)
+        if n_unread:
+            self.remarks.append(f"There was no time to look at {counted(n_unread, 'older file')} (EVAL_STATS_TIMEOUT).")
+        by_task: dict[str, list[Heading]] = {task: [] for task in self.own}
+        for run in found:
+            if run.finished and run.task in by_task:
+                by_task[run.task].append(run)
+        return by_task
+
+    def _with_earlier(self) -> es.Report:
+        most = self.settings.earlier
+        alone = [task for task, own in self.own.items() if len({run.variant for run in own}) == 1 and most]
+        return self._with([run for task in alone for run in latest_others(self.own[task], self.earlier[task], most)])
+
+    def _with_baseline(self, name: str) -> es.Report:
+        chosen, is_own = [], False
+        for task, own in self.own.items():
+            named = answering_to(name, [*own, *self.earlier[task]])
+            if {run.variant for run in own} & {run.variant for run in named}:
+                is_own = True
+            else:
+                chosen += latest_others(own, named, 1)
+        if chosen:
+            runs = [*chosen, *(run for own in self.own.values() for run in own)]
+            return self._with(chosen, baseline=label_runs([run.info for run in runs])[0])
+        if is_own:
+            return self._with_earlier()
+        if is_url(name) or os.path.exists(os.path.expanduser(name)):
+            return self._with_path(name)
+        if any(word.startswith(f"{name}=") for word in self.settings.published):
+            return self._with([])
+        raise InputError(
+            f"EVAL_STATS_BASELINE is {without_credentials(name)!r}, which is no path, and no model with a finished "
+            f"run of {listing(self.own)} in {without_credentials(self.ended.folder)}."
+        )
+
+    def _with_path(self, path: str) -> es.Report:
+        """The baseline gets a name of its own, or a log of the same model would count as a mere rerun."""
+        shown = without_credentials(path)
+        table = es.load(path, **asdict(replace(self.settings.for_reading(), model=(), task=())))
+        tasks = sorted({run.task for run in table.runs} & self.own.keys())
+        if tasks != list(table.tasks) and tasks:
+            table = es.load(table, task=tasks)
+        if len(table.models) > 1 or not tasks:
+            held = f"{listing(table.models)} on {listing(table.tasks)}"
+            raise InputError(f"EVAL_STATS_BASELINE needs one model on {listing(self.own)}, but {shown} holds {held}.")
+        name = table.models[0] + " (baseline)" * any(run.model == table.models[0] for run in self.ended.runs)
+        return _with_note(self._analyse([{name: table}], baseline=name), f"The baseline, {name}, is from {shown}.")
+
+    def _with(self, chosen: list[Heading], **changes: Any) -> es.Report:
+        if self.settings.runs != "latest":
+            wanted = {(run.task, run.variant) for run in (*chosen, *self.ended.runs)}
+            chosen = [run for runs in self.earlier.values() for run in runs if (run.task, run.variant) in wanted]
+        report = self._analyse(list(sources(chosen)), **changes)
+        return _with_note(report, " ".join([_which_runs(report, self.ended.runs, chosen), *self.remarks]).strip())
+
+    def _analyse(self, others: list[Any], **changes: Any) -> es.Report:
+        options = asdict(CompareOptions.within(self.settings, **changes))
+        report = es.report(*sources(self.ended.runs), *others, **options)
+        if not labels_of(report.table, self.ended.runs):
+            raise InputError("This run has no scores to report.")
+        return report
+
+
+def labels_of(table: es.Table, runs: Sequence[Heading]) -> dict[Heading, str]:
+    """The name that the table gives to each of these runs that it holds."""
+    label = {(source, info.task): info.model for info in table.runs for source in info.sources}
+    return {run: label[key] for run in runs if (key := (without_credentials(run.path), run.task)) in label}
+
+
+def _identity(path: str) -> str:
+    return path if is_url(path) else os.path.abspath(path)
+
+
+def _which_runs(report: es.Report, own: Sequence[Heading], chosen: list[Heading]) -> str:
+    files: dict[str, dict[str, None]] = {}
+    for run, label in labels_of(report.table, chosen).items():
+        files.setdefault(label, {})[File(run.whole or run.path).name] = None
+    earlier = "; ".join(f"{label} ({listing(names, 1)})" for label, names in files.items())
+    this = listing(sorted(set(labels_of(report.table, own).values())))
+    return f"This run is {this}. From earlier runs in its folder: {earlier}." if files else ""
+
+
+def _with_note(report: es.Report, message: str) -> es.Report:
+    return replace(report, notes=(Note("earlier-runs", message), *report.notes)) if message else report

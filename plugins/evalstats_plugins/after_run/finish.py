@@ -1,0 +1,69 @@
+"""From the end of a run to its report, printed and saved."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalstats_plugins.after_run.outcome import Outcome
+from evalstats_plugins.after_run.settings import Settings
+
+if TYPE_CHECKING:
+    from evalstats_core import Report
+    from evalstats_plugins.after_run.company import Ended
+
+ENDINGS = (".md", ".json", ".html")
+
+
+def finish(describe: Callable[[], Ended | None], *, quiet: bool = False) -> None:
+    """Never raises, and returns within the time limit. `describe` runs under the same guard as the rest."""
+    outcome = Outcome()
+
+    def start() -> None:
+        settings = Settings.from_environment(os.environ)
+        outcome.wait_for(partial(_report, describe, settings, outcome), settings.timeout)
+
+    outcome.attempt(start, "no report")
+    outcome.show(quiet=quiet)
+
+
+def _report(describe: Callable[[], Ended | None], settings: Settings, outcome: Outcome) -> None:
+    ended = describe()
+    if ended is None or not any(run.finished or settings.allow_incomplete for run in ended.runs):
+        return  # the harness has already said why
+
+    from evalstats_plugins.after_run.company import Company
+
+    report = Company(ended, settings).report(outcome)
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    outcome.texts.append(report.to_text(full=settings.full, colour=colour))
+    outcome.attempt(partial(_save, report, ended, outcome), "the report was not saved")
+    if settings.attach and (attach := ended.attach):
+        outcome.attempt(lambda: attach(report, ended.runs), "EVAL_STATS_ATTACH stopped")
+
+
+def _save(report: Report, ended: Ended, outcome: Outcome) -> None:
+    from evalstats_core.files.secrets import without_credentials
+    from evalstats_core.files.sources import is_url
+
+    stem = os.path.join(ended.folder, _name(ended))
+    for ending in ENDINGS:
+        report.save(stem + ending, full=True)
+    shown = without_credentials(stem) if is_url(stem) else min(stem, os.path.relpath(stem), key=len)
+    outcome.texts.append(
+        f"Saved: {shown}{ENDINGS[0]} (and {', '.join(ENDINGS[1:])})\n"
+        "To set an --option for these reports, use the variable EVAL_STATS_OPTION.\n"
+    )
+
+
+def _name(ended: Ended) -> str:
+    """The same for the same logs, and for no others. Inspect would take a name that starts with a time for a log."""
+    from evalstats_core.table.values import fingerprint
+
+    started = datetime.fromtimestamp(max(run.created for run in ended.runs), UTC)
+    logs = sorted((os.path.basename(run.path), run.created) for run in ended.runs)
+    return f"eval-stats_{started:%Y-%m-%dT%H-%M-%S}_{fingerprint(logs)[:8]}"

@@ -1,0 +1,106 @@
+"""Which earlier runs in a folder a new run is compared with. Only their headers are read to choose."""
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from evalstats_core.files.sources import File, filesystem, is_url
+from evalstats_core.table.labels import label_runs
+from evalstats_core.table.model import RunInfo
+from evalstats_core.table.selection import is_model
+from evalstats_core.table.settings import clean_settings
+
+REMOTE_READERS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Heading:
+    """What a log says of one run before its samples are read."""
+
+    path: str  # reading this gives this run alone
+    model: str
+    task: str
+    created: float
+    finished: bool
+    size: int  # in items, or 0 if the header does not tell
+    settings: dict[str, object]
+    model_args: dict[str, object]
+    whole: str | None = None  # a file that gives this run together with those of other tasks
+    n_in_whole: int = 1
+
+    @cached_property
+    def info(self) -> RunInfo:
+        return RunInfo(self.model, self.task, settings=clean_settings(self.settings, self.model_args))
+
+    @cached_property
+    def variant(self) -> tuple[object, ...]:
+        """Equal for reruns, and only for them."""
+        return self.model, *self.info.settings.items()
+
+
+Peek = Callable[[File], Iterable[Heading]]
+
+
+def files_in(folder: str) -> list[File]:
+    """The files directly in a folder, at the cost of one listing."""
+    if not is_url(folder):
+        return [File(entry.path, False, entry.stat().st_size) for entry in os.scandir(folder) if entry.is_file()]
+    system, path = filesystem(folder)
+    system.invalidate_cache()
+    entries = (entry for entry in system.ls(path, detail=True) if entry["type"] == "file")
+    return [File(f"{folder.rstrip('/')}/{os.path.basename(one['name'])}", False, one["size"]) for one in entries]
+
+
+def survey(files: Sequence[File], peek: Peek, seconds: float) -> tuple[list[Heading], int]:
+    """The runs in these files, and the number of files that there was no time for."""
+    look = partial(_peek_in_time, peek, time.monotonic() + seconds)
+    latest_first = sorted(files, key=lambda file: os.path.basename(file.path), reverse=True)
+    if any(is_url(file.path) for file in files[:1]):
+        from multiprocessing.pool import ThreadPool  # unlike an executor's, its threads never hold up the exit
+
+        with ThreadPool(REMOTE_READERS) as pool:
+            found = pool.map(look, latest_first, chunksize=1)
+    else:
+        found = list(map(look, latest_first))
+    return [heading for own in found for heading in own or ()], found.count(None)
+
+
+def _peek_in_time(peek: Peek, deadline: float, file: File) -> list[Heading] | None:
+    if time.monotonic() > deadline:
+        return None
+    try:
+        return list(peek(replace(file)))  # a copy, so that its cached head is not kept
+    except Exception:  # damaged, or still being written: either way it is no finished run
+        return []
+
+
+def latest_others(own: Sequence[Heading], earlier: Sequence[Heading], most: int) -> list[Heading]:
+    """One run of each of the latest other models or settings. All arguments are of one task.
+
+    It is the newest, except that a run which covers as many items as the new one beats a shorter trial.
+    """
+    reruns: dict[object, list[Heading]] = {}
+    for heading in sorted(earlier, key=lambda one: (one.created, one.path), reverse=True):
+        reruns.setdefault(heading.variant, []).append(heading)
+    for heading in own:
+        reruns.pop(heading.variant, None)
+    enough = max(heading.size for heading in own)
+    return [max(runs, key=lambda one: min(one.size, enough)) for runs in list(reruns.values())[:most]]
+
+
+def answering_to(name: str, headings: Sequence[Heading]) -> list[Heading]:
+    """The runs of one task that `--baseline name` could mean."""
+    labels = label_runs([heading.info for heading in headings])
+    test = str.__eq__ if name in labels else is_model
+    return [heading for heading, label in zip(headings, labels, strict=True) if test(label, name)]
+
+
+def sources(headings: Collection[Heading]) -> Iterator[str]:
+    """The fewest files that give these runs and no others."""
+    by_whole: dict[str | None, list[Heading]] = {}
+    for heading in headings:
+        by_whole.setdefault(heading.whole, []).append(heading)
+    for whole, own in by_whole.items():
+        yield from [whole] if whole and len(own) == own[0].n_in_whole else (heading.path for heading in own)

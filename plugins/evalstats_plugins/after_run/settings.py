@@ -1,0 +1,53 @@
+"""Options from the environment: `--allow-incomplete` is EVAL_STATS_ALLOW_INCOMPLETE, and so on for each."""
+
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, fields
+from typing import Any, Self
+
+from evalstats_core.errors import InputError, suggestion
+from evalstats_core.options import CompareOptions, option
+from evalstats_plugins.after_run.outcome import NO, SWITCH
+
+YES = ("1", "on", "true", "yes")
+SEPARATOR = ";"  # the values themselves may hold commas
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(CompareOptions):
+    """The options of `report`, and those that only make sense after a run."""
+
+    earlier: int = option(5, "How many other models or settings a single model is compared with.")
+    full: bool = option(False, "Print every row and note.")
+    attach: bool = option(False, "Also write the statistics into the header of each Inspect log.")
+    timeout: float = option(120.0, "The seconds after which the report is given up.")
+
+    def check(self) -> None:
+        super().check()
+        if self.earlier < 0 or not 0 < self.timeout <= 86_400:
+            raise InputError(f"{SWITCH}_EARLIER cannot be negative, and {SWITCH}_TIMEOUT must be above 0, up to 86400.")
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        declared = {f"{SWITCH}_{one.name.upper()}": one for one in fields(cls)}
+        given = {name: text.strip() for name, text in environment.items() if name.startswith(f"{SWITCH}_")}
+        for name in sorted(given.keys() - declared.keys()):
+            raise InputError(f"There is no setting {name}. {suggestion(name, declared)}")
+        values = {declared[name].name: _parsed(name, text, declared[name]) for name, text in given.items() if text}
+        try:
+            return cls.of(values)
+        except InputError as error:
+            raise InputError(f"{error} Check {', '.join(sorted(given))}.") from None
+
+
+def _parsed(name: str, text: str, declared: Field[Any]) -> object:
+    kind: type = type(declared.default)
+    if kind is tuple:
+        return [word.strip() for word in text.split(SEPARATOR) if word.strip()]
+    if kind is bool:
+        if text.lower() not in YES + NO:
+            raise InputError(f"{name} takes 1 or 0, but got {text!r}.")
+        return text.lower() in YES
+    try:
+        return kind(text) if kind in (int, float) else text
+    except ValueError:
+        raise InputError(f"{name} needs a {'whole ' * (kind is int)}number, but got {text!r}.") from None

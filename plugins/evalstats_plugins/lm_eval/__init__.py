@@ -1,0 +1,26 @@
+"""lm-evaluation-harness: `attach` for Python, and `eval-stats lm-eval` for the command line."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import evalstats_core as es
+
+KEY = "eval_stats"
+
+
+def attach(results: Mapping[str, Any] | None, *others: Any, **options: Any) -> es.Report | None:
+    """Report on what `simple_evaluate()` returned, and keep the report in it under the key "eval_stats".
+
+    `results` may also be a dict of several by model name, and then each gets the report. `others` are more sources
+    to compare with, which are left as they are, and the options are those of `es.report`. In a distributed run,
+    lm-eval returns None on every rank but the first, and so does this.
+    """
+    if results is None:
+        return None
+    report = es.report(results, *others, **options)
+    for one in [results] if isinstance(results.get("results"), Mapping) else results.values():
+        if isinstance(one, dict):
+            one[KEY] = report.to_dict()
+    return report
