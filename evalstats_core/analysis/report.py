@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from evalstats_core.analysis import cautions
 from evalstats_core.analysis.comparisons import comparison_frame, is_significant, pairs
+from evalstats_core.analysis.disagreements import disagreements
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe.figures import report_figures
-from evalstats_core.describe.report import describe_report, display_names, is_ranked
+from evalstats_core.describe.methods import report_methods
+from evalstats_core.describe.report import describe_report
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note, by_importance
@@ -52,6 +54,7 @@ class Report(Result):
     options: CompareOptions
     models: tuple[str, ...]
     table: Table
+    study: Study
     headline: tuple[tuple[str, str], ...]  # the tasks and metrics that the report leads with
     shows: tuple[str, ...] = ("scores", "comparisons")
     sections: tuple[Block, ...] = field(default=())  # from plugins
@@ -83,10 +86,24 @@ class Report(Result):
         }
 
     def document(self, *, full: bool = False) -> Document:
-        return describe_report(self, full=full)
+        return describe_report(self, "full" if full else "short")
+
+    def long_document(self) -> Document:
+        return describe_report(self, "long")
 
     def figures(self) -> dict[str, Figure]:
-        return report_figures(self, display_names(self), ranked=is_ranked(self))
+        return report_figures(self)
+
+    def methods(self) -> str:
+        return report_methods(self)
+
+    def disagreements(self, model: str, baseline: str) -> pd.DataFrame:
+        """The shared items on which two models score differently, task by task, with the largest gaps first.
+
+        >>> report({"old": [0, 1, 1], "new": [1, 1, 0]}).disagreements("new", "old")["better"].tolist()
+        ['new', 'old']
+        """
+        return disagreements(self.study, self.study.model(model), self.study.model(baseline, "baseline"))
 
 
 def report(*sources: Any, **options: Any) -> Report:
@@ -165,6 +182,7 @@ def analyse(table: Table, options: CompareOptions, shows: Sequence[str] = ("scor
         options=options,
         models=tuple(position),
         table=table,
+        study=study,
         headline=headline,
         shows=tuple(shows),
         notes=by_importance(study.notes),

@@ -3,95 +3,104 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from evalstats_core.describe.sections import by_endpoint, endpoint_title
+from evalstats_core.describe.outline import Outline
+from evalstats_core.describe.sections import endpoint_title, rows_by_endpoint, turned_if_alike
 from evalstats_core.errors import counted
-from evalstats_core.options import CompareOptions
-from evalstats_core.render.document import Cell, Column, Grid, Row, Section, Tone
-from evalstats_core.render.numbers import (
-    decimals_for,
-    interval_cell,
-    number,
-    number_cell,
-    p_cell,
-    percent,
-    roughly,
-)
+from evalstats_core.options import ADJUSTMENTS, CompareOptions
+from evalstats_core.render.document import Block, Cell, Column, Grid, Paragraph, Row, Section, Tone
+from evalstats_core.render.numbers import decimals_of, interval_cell, number, number_cell, p_cell, percent, roughly
 
-if TYPE_CHECKING:
-    from evalstats_core.analysis.report import Report
-
-MOST_ROWS = 24
+FEW_REMARKS = 6
 HOPELESS_GROWTH = 1000
 
 TONES: dict[str, Tone] = {"worse": "bad", "inconclusive": "unsure"}
 _TESTS = {"sign-flip": "sign-flip tests", "mcnemar": "exact McNemar tests"}
 
 
-def comparison_grid(report: Report, names: Mapping[str, str], *, full: bool) -> Grid:
+def comparison_blocks(outline: Outline, most: int, *, brief: bool) -> list[Block]:
+    """A `brief` table with many inconclusive rows says what could be detected only on the main endpoint."""
+    report, shown = outline.report, outline.comparisons(most)
     options = report.options
-    shown = report.comparisons if full else leading_comparisons(report, MOST_ROWS, ranked=False)
-    level = percent(1 - options.interval_alpha)
-    columns = [Column("", "left"), Column("diff"), Column(f"{level} interval")]
-    columns += [Column("simultaneous")] * options.simultaneous
-    columns += [Column("p" if options.adjust == "none" else "adj. p"), Column("verdict", "left")]
-    sections = []
-    for own in by_endpoint(shown):
-        decimals = decimals_for(own["ci_high"] - own["ci_low"], own["estimate"])
-        rows = [_row(row, names, options, decimals) for row in own.itertuples()]
-        sections.append(Section(endpoint_title(next(own.itertuples())), rows))
+    remarked = shown.index[shown["verdict"] == "inconclusive"]
+    if brief and len(remarked) > FEW_REMARKS:
+        remarked = remarked.intersection(outline.main.index)[: FEW_REMARKS // 2]
+    adjusted = len(report.comparisons) > 1 and options.adjust != "none"
+    titles = ["diff", f"{percent(1 - options.interval_alpha)} interval", *["simultaneous"] * options.simultaneous]
+    columns = [Column("", "left"), *map(Column, [*titles, "adj. p" if adjusted else "p"]), Column("verdict", "left")]
+    sections, unit_scale = [], _on_unit_scale(outline)
+    for own in rows_by_endpoint(shown):
+        decimals, span = decimals_of(own), 1 if (own[0].task, own[0].metric) in unit_scale else math.inf
+        remarks = [_remark(row, options, decimals, span) if row.Index in remarked else "" for row in own]
+        rows = [Row(_cells(outline, row, decimals), remark) for row, remark in zip(own, remarks, strict=True)]
+        sections.append(Section(endpoint_title(own[0]), rows))
     hidden = len(report.comparisons) - len(shown)
-    caption = f"{counted(hidden, 'more comparison')}, with larger p-values: --full shows all." * bool(hidden)
-    return Grid("Comparisons", columns, sections, caption)
-
-
-def leading_comparisons(report: Report, most: int, *, ranked: bool) -> pd.DataFrame:
-    """The suite's rows and the smallest p-values, in their own order."""
-    rows = report.comparisons
-    return rows.iloc[np.sort(np.lexsort((rows["p"], rows["level"] != "suite"))[:most])]
-
-
-def _row(row: Any, names: Mapping[str, str], options: CompareOptions, decimals: int) -> Row:
-    cells = [
-        Cell(f"{names[row.model]} vs {names[row.baseline]}"),
-        number_cell(row.estimate, decimals, signed=True),
+    caption = f"{counted(hidden, 'more comparison')}: --full shows all." * bool(hidden)
+    detects = any(row.remark.startswith("could") for section in sections for row in section.rows)
+    return [
+        Grid("Comparisons", columns, turned_if_alike(sections), caption, _marks(outline)),
+        Paragraph(" ".join(_how_to_read(outline, adjusted=adjusted, detects=detects)), "aside"),
     ]
-    cells.append(interval_cell(row.ci_low, row.ci_high, decimals, signed=True))
+
+
+def pair_name(outline: Outline, row: Any) -> str:
+    return f"{outline.names[row.model]} vs {outline.names[row.baseline]}"
+
+
+def _cells(outline: Outline, row: Any, decimals: int) -> list[Cell]:
+    options = outline.report.options
+    estimate = replace(number_cell(row.estimate, decimals, signed=True), mark="*" * (row.verdict != "inconclusive"))
+    cells = [Cell(pair_name(outline, row)), estimate, interval_cell(row.ci_low, row.ci_high, decimals, signed=True)]
     if options.simultaneous:
         cells.append(interval_cell(row.simultaneous_low, row.simultaneous_high, decimals, signed=True))
-    cells += [p_cell(row.p_adjusted, options.alpha), Cell(row.verdict, tone=TONES.get(row.verdict, "good"))]
-    return Row(cells, _remark(row, options, decimals))
+    return [*cells, p_cell(row.p_adjusted, options.alpha), Cell(row.verdict, tone=TONES.get(row.verdict, "good"))]
 
 
-def _remark(row: Any, options: CompareOptions, decimals: int) -> str:
-    if row.verdict != "inconclusive":
-        return ""
+def _on_unit_scale(outline: Outline) -> set[tuple[str, str]]:
+    """The tasks and metrics whose scores lie from 0 to 1."""
+    scores = outline.report.scores
+    inside = scores["ci_low"].ge(0) & scores["ci_high"].le(1) & ~scores["method"].isin(["cr1", "cr2"])
+    keys = list(zip(scores["task"], scores["metric"], strict=True))
+    return set(keys) - {key for key, holds in zip(keys, inside, strict=True) if not holds}
+
+
+def _remark(row: Any, options: CompareOptions, decimals: int, span: float) -> str:
     if row.p_adjusted <= options.alpha:
         return "missing scores could explain it"
-    if math.isnan(row.mde):
-        return "too few items or clusters to test" if math.isnan(row.p) else ""
-    reach = f"could detect {number(row.mde, decimals)}{' beyond the margin' * bool(options.margin)}"
-    if not row.items_needed <= HOPELESS_GROWTH * row.n_items:
-        return reach
-    return f"{reach}; about {roughly(row.items_needed)} items would detect this one"
+    if math.isnan(row.p):
+        return "too few items or clusters to test"
+    said = []
+    if row.mde >= span:
+        said.append("too few items to detect any gap reliably")
+    elif row.mde > 0:
+        said.append(f"could detect a gap of {number(row.mde, decimals)}{' beyond the margin' * bool(options.margin)}")
+    if row.items_needed <= HOPELESS_GROWTH * row.n_items:
+        said.append(f"this one needs about {roughly(row.items_needed)} items")
+    return "; ".join(said)
 
 
-def comparison_remarks(report: Report) -> Iterator[str]:
-    options, rows = report.options, report.comparisons
-    primary = not options.metric and any(len(metrics) > 1 for metrics in report.table.metrics.values())
-    said = ["Models are compared as independent samples" if options.unpaired else "Models are compared item by item"]
-    said[0] += f", by {_TESTS[options.test]}" if options.test in _TESTS else ""
-    said[0] += ", on each task's primary metric (--metric changes it)." if primary else "."
-    if len(rows) > 1 and options.adjust != "none":
-        said.append(
-            f"Each interval is for its own row; p is adjusted for all {report.family.size:,}"
-            + ("." if options.simultaneous else ", so trust the verdict, or see --simultaneous.")
-        )
-    if (rows["verdict"] == "inconclusive").any():
-        said.append('"Could detect" is the true difference that a run this size finds 80% of the time.')
-    yield " ".join(said)
+def _marks(outline: Outline) -> str:
+    options, size = outline.report.options, outline.report.family.size
+    correction = f", with {ADJUSTMENTS[options.adjust]} correction for {size:,} comparisons" * (size > 1)
+    return f"Differences are the first model minus the second. * Significant at level {options.alpha:g}{correction}."
+
+
+def _how_to_read(outline: Outline, *, adjusted: bool, detects: bool) -> Iterator[str]:
+    report, options = outline.report, outline.report.options
+    how = (
+        "as independent samples"
+        if options.unpaired or outline.main["method"].iloc[0].endswith("welch")
+        else "item by item"
+    )
+    how += f", by {_TESTS[options.test]}" if options.test in _TESTS else ""
+    if not options.metric and any(len(metrics) > 1 for metrics in report.table.metrics.values()):
+        how += ", on each task's primary metric (--metric changes it)"
+    yield f"Models are compared {how}."
+    if adjusted:
+        advice = "" if options.simultaneous else ", so trust the verdict (or see --simultaneous)"
+        yield f"Each interval is for its own row, while p is adjusted for all {report.family.size:,}{advice}."
+    if detects:
+        yield '"Could detect" means 80% of the time, in a run of this size.'

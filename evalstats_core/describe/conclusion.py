@@ -1,93 +1,155 @@
-"""What a report comes to, in a sentence or two."""
+"""What a report comes to: who is ahead, and then how much of the evidence holds."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
-from evalstats_core.describe.scores import best_score_first, tie_groups, winners_and_losers
-from evalstats_core.describe.sections import by_endpoint, endpoint_name
+from evalstats_core.describe.outline import Outline, involving, winners_and_losers
+from evalstats_core.describe.sections import endpoint_name
 from evalstats_core.errors import counted, listing
-from evalstats_core.options import ADJUSTMENTS
-from evalstats_core.render.numbers import decimals_for, number, percent
+from evalstats_core.options import ADJUSTMENTS, CompareOptions
+from evalstats_core.render.numbers import decimals_of, number, percent
 
-if TYPE_CHECKING:
-    from evalstats_core.analysis.report import Report
-
-MOST_PAIRS = 3
-
-_CLAIMS = {
-    "better": "better than the baseline",
-    "worse": "worse than the baseline",
-    "non-inferior": "no worse than the baseline",
-    "equivalent": "equivalent",
-}
+MOST_NAMES = 2
 
 
-def conclusion(report: Report, names: Mapping[str, str], *, ranked: bool) -> list[str]:
-    """The main sentence, and then any that explain it."""
+def conclusion(outline: Outline) -> tuple[str, str]:
+    """The main sentence, and those that qualify it."""
+    report = outline.report
     if report.comparisons.empty:
-        return [_scores_only(report, names)]
-    said = [_leader(report, names)] if ranked else _winners(report.comparisons, names)
-    if (report.comparisons["verdict"] == "inconclusive").any():
-        said.append("Inconclusive does not mean equal: this run cannot tell.")
-    left_out = sum(note.code in ("unreadable", "incomplete") for note in report.notes)
-    said += ["Some input is damaged or incomplete: see the notes."] * bool(left_out)
-    return [_count(report), *filter(None, [" ".join(said)])]
-
-
-def _count(report: Report) -> str:
-    family, total = report.family, len(report.comparisons)
-    if family.alternative != "different":
-        within = {"better": " by more than", "worse": " by more than"}.get(family.alternative, " within")
-        claim = f"{_CLAIMS[family.alternative]}{f'{within} {family.margin:g}' * bool(family.margin)}"
-        head = f"{family.n_decided:,} of {counted(total, 'comparison')} find a model {claim}"
-    elif total == 1:
-        return "The difference holds." if family.n_decided else "The difference is inconclusive."
+        main, *rest = _scores_only(outline)
+    elif report.options.alternative != "different":
+        main, *rest = *_claim(outline), *_tally(outline)
+    elif len(outline.baselines) == 1 and report.comparisons["model"].nunique() == 1:
+        main, *rest = *_one_pair(outline), *_tally(outline)
     else:
-        head = f"{family.n_decided:,} of {total:,} differences hold{'s' * (family.n_decided == 1)}"
-    if total == 1 or family.adjust == "none":
-        return head + (", with no correction for their number." if total > 1 else ".")
-    lost = family.n_significant_unadjusted > family.n_decided
-    before = f"; {family.n_significant_unadjusted:,} looked significant before it" * lost
-    return f"{head} after {ADJUSTMENTS[family.adjust]} correction{before}."
+        main, *rest = *(_leader if outline.all_pairs else _against_baseline)(outline), *_tally(outline)
+    if any(note.code in ("unreadable", "incomplete") for note in report.notes):
+        rest.append("Some input is damaged or incomplete: see the notes.")
+    return main, " ".join(rest)
 
 
-def _winners(comparisons: pd.DataFrame, names: Mapping[str, str]) -> list[str]:
-    by_pair = list(winners_and_losers(comparisons).groupby(["winner", "loser"], sort=False))
-    if len(by_pair) > MOST_PAIRS:
-        return []
-    said = []
-    for (winner, loser), own in by_pair:
-        several_metrics = comparisons.groupby("task")["metric"].nunique().max() > 1
-        where = (
-            endpoint_name(row) + f" {row.metric}" * bool(several_metrics and row.level != "suite")
-            for row in own.itertuples()
-        )
-        said.append(f"{names[str(winner)]} beats {names[str(loser)]} on {listing(where, 3)}.")
-    return said
-
-
-def _leader(report: Report, names: Mapping[str, str]) -> str:
-    for own in map(best_score_first, by_endpoint(report.scores)):
-        if groups := tie_groups(own, report.comparisons):
-            leader, rivals = next(iter(groups)), list(groups.values()).count("1") - 1
-            ahead = f"but {counted(rivals, 'other model')} cannot be told from it" if rivals else "ahead of the next"
-            return f"{names[leader]} scores highest on {endpoint_name(next(own.itertuples()))}, {ahead}."
-    return ""
-
-
-def _scores_only(report: Report, names: Mapping[str, str]) -> str:
+def _scores_only(outline: Outline) -> Iterator[str]:
+    report = outline.report
     if len(report.models) > 1:
-        scope = f"{counted(len(report.models), 'model')} on {counted(len(report.table.tasks), 'task')}"
-        return f"Scores of {scope}." + " No two share items, so none are compared." * ("comparisons" in report.shows)
-    main = pd.MultiIndex.from_frame(report.scores[["task", "metric"]]).isin(report.headline)
-    row = next(report.scores[main].itertuples())
-    estimate, low, high = (float(value) for value in (row.estimate, row.ci_low, row.ci_high))  # type: ignore[arg-type]
-    decimals = decimals_for([high - low], [estimate])
-    interval = f" ({percent(report.options.confidence)} interval {number(low, decimals)} to {number(high, decimals)})"
-    interval = "" if math.isnan(low) else interval
-    return f"{names[str(row.model)]} scores {number(estimate, decimals)} on {endpoint_name(row)}{interval}."
+        yield f"Scores of {counted(len(report.models), 'model')} on {counted(len(report.table.tasks), 'task')}."
+        yield from ["No two share items, so none are compared."] * ("comparisons" in report.shows)
+        return
+    main = report.scores[pd.MultiIndex.from_frame(report.scores[["task", "metric"]]).isin(report.headline)]
+    row: Any = next(main.itertuples())
+    score, interval = number(row.estimate, decimals_of([row])), _interval(row, report.options.confidence)
+    yield f"{outline.names[row.model]} scores {score} on {endpoint_name(row)}{interval}."
+
+
+def _interval(row: Any, level: float, *, sign: int = 1, signed: bool = False) -> str:
+    low, high = (
+        number(at, decimals_of([row]), signed=signed) for at in sorted([sign * row.ci_low, sign * row.ci_high])
+    )
+    return "" if math.isnan(row.ci_low) else f" ({percent(level)} interval {low} to {high})"
+
+
+def _places(outline: Outline, rows: pd.DataFrame) -> str:
+    """The endpoints of some comparisons, with their metrics where a task has several compared."""
+    tasks = [task for task, _ in outline.report.headline]
+    named = (endpoint_name(row) + f" ({row.metric})" * (tasks.count(str(row.task)) > 1) for row in rows.itertuples())
+    return listing(dict.fromkeys(named), 3)
+
+
+def _some(outline: Outline, models: Sequence[str], noun: str = "model", joiner: str = " and ") -> str:
+    return joiner.join(outline.names[m] for m in models) if len(models) <= MOST_NAMES else counted(len(models), noun)
+
+
+def _one_pair(outline: Outline) -> Iterator[str]:
+    rows, names, level = outline.report.comparisons, outline.names, outline.report.options.confidence
+    row: Any = next(rows.itertuples())
+    wins = [
+        f"{names[str(winner)]} beats {names[str(loser)]} on {_places(outline, own)}"
+        for (winner, loser), own in winners_and_losers(rows).groupby(["winner", "loser"], sort=False)
+    ]
+    if len(rows) == 1 and wins:
+        gap = number(abs(row.estimate), decimals_of([row]))
+        yield f"{wins[0]}, by {gap}{_interval(row, level, sign=-1 if row.estimate < 0 else 1)}."
+    elif wins:
+        yield f"{', but '.join(wins)}."
+    else:
+        where = f" on {_places(outline, rows)}" * (len(rows) == 1)
+        yield f"This run cannot tell whether {names[row.model]} or {names[row.baseline]} is better{where}."
+        yield from _gap(outline, row)
+
+
+def _gap(outline: Outline, row: Any) -> Iterator[str]:
+    where = f" on {endpoint_name(row)}" * (len(outline.report.comparisons) > 1)
+    interval = _interval(row, 1 - outline.report.options.interval_alpha, signed=True)
+    if math.isfinite(row.estimate):
+        yield f"The difference{where} is {number(row.estimate, decimals_of([row]), signed=True)}{interval}."
+
+
+def _leader(outline: Outline) -> Iterator[str]:
+    rows, (leader, *others) = outline.report.comparisons, outline.contenders
+    name, where = outline.names[leader], _places(outline, outline.main.head(1))
+    decided = winners_and_losers(outline.main)
+    beaten = set(decided["loser"][decided["winner"] == leader])
+    rivals = [model for model in others if model not in beaten]
+    if not rivals:
+        yield f"{name} beats {_some(outline, others) if len(others) <= MOST_NAMES else 'every other model'} on {where}."
+    elif decided.empty:
+        yield f"This run cannot tell which of {len(others) + 1} models is best on {where}."
+    else:
+        yield f"{name} leads on {where}, but is not shown to beat {_some(outline, rivals, 'other model', ' or ')}."
+    decided = winners_and_losers(rows[involving(rows, leader)])
+    if len(losses := decided[decided["loser"] == leader]):
+        yield f"{name} loses to {_some(outline, list(losses['winner'].unique()))} on {_places(outline, losses)}."
+
+
+def _against_baseline(outline: Outline) -> Iterator[str]:
+    rows, baseline = outline.report.comparisons, outline.baselines[-1]
+    main, name = outline.main[outline.main["baseline"] == baseline], outline.names[baseline]
+    better, worse = (list(main["model"][main["verdict"] == verdict]) for verdict in ("better", "worse"))
+    said = [f"{_some(outline, better)} beat{'s' * (len(better) == 1)} {name}"] * bool(better)
+    said += [f"{_some(outline, worse)} lose{'s' * (len(worse) == 1)} to {'it' if better else name}"] * bool(worse)
+    where = _places(outline, outline.main.head(1))
+    yield f"On {where}, {', and '.join(said) or f'this run cannot tell any model from {name}'}."
+    losses = rows[(rows["verdict"] == "worse") & (rows["baseline"] == baseline) & ~rows["model"].isin(worse)]
+    if losers := list(losses["model"].unique()):
+        yield f"But {_some(outline, losers)} lose{'s' * (len(losers) == 1)} to {name} on {_places(outline, losses)}."
+
+
+def _claim(outline: Outline) -> Iterator[str]:
+    """For tests that set out to show one thing."""
+    report, names = outline.report, outline.names
+    row: Any = next(report.comparisons.itertuples())
+    if len(report.comparisons) > 1:
+        claim = _claimed(report.options, names[row.baseline] if len(outline.baselines) == 1 else "the other")
+        yield f"{report.family.n_decided:,} of {len(report.comparisons):,} comparisons show that a model is {claim}."
+        return
+    said = f"{names[row.model]} is {_claimed(report.options, names[row.baseline])} on {endpoint_name(row)}."
+    yield f"This run does not show that {said}" if row.verdict == "inconclusive" else said
+    yield from _gap(outline, row)
+
+
+def _claimed(options: CompareOptions, baseline: str) -> str:
+    if options.alternative == "equivalent":
+        return f"within {options.margin:g} of {baseline}"
+    if options.alternative == "non-inferior":
+        return f"at most {options.margin:g} worse than {baseline}"
+    return f"{f'more than {options.margin:g} ' * bool(options.margin)}{options.alternative} than {baseline}"
+
+
+def _tally(outline: Outline) -> Iterator[str]:
+    rows, family = outline.report.comparisons, outline.report.family
+    two_sided, n_open = family.alternative == "different", len(rows) - family.n_decided
+    if len(rows) > 1:
+        lost = family.n_significant_unadjusted > (rows["p_adjusted"] <= family.alpha * (1 + 1e-12)).sum()
+        correction = f"after {ADJUSTMENTS[family.adjust]} correction"
+        correction = "with no correction for their number" if family.adjust == "none" else correction
+        correction += f"; {family.n_significant_unadjusted:,} looked significant before it" * bool(lost)
+        held = f"{family.n_decided:,} of {len(rows):,} differences hold{'s' * (family.n_decided == 1)}"
+        yield f"{held if two_sided else 'That is'} {correction}."
+    if n_open:
+        others = "The other is" if n_open == 1 else f"The other {n_open:,} are"
+        which = others if family.n_decided else "All are" if n_open > 1 else "That is"
+        yield f"{which} inconclusive, which does not mean {'equal' if two_sided else 'the opposite'}."

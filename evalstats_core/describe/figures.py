@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.describe.comparisons import TONES, leading_comparisons
-from evalstats_core.describe.scores import best_score_first, leading_scores, winners_and_losers
-from evalstats_core.describe.sections import by_endpoint, endpoint_name, endpoint_title
+from evalstats_core.describe.comparisons import TONES, pair_name
+from evalstats_core.describe.outline import Outline, involving, winners_and_losers
+from evalstats_core.describe.scores import best_first
+from evalstats_core.describe.sections import endpoint_name, endpoint_title, rows_by_endpoint
 from evalstats_core.errors import counted
 from evalstats_core.options import ADJUSTMENTS, CompareOptions
 from evalstats_core.render.figures import Facet, Figure, Forest, Matrix, Point
@@ -20,84 +22,103 @@ if TYPE_CHECKING:
     from evalstats_core.analysis.report import Report
 
 MOST_POINTS = 150
+RANKING_POINTS = 40
+CLOSEST_RIVALS = 30
 
 
-def report_figures(report: Report, names: Mapping[str, str], *, ranked: bool) -> dict[str, Figure]:
-    figures: dict[str, Figure] = {}
+def report_figures(report: Report) -> dict[str, Figure]:
+    outline, figures = Outline(report), dict[str, Figure]()
     if "scores" in report.shows:
-        figures["scores"] = _scores(report, names)
+        figures["scores"] = _scores(outline)
     if len(report.comparisons):
-        figures["differences"] = _differences(report, names, ranked=ranked)
-        if matrix := _matrix(report, names):
-            figures["matrix"] = matrix
+        figures["differences"] = _differences(outline)
+        if outline.all_pairs and len(outline.contenders) > 2:
+            figures["matrix"] = _matrix(outline)
     return figures
 
 
-def _scores(report: Report, names: Mapping[str, str]) -> Forest:
-    shown = leading_scores(report, MOST_POINTS)
-    if len(report.models) == 1:
-        facets = [Facet(names[report.models[0]], [_point(endpoint_title(row), row) for row in shown.itertuples()])]
-    else:
-        facets = [
-            Facet(_title(own), [_point(names[str(row.model)], row) for row in best_score_first(own).itertuples()])
-            for own in by_endpoint(shown)
-        ]
-    said = ["Overlap does not say whether two models differ: the differences do."] * bool(len(report.comparisons))
+def _scores(outline: Outline) -> Forest:
+    report = outline.report
+    shown = outline.scores(min(max(len(report.models), RANKING_POINTS), MOST_POINTS) if outline.ranked else MOST_POINTS)
+    facets = [
+        Facet(endpoint_title(own[0]), [_point(outline.names[row.model], row) for row in best_first(own)])
+        for own in rows_by_endpoint(shown)
+    ]
+    said = ["Two models can differ though their intervals overlap: see the differences."] * bool(outline.baselines)
     said += _left_out(len(report.scores) - len(shown), "score")
-    return Forest(
-        "Scores", f"score, with {percent(report.options.confidence)} interval", facets, caption=" ".join(said)
-    )
+    axis = f"score, with {percent(report.options.confidence)} interval"
+    return Forest("Scores", axis, _turned_if_alike(facets), caption=" ".join(said))
 
 
-def _differences(report: Report, names: Mapping[str, str], *, ranked: bool) -> Forest:
-    options, shown = report.options, leading_comparisons(report, MOST_POINTS, ranked=ranked)
-    one_pair = len(shown.drop_duplicates(["model", "baseline"])) == 1
+def _differences(outline: Outline) -> Forest:
+    report, options = outline.report, outline.report.options
+    shown, title = outline.comparisons(MOST_POINTS), "Differences"
+    if outline.ranked:
+        shown = _seen_from_the_others(outline.main, outline.contenders).head(CLOSEST_RIVALS)
+    # A shared baseline is named once, which leaves the rows room for long names.
+    shared = shown["baseline"].iloc[0] if shown["baseline"].nunique() == 1 < shown["model"].nunique() else None
     facets = []
-    for index, own in enumerate(by_endpoint(shown)):
-        rows = list(own.itertuples())
-        pairs = [f"{names[str(row.model)]} vs {names[str(row.baseline)]}" for row in rows]
-        title, labels = (pairs[0] * (index == 0), [_title(own)]) if one_pair else (_title(own), pairs)
-        points = [_point(label, row, str(row.verdict)) for label, row in zip(labels, rows, strict=True)]
-        facets.append(Facet(title, points, 0.0, _margins(options, rows[0])))
+    for own in rows_by_endpoint(shown):
+        points = [_point(outline.names[r.model] if shared else pair_name(outline, r), r, r.verdict) for r in own]
+        facets.append(Facet(endpoint_title(own[0]), points, 0.0, _margins(options, own[0])))
     said = []
     if len(report.comparisons) > 1 and options.adjust != "none":
         said.append(
-            f"Verdicts are after {ADJUSTMENTS[options.adjust]} correction for {report.family.size:,} comparisons and "
-            "intervals are not, so an interval can miss the line and still be inconclusive."
+            f"Verdicts allow for making {report.family.size:,} comparisons ({ADJUSTMENTS[options.adjust]}). Intervals "
+            "do not, so one can miss the line and still be inconclusive."
         )
     said += _left_out(len(report.comparisons) - len(shown), "comparison")
-    axis = f"first model minus second, with {percent(1 - options.interval_alpha)} interval"
-    return Forest("Differences", axis, facets, caption=" ".join(said))
+    title += f" from {outline.names[shared]}" if shared else ""
+    axis = "difference" if shared else "first model minus second"
+    axis += f", with {percent(1 - options.interval_alpha)} interval"
+    return Forest(title, axis, _turned_if_alike(facets), caption=" ".join(said))
+
+
+def _seen_from_the_others(rows: pd.DataFrame, ranking: Sequence[str]) -> pd.DataFrame:
+    """The leader's comparisons, each turned so that the leader is the baseline."""
+    rows = rows[involving(rows, ranking[0])]
+    turned = rows.assign(
+        model=rows["baseline"],
+        baseline=rows["model"],
+        estimate=-rows["estimate"],
+        ci_low=-rows["ci_high"],
+        ci_high=-rows["ci_low"],
+        verdict=rows["verdict"].replace({"better": "worse", "worse": "better"}),
+    )
+    both = pd.concat([rows, turned])
+    place = {model: index for index, model in enumerate(ranking)}
+    return both[both["baseline"] == ranking[0]].sort_values("model", key=lambda models: models.map(place))
+
+
+def _turned_if_alike(facets: list[Facet]) -> list[Facet]:
+    """Where every facet has one point of the same name, the name becomes the heading and the headings rows."""
+    if len(facets) < 2 or len({point.label for facet in facets for point in facet.points}) > 1:
+        return facets
+    return [
+        replace(facet, title=facet.points[0].label * (index == 0), points=[replace(facet.points[0], label=facet.title)])
+        for index, facet in enumerate(facets)
+    ]
 
 
 def _margins(options: CompareOptions, row: Any) -> tuple[float, ...]:
-    if not options.margin or options.alternative == "equivalent":
-        return (-options.margin, options.margin) if options.margin else ()
+    if not options.margin:
+        return ()
+    if options.alternative == "equivalent":
+        return -options.margin, options.margin
     return (options.margin if (options.alternative == "better") == row.higher_is_better else -options.margin,)
 
 
-def _matrix(report: Report, names: Mapping[str, str]) -> Matrix | None:
-    """On the first endpoint, where all pairs of three or more models were tested."""
-    own = next(by_endpoint(report.comparisons))
-    present = {*own["model"].unique(), *own["baseline"].unique()}
-    models = pd.Index([model for model in report.models if model in present][:MOST_POINTS])
-    if report.options.baseline or report.options.alternative != "different" or len(models) < 3:
-        return None
+def _matrix(outline: Outline) -> Matrix:
+    models, own = pd.Index(outline.contenders[:MOST_POINTS]), outline.main
     own = own[own["model"].isin(models) & own["baseline"].isin(models)]
     outcomes, decided = np.full((len(models), len(models)), None), winners_and_losers(own)
-    for pairs, sides, tones in (
-        (own, ("model", "baseline"), ("unsure",) * 2),
-        (decided, ("winner", "loser"), ("good", "bad")),
-    ):
-        first, second = (models.get_indexer(pd.Index(pairs[side])) for side in sides)
-        outcomes[first, second], outcomes[second, first] = tones
-    title = f"Who beats whom on {endpoint_name(next(own.itertuples()))}"
-    caption = " ".join(_left_out(len(present & set(report.models)) - len(models), "model"))
-    return Matrix(title, [names[model] for model in models], outcomes.tolist(), caption)
-
-
-def _title(own: pd.DataFrame) -> str:
-    return endpoint_title(next(own.itertuples()))
+    first, second = (models.get_indexer(pd.Index(own[side])) for side in ("model", "baseline"))
+    outcomes[first, second] = outcomes[second, first] = "unsure"
+    winners, losers = (models.get_indexer(pd.Index(decided[side])) for side in ("winner", "loser"))
+    outcomes[winners, losers], outcomes[losers, winners] = "good", "bad"
+    title = f"Who beats whom on {endpoint_name(outline.main.iloc[0])}"
+    caption = " ".join(_left_out(len(outline.contenders) - len(models), "model"))
+    return Matrix(title, [outline.names[model] for model in models], outcomes.tolist(), caption)
 
 
 def _point(label: str, row: Any, verdict: str = "") -> Point:

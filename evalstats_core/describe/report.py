@@ -2,37 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, Literal
 
-from evalstats_core.describe.comparisons import comparison_grid, comparison_remarks
+from evalstats_core.describe.comparisons import comparison_blocks
 from evalstats_core.describe.conclusion import conclusion
+from evalstats_core.describe.disagreements import disagreement_blocks
+from evalstats_core.describe.outline import Outline
 from evalstats_core.describe.scores import score_grid
-from evalstats_core.render.document import Block, Document, Paragraph, notes_block
-from evalstats_core.render.numbers import short_names
+from evalstats_core.render.document import LONG_ROWS, Block, Document, Paragraph, notes_block
 
 if TYPE_CHECKING:
     from evalstats_core.analysis.report import Report
 
-MANY_MODELS = 7  # from here on, all pairs are too many to read
+SHORT_SCORES = 36
+SHORT_RANKING = 20
+SHORT_COMPARISONS = 24
 
 
-def display_names(report: Report) -> dict[str, str]:
-    return short_names([*report.models, *report.comparisons["baseline"].unique()])
-
-
-def is_ranked(report: Report) -> bool:
-    all_pairs = report.options.baseline is None and report.options.alternative == "different"
-    compared = len({*report.comparisons["model"].unique(), *report.comparisons["baseline"].unique()})
-    return all_pairs and compared >= MANY_MODELS and len(report.comparisons) > 20 and "scores" in report.shows
-
-
-def describe_report(report: Report, *, full: bool) -> Document:
-    names, ranked = display_names(report), is_ranked(report)
-    first, *rest = conclusion(report, names, ranked=ranked)
-    blocks: list[Block] = [Paragraph(first, "conclusion"), *(Paragraph(text) for text in rest)]
+def describe_report(report: Report, length: Literal["short", "long", "full"]) -> Document:
+    outline, short = Outline(report), length == "short"
+    most = sys.maxsize if length == "full" else LONG_ROWS
+    main, more = conclusion(outline)
+    blocks: list[Block] = [Paragraph(main, "conclusion"), *[Paragraph(more)] * bool(more)]
+    ranking = outline.ranked and "scores" in report.shows
     if "scores" in report.shows:
-        blocks.append(score_grid(report, names, ranked=ranked, full=full))
-    if len(report.comparisons) and (full or not ranked):
-        blocks.append(comparison_grid(report, names, full=full))
-        blocks += [Paragraph(text, "aside") for text in comparison_remarks(report)]
-    return Document("Evaluation report", [*blocks, *notes_block(report.notes, full=full), *report.sections])
+        blocks.append(score_grid(outline, (SHORT_RANKING if ranking else SHORT_SCORES) if short else most))
+    if len(report.comparisons) and not (short and ranking):
+        blocks += comparison_blocks(outline, SHORT_COMPARISONS if short else most, brief=short)
+    if len(report.comparisons) and not short:
+        blocks += disagreement_blocks(outline, full=length == "full")
+    return Document("Evaluation report", [*blocks, *notes_block(report.notes, full=not short), *report.sections])

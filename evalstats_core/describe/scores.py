@@ -2,117 +2,114 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from evalstats_core.describe.sections import ENDPOINT, by_endpoint, endpoint_title
+from evalstats_core.describe.outline import Outline
+from evalstats_core.describe.sections import endpoint_key, endpoint_title, rows_by_endpoint, turned_if_alike
 from evalstats_core.errors import counted
+from evalstats_core.options import ADJUSTMENTS
 from evalstats_core.render.document import Cell, Column, Grid, Row, Section
-from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, percent
+from evalstats_core.render.numbers import count_cell, decimals_of, interval_cell, number_cell, percent
 
-if TYPE_CHECKING:
-    from evalstats_core.analysis.report import Report
-
-MOST_ROWS = 48
 FEW_DF = 30
 
-
-def score_grid(report: Report, names: Mapping[str, str], *, ranked: bool, full: bool) -> Grid:
-    shown = report.scores if full else leading_scores(report, MOST_ROWS)
-    clustered, missing = (shown["n_clusters"] < shown["n_items"]).any(), shown["n_missing"].any()
-    columns = [
-        Column("", "left"),
-        Column("score"),
-        Column(f"{percent(report.options.confidence)} interval"),
-        Column("items"),
-    ]
-    columns += [Column("clusters")] * int(clustered) + [Column("missing")] * int(missing) + [Column("tie")] * ranked
-    sections = []
-    for own in by_endpoint(shown):
-        own = best_score_first(own)
-        decimals = decimals_for(own["ci_high"] - own["ci_low"], own["estimate"])
-        groups = tie_groups(own, report.comparisons) if ranked else {}
-        rows = []
-        for row in own.itertuples():
-            cells = [Cell(names[str(row.model)]), *_estimate_cells(row, decimals)]
-            cells += [_clusters_cell(row)] * int(clustered) + [_missing_cell(row)] * int(missing)
-            rows.append(Row(cells + [Cell(groups.get(str(row.model), ""))] * ranked))
-        sections.append(Section(endpoint_title(next(own.itertuples()), report.table), rows))
-    return Grid("Scores", columns, sections, _caption(len(report.scores) - len(shown), ranked=ranked, full=full))
+Beats = dict[tuple[str, str], bool]  # for each tested pair, both ways round: whether the first beats the second
 
 
-def best_score_first(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sort_values("estimate", ascending=not rows["higher_is_better"].iloc[0], kind="stable")
+def score_grid(outline: Outline, most: int) -> Grid:
+    report, shown = outline.report, outline.scores(most)
+    optional = {
+        "clusters": bool((shown["n_clusters"] < shown["n_items"]).any()),
+        "missing": bool(shown["n_missing"].any()),
+        "tier": outline.ranked,
+    }
+    extra = [name for name, needed in optional.items() if needed]
+    titles = ["score", f"{percent(report.options.confidence)} interval", "items", *extra]
+    beats = _beats(report.comparisons, set(shown["task"])) if report.options.alternative == "different" else {}
+    endpoints = rows_by_endpoint(shown)
+    sections = [_section(outline, own, beats.get(endpoint_key(own[0]), {}), extra) for own in endpoints]
+    uneven = any(_is_uneven(row) for own in endpoints for row in own)
+    caption = " ".join(_caption(outline, len(report.scores) - len(shown), uneven=uneven))
+    columns = [Column("", "left"), *map(Column, titles)]
+    return Grid("Scores", columns, turned_if_alike(sections), caption, _marks(outline) if beats else "")
 
 
-def tie_groups(scores: pd.DataFrame, comparisons: pd.DataFrame) -> dict[str, str]:
-    """Down one endpoint's ranking, a new group starts at the first model that the group's leader beats."""
-    first = scores.iloc[0]
-    same = comparisons
-    for name in ENDPOINT:
-        same = same[same[name].isna() if pd.isna(first[name]) else same[name] == first[name]]
-    beats = winners_and_losers(same)
-    beaten, tested = (
-        set(zip(beats["winner"], beats["loser"], strict=True)),
-        {*same["model"], *same["baseline"]},
+def best_first(rows: Iterable[Any]) -> list[Any]:
+    return sorted(
+        rows, key=lambda row: math.inf if math.isnan(row.estimate) else row.estimate * (-1) ** row.higher_is_better
     )
-    groups, leader, number = {}, None, 0
-    for model in (model for model in scores["model"] if model in tested):
-        if leader is None or (leader, model) in beaten:
-            leader, number = model, number + 1
-        groups[model] = str(number)
-    return groups
 
 
-def winners_and_losers(comparisons: pd.DataFrame) -> pd.DataFrame:
-    decided = comparisons[comparisons["verdict"].isin(["better", "worse"])]
-    better = (decided["verdict"] == "better").to_numpy()
-    sides = decided["model"].to_numpy(), decided["baseline"].to_numpy()
-    return decided.assign(winner=np.where(better, *sides), loser=np.where(better, *sides[::-1]))
+def _section(outline: Outline, own: Sequence[Any], beats: Beats, extra: Sequence[str]) -> Section:
+    own, decimals = best_first(own), decimals_of(own)
+    tiers = _tiers([row.model for row in own], beats)
+    reference = outline.baselines[0] if outline.baselines and not outline.all_pairs else own[0].model
+    rows = []
+    for row in own:
+        differs = beats.get((reference, row.model)) or beats.get((row.model, reference))
+        cells = [Cell(outline.names[row.model]), replace(number_cell(row.estimate, decimals), mark="*" * bool(differs))]
+        cells += [interval_cell(row.ci_low, row.ci_high, decimals), count_cell(row.n_items)]
+        more = {"clusters": _clusters_cell(row), "missing": _missing_cell(row), "tier": tiers.get(row.model, Cell(""))}
+        rows.append(Row(cells + [more[name] for name in extra]))
+    return Section(endpoint_title(own[0], outline.report.table), rows)
 
 
-def leading_scores(report: Report, most: int) -> pd.DataFrame:
-    """All scores if they are few, else those of the endpoints compared, and of those as many as fit."""
-    scores = report.scores
-    if len(scores) > most // 2:
-        scores = scores[pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(report.headline)]
-    endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
-    fitting = max(int((np.cumsum(np.bincount(endpoint)) <= most).sum()), 1)
-    kept = scores[endpoint < fitting]
-    return best_score_first(kept).head(most) if len(kept) > most else kept
+def _beats(comparisons: pd.DataFrame, tasks: Collection[str]) -> dict[tuple[str, ...], Beats]:
+    own = comparisons[comparisons["task"].isin(tasks)]
+    found: dict[tuple[str, ...], Beats] = {}
+    for _, rows in own.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False):
+        models, baselines, verdicts = (rows[name].to_numpy() for name in ("model", "baseline", "verdict"))
+        beats = dict(zip(zip(models, baselines, strict=True), verdicts == "better", strict=True))
+        beats |= zip(zip(baselines, models, strict=True), verdicts == "worse", strict=True)
+        found[endpoint_key(rows.iloc[0])] = beats
+    return found
 
 
-def _estimate_cells(row: Any, decimals: int) -> list[Cell]:
-    return [
-        number_cell(row.estimate, decimals),
-        interval_cell(row.ci_low, row.ci_high, decimals),
-        count_cell(row.n_items),
-    ]
+def _tiers(ranking: Sequence[str], beats: Beats) -> dict[str, Cell]:
+    """Down a ranking, a new tier starts at the first model that the tier's top model beats."""
+    tested = {model for model, _ in beats}
+    tiers, top, number = {}, None, 0
+    for model in (model for model in ranking if model in tested):
+        if top is None or beats.get((top, model)):
+            top, number = model, number + 1
+        tiers[model] = count_cell(number)
+    return tiers
+
+
+def _is_uneven(row: Any) -> bool:
+    """Unequal clusters are worth fewer than their number, and the df says how many."""
+    few = row.df < FEW_DF and row.df < 0.75 * (row.n_clusters - 1)
+    return bool(few and row.n_clusters < row.n_items and row.level != "suite")
 
 
 def _clusters_cell(row: Any) -> Cell:
-    """Unequal clusters are worth fewer than their number, and the df says how many."""
     if row.n_clusters == row.n_items:
         return Cell("-")
-    uneven = row.df < FEW_DF and row.df < 0.75 * (row.n_clusters - 1)
-    return Cell(f"{row.n_clusters:,}" + f" ({row.df:.1f} df)" * uneven, row.n_clusters)
+    return Cell(f"{row.n_clusters:,}" + f" ({row.df:.1f} df)" * _is_uneven(row), row.n_clusters)
 
 
 def _missing_cell(row: Any) -> Cell:
     return Cell(f"{row.n_missing:,}", row.n_missing, "unsure") if row.n_missing else Cell("-", 0)
 
 
-def _caption(n_hidden: int, *, ranked: bool, full: bool) -> str:
-    said = []
-    if ranked:
-        said.append(
-            "A new tie group starts at the first model that the group's leader beats. "
-            "Models in a group may still differ: this run cannot tell them from its leader."
-        )
-        said += [] if full else ["--baseline MODEL tests against one model, with more power; --full lists every pair."]
+def _caption(outline: Outline, n_hidden: int, *, uneven: bool) -> Iterator[str]:
+    if outline.report.scores["level"].iloc[0] == "suite":
+        yield "The suite's average gives each task equal weight."
+    if uneven:
+        yield "Uneven clusters are worth only about df + 1 even ones, which widens the intervals."
+    if outline.ranked:
+        yield "A tier ends where its top model first beats another. Models in a tier need not be equal."
+        yield "--baseline MODEL tests against one model, with more power; --full lists every pair."
     if n_hidden:
-        said.append(f"{counted(n_hidden, 'more score')}: --full shows all, and --task or --metric picks some.")
-    return " ".join(said)
+        yield f"{counted(n_hidden, 'more score')}: --full shows all, and --task or --metric picks some."
+
+
+def _marks(outline: Outline) -> str:
+    options = outline.report.options
+    reference = "the highest-ranked model" if outline.all_pairs else outline.names[outline.baselines[0]]
+    return f"* Differs from {reference} at level {options.alpha:g}, with {ADJUSTMENTS[options.adjust]} correction."

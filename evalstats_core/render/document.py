@@ -6,6 +6,8 @@ from typing import Literal
 
 from evalstats_core.notes import Note
 
+LONG_ROWS = 1000  # the most that a table on a page has, unless the page is to be full
+
 Tone = Literal["good", "bad", "unsure"]
 
 

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from evalstats_core.render.document import Cell
 
@@ -18,6 +19,11 @@ def decimals_for(widths: Iterable[float], values: Iterable[float] = ()) -> int:
     return usual if math.isinf(narrowest) else min(max(usual, 1 - math.floor(math.log10(narrowest))), 8)
 
 
+def decimals_of(rows: Sequence[Any]) -> int:
+    """For rows with an `estimate`, a `ci_low` and a `ci_high`."""
+    return decimals_for((row.ci_high - row.ci_low for row in rows), (row.estimate for row in rows))
+
+
 def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
     if not math.isfinite(value):
         return UNDEFINED
@@ -31,7 +37,8 @@ def number_cell(value: float, decimals: int = 3, *, signed: bool = False) -> Cel
 def interval_cell(low: float, high: float, decimals: int = 3, *, signed: bool = False) -> Cell:
     if math.isnan(low) or math.isnan(high):
         return Cell(UNDEFINED)
-    return Cell(f"[{number(low, decimals, signed=signed)}, {number(high, decimals, signed=signed)}]", low)
+    limits = (f"{at:+}" if math.isinf(at) else number(at, decimals, signed=signed) for at in (low, high))
+    return Cell(f"[{', '.join(limits)}]", low)
 
 
 def count_cell(count: float) -> Cell:

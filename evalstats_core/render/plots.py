@@ -71,8 +71,8 @@ def _height(chart: Chart) -> float:
 def _fill(canvas: Canvas, figure: Figure, charts: Sequence[Chart]) -> Axes:
     strips = [strip for chart in charts for strip in chart.strips if not strip.heading]
     words = [(_label(strip.label), strip.value, strip.remark) for strip in strips]
-    width = 4.2 + LETTER * sum(max(map(len, column)) for column in zip(*words, strict=True)) if strips else 6.4
-    width = 5.0 if charts[0].square else width
+    beside = LETTER * sum(max(map(len, column)) for column in zip(*words, strict=True))
+    width = max(4.2 * charts[0].width + beside, 5.0 if strips or charts[0].square else 6.4)
     heights = list(map(_height, charts))
     caption = fill(printable(figure.caption), int(width / LETTER * 1.1))
     extra = 0.45 + 0.15 * len(caption.splitlines()) + sum(AROUND + 0.2 * len(c.legend[::3]) for c in charts)
@@ -139,7 +139,7 @@ def _strips(ax: Axes, chart: Chart) -> None:
     ax.set_ylim(max(len(chart.strips), 1) - 0.5, -0.5)
     ax.yaxis.grid(False)
     beside = ax.get_yaxis_transform()
-    remark_at = 14 + 72 * LETTER * 0.95 * max((len(strip.value) for strip in chart.strips), default=0)
+    remark_at = 16 + 72 * LETTER * max((len(strip.value) for strip in chart.strips), default=0)
     for row, strip in enumerate(chart.strips):
         for mark in strip.marks:
             _paint(ax, mark, row, ax.transData)
@@ -166,7 +166,9 @@ def _artist(mark: Mark, row: int = 0) -> Artist:
         return Rectangle((mark.left, row - 0.46), mark.right - mark.left, 0.92, fc=colour, ec=_INK["paper"], lw=0.5)
     if isinstance(mark, Line):
         dashes: Any = (0, tuple(mark.dashes)) if mark.dashes else "-"
-        return Line2D(mark.x, [y + row for y in mark.y], color=colour, linewidth=0.8 * mark.width, linestyle=dashes)
+        return Line2D(
+            mark.x, [y + row for y in mark.y], color=colour, lw=0.8 * mark.width, ls=dashes, solid_capstyle="butt"
+        )
     dot = Line2D([mark.x], [mark.y + row], linestyle="", color=colour, alpha=mark.opacity, zorder=3)
     face = _INK["paper"] if mark.shape == "ring" else colour
     dot.set(marker=_MARKERS[mark.shape], markersize=5.5 * mark.size, markerfacecolor=face, markeredgewidth=1.2)

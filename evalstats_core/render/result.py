@@ -82,7 +82,7 @@ class Result(ABC):
         if format == "latex":
             from evalstats_core.render.latex import render_latex
 
-            return render_latex(self.document(full=full), self.methods())
+            return render_latex(self.document(full=True) if full else self.long_document(), self.methods())
         if format == "html":
             from evalstats_core.render.page import render_page
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from evalstats_core.render.charts.axes import Axis
 
-# On a light and on a dark ground. Neighbours differ in lightness too, for readers who confuse hues.
+# On a light and on a dark ground.
 COLOURS = {
     "ink": ("#1c2330", "#e6e9ef"),
     "muted": ("#5d6675", "#a0a9b8"),
@@ -20,7 +20,7 @@ COLOURS = {
     "amber": ("#a86400", "#f0b44c"),
     "purple": ("#8548a8", "#c9a0e8"),
 }
-SERIES = ("blue", "amber", "good", "purple", "bad", "unsure")
+SERIES = ("blue", "amber", "purple", "unsure", "good", "bad")
 
 Shape = Literal["circle", "ring", "up", "down", "square", "diamond", "left", "right"]
 
@@ -64,7 +64,7 @@ Mark = Line | Dot | Box
 
 @dataclass(frozen=True)
 class Strip:
-    """One row of a chart. Its marks have y = 0."""
+    """One row of a chart. It reaches from y = -0.5 to 0.5."""
 
     label: str
     marks: Sequence[Mark] = ()
@@ -84,3 +84,4 @@ class Chart:
     strips: Sequence[Strip] = ()
     legend: Sequence[tuple[str, Mark]] = ()
     square: bool = False
+    width: float = 1.0  # the share of the usual width that it needs

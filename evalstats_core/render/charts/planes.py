@@ -61,7 +61,8 @@ def scatter_chart(scatter: Scatter) -> Chart:
             size = max(largest * math.sqrt(count / most), 0.6)
             marks.append(Dot(x, y, colour, shape, size, 0.6, f"{count:,}" * counted))
         legend += [(series.label, Dot(0, 0, colour, shape))] * bool(series.label)
-    legend.append(("equal" + "; a larger dot holds more items" * (most > 1), agreement))
+    legend += [("larger dots hold more", Dot(0, 0, SERIES[0]))] * (most > 1 and not legend)
+    legend.append(("agreement", agreement))
     return Chart(x_axis, y_axis, marks, legend=legend, square=True)
 
 

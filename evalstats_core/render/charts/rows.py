@@ -18,13 +18,18 @@ _TILES = {"good": ("good", "▲", "row wins"), "bad": ("bad", "▼", "row loses"
 
 
 def forest_charts(forest: Forest) -> list[Chart]:
-    groups: list[list[Facet]] = []
+    """Facets on like scales share a chart, so that perplexities do not squash accuracies."""
+    groups: list[tuple[list[Facet], list[tuple[float, float]]]] = []
     for facet in (facet for facet in forest.facets if facet.points):
-        if groups and _can_share_an_axis([*groups[-1], facet]):
-            groups[-1].append(facet)
+        own = extent(_positions(facet))
+        for facets, extents in groups:
+            if facets[0].zero == facet.zero and (forest.whole_numbers or _alike([*extents, own], facet.zero)):
+                facets.append(facet)
+                extents.append(own)
+                break
         else:
-            groups.append([facet])
-    return [_forest_chart(forest, facets) for facets in groups or [[Facet("", [])]]]
+            groups.append(([facet], [own]))
+    return [_forest_chart(forest, facets) for facets, _ in groups] or [Chart(linear_axis(forest.axis, ()))]
 
 
 def _positions(facet: Facet) -> Iterator[float]:
@@ -34,33 +39,38 @@ def _positions(facet: Facet) -> Iterator[float]:
     yield from () if facet.zero is None else (facet.zero,)
 
 
-def _can_share_an_axis(facets: Sequence[Facet]) -> bool:
-    if len({(facet.zero, tuple(facet.margins)) for facet in facets}) > 1:
-        return False
-    extents = [extent(_positions(facet)) for facet in facets]
-    low, high = extent(limit for own in extents for limit in own)
-    return -1 <= low <= high <= 1 or all(MOST_SQUEEZE * max(own[1] - own[0], own[1]) >= high - low for own in extents)
+def _alike(extents: Sequence[tuple[float, float]], zero: float | None) -> bool:
+    proportions = [low >= -1 and high <= 1 for low, high in extents]
+    if all(proportions) or (any(proportions) and zero is None):
+        return all(proportions)
+    whole = max(high for _, high in extents) - min(low for low, _ in extents)
+    return all(MOST_SQUEEZE * max(high - low, high) >= whole for low, high in extents)
 
 
 def _forest_chart(forest: Forest, facets: Sequence[Facet]) -> Chart:
-    zero, margins = facets[0].zero, facets[0].margins
-    positions = (position for facet in facets for position in _positions(facet))
+    zero, positions = facets[0].zero, (position for facet in facets for position in _positions(facet))
     axis = linear_axis(forest.axis, positions, whole=forest.whole_numbers, signed=zero == 0)
     strips = []
     for facet in facets:
         strips += [Strip(facet.title, heading=True)] * bool(facet.title)
         widths, estimates = [p.high - p.low for p in facet.points], [p.estimate for p in facet.points]
         decimals = 0 if forest.whole_numbers else decimals_for(widths, estimates)
-        strips += [_forest_strip(point, axis, decimals, signed=zero == 0) for point in facet.points]
-    rules = [Line((at, at), (0, 1), "amber", 1.4, (4, 3)) for at in margins]
-    legend = [(f"margin ({' and '.join(f'{at:+g}' for at in margins)})", rule) for rule in rules[:1]]
-    rules += [] if zero is None else [Line((zero, zero), (0, 1), "ink", 1.0)]
+        strips += [_forest_strip(point, facet, axis, decimals) for point in facet.points]
+    margins = sorted({at for facet in facets for at in facet.margins})
+    sizes = f" ({' and '.join(f'{at:+g}' for at in margins)})" * (len(margins) <= 2)
+    legend = [(f"margin{sizes}", _margin(at)) for at in margins[:1]]
+    rules = [] if zero is None else [Line((zero, zero), (0, 1), "ink", 1.0)]
     return Chart(axis, marks=rules, strips=strips, legend=legend)
 
 
-def _forest_strip(point: Point, axis: Axis, decimals: int, *, signed: bool) -> Strip:
+def _margin(at: float) -> Line:
+    return Line((at, at), (-0.5, 0.5), "amber", 1.6, (3, 2.2))
+
+
+def _forest_strip(point: Point, facet: Facet, axis: Axis, decimals: int) -> Strip:
+    signed = facet.zero == 0
     colour, value = point.tone or "blue", number(point.estimate, decimals, signed=signed)
-    marks: list[Mark] = []
+    marks: list[Mark] = list(map(_margin, facet.margins))
     if point.low <= point.high:
         marks.append(Line((max(point.low, axis.low), min(point.high, axis.high)), (0, 0), colour))
         marks += [Dot(axis.low, 0, colour, "left", 0.7)] * (point.low == -math.inf)
@@ -94,9 +104,9 @@ def matrix_chart(matrix: Matrix) -> Chart:
     ]
     step = 1 if size <= MOST_TILES else 5 if size <= 50 else 20
     ticks = [(place, str(place)) for place in sorted({1, *range(step, size + 1, step)})]
-    axis = Axis("opponent, numbered as the rows are", 0.5, size + 0.5, ticks, grid=False)
+    axis = Axis("opponent's number", 0.5, size + 0.5, ticks, grid=False)
     legend = [(meaning, Box(0, 1, colour, sign)) for colour, sign, meaning in _TILES.values()]
-    return Chart(axis, strips=strips, legend=legend)
+    return Chart(axis, strips=strips, legend=legend, width=min(max(size / 12, 0.35), 1))
 
 
 def _tiles(outcomes: Sequence[Tone | None]) -> Iterator[Box]:

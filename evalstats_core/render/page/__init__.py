@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 import hashlib
 import math
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -20,7 +22,7 @@ from evalstats_core.errors import counted
 from evalstats_core.files.secrets import without_credentials
 from evalstats_core.render.charts import charts_of
 from evalstats_core.render.charts.marks import COLOURS
-from evalstats_core.render.document import Block, Document, Grid, Notes, Paragraph, as_cell
+from evalstats_core.render.document import LONG_ROWS, Block, Document, Grid, Notes, Paragraph, as_cell
 from evalstats_core.render.numbers import printable
 from evalstats_core.render.page import svg
 from evalstats_core.render.references import references_in
@@ -28,8 +30,7 @@ from evalstats_core.render.references import references_in
 if TYPE_CHECKING:
     from evalstats_core.render.result import Result
 
-MOST_ROWS = 1000  # of a table, and the next of notes and of sources, unless the page is to be full
-MOST_LINES = 200
+MOST_LINES = 200  # of notes and of sources, unless the page is to be full
 
 _FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
@@ -50,7 +51,7 @@ def render_page(result: Result, *, full: bool = False) -> str:
             notes=Notes(result.notes[:most], len(result.notes) - len(result.notes[:most])),
             methods=methods,
             references=references_in(methods),
-            sources=sorted(map(without_credentials, result.sources))[:most],
+            sources=_source_names(result.sources)[:most],
             n_sources=len(result.sources),
             style=Markup(_colours() + _asset("page.css")),
             script=Markup(script),
@@ -65,10 +66,17 @@ def render_fragment(document: Document) -> str:
     return _templates().get_template("fragment.html").render(blocks=document.blocks)
 
 
+def _source_names(sources: Sequence[str]) -> list[str]:
+    """From the last folder that they share: a page is sent on, and the rest tells only of its author's machine."""
+    names = sorted(map(without_credentials, sources))
+    above = re.match(r".*[/\\](?=[^/\\]+[/\\])", os.path.commonprefix(names))
+    return [name.removeprefix(above[0]) if above else name for name in names]
+
+
 def _bounded(block: Block) -> Block:
-    if not isinstance(block, Grid) or (hidden := _n_rows(block) - MOST_ROWS) <= 0:
+    if not isinstance(block, Grid) or (hidden := _n_rows(block) - LONG_ROWS) <= 0:
         return block
-    sections, room = [], MOST_ROWS
+    sections, room = [], LONG_ROWS
     for section in block.sections:
         sections += [replace(section, rows=section.rows[:room])] * (room > 0)
         room -= len(section.rows)
@@ -93,7 +101,7 @@ def _colours() -> str:
 
 def _prose(text: str) -> Markup:
     """Flags are set as code."""
-    return Markup(_FLAG.sub(r"<code>\g<0></code>", escape(printable(text))))
+    return Markup(_FLAG.sub(r"<code>\g<0></code>", str(escape(printable(text)))))
 
 
 def _as_text(value: Any) -> Any:

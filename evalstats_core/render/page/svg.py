@@ -9,7 +9,7 @@ from evalstats_core.render.charts.marks import Box, Chart, Dot, Line, Mark, Stri
 from evalstats_core.render.numbers import printable
 
 _UNIT = Axis("", 0, 1, ())
-_CENTRED = Axis("", -1, 1, ())
+_CENTRED = Axis("", -0.5, 0.5, ())
 _ROUND = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"
 _PATHS = {
     "circle": _ROUND,

@@ -1,0 +1,110 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+
+import evalstats_core as es
+from evalstats_core.render.charts import charts_of
+from evalstats_core.render.charts.axes import linear_axis
+from evalstats_core.render.figures import Facet, Forest, Point, Scatter, Series
+
+
+def test_it_draws_each_interval_and_verdict_on_the_given_axes(example):
+    ax = Figure().subplots()
+    assert example.plot("differences", ax=ax) is ax
+    intervals = [tuple(line.get_xdata()) for line in ax.lines if len(set(line.get_xdata())) == 2]
+    dots = [line for line in ax.lines if len(line.get_xdata()) == 1]
+    rows = example.comparisons
+    assert intervals == list(zip(rows["ci_low"], rows["ci_high"], strict=True))
+    assert [dot.get_xdata()[0] for dot in dots] == rows["estimate"].tolist()
+    assert [dot.get_marker() for dot in dots] == rows["verdict"].map({"better": "^", "inconclusive": "o"}).tolist()
+
+
+@pytest.mark.parametrize("name", ["forest", "curves", "scatter", "shares", "matrix"])
+def test_every_kind_of_plot_keeps_text_as_text(gallery, tmp_path, name):
+    text = r"_a $\nosuch{$ <b>&"
+    gallery(text=text).save_plot(path := tmp_path / "plot.svg", name)
+    written = [element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+    assert sum(text in one for one in written) >= 2
+
+
+@pytest.mark.parametrize(("ending", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_the_command_writes_the_same_picture_each_time(cli, example, example_logs, tmp_path, ending, start):
+    outcome = cli("report", example_logs, "--plot", first := tmp_path / f"a.{ending}")
+    example.save_plot(second := tmp_path / f"b.{ending}")
+    assert (outcome.out, first.read_bytes()) == (example.render(), second.read_bytes())
+    assert first.read_bytes().startswith(start)
+    assert "differences" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        (["--plot", "a.jpg"], ".svg, .png or .pdf"),
+        (["--plot", "a.png", "--figure", "difference"], "Did you mean 'differences'?"),
+        (["--figure", "scores"], "Add --plot"),
+        (["-o", "a.png"], "Use --plot"),
+    ],
+)
+def test_a_wrong_request_gets_its_remedy_and_writes_nothing(cli, example_logs, tmp_path, monkeypatch, flags, remedy):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli("report", example_logs, *flags)
+    assert (outcome.code, remedy in outcome.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "margins"),
+    [
+        ({"alternative": "non-inferior"}, (-0.1,)),
+        ({"alternative": "non-inferior", "lower_is_better": "all"}, (0.1,)),
+        ({"alternative": "better"}, (0.1,)),
+        ({"alternative": "worse"}, (-0.1,)),
+        ({"alternative": "equivalent"}, (-0.1, 0.1)),
+    ],
+)
+def test_the_margin_is_on_the_side_that_is_tested(simulated, options, margins):
+    result = es.compare(simulated("ab", "t"), baseline="a", margin=0.1, **options)
+    assert result.figures()["differences"].facets[0].margins == margins
+
+
+@pytest.mark.parametrize("options", [{}, {"lower_is_better": "all"}])
+def test_a_ranking_is_drawn_as_it_was_tested(simulated, options):
+    result = es.report(simulated("abcdefgh", "t", n_items=100), **options)
+    figures, rows = result.figures(), result.comparisons.set_index(["model", "baseline"])
+    matrix, leader = figures["matrix"], result.models[0]
+    for (model, baseline), verdict in rows["verdict"].items():
+        i, j = matrix.names.index(model), matrix.names.index(baseline)
+        expected = ("good", "bad") if verdict == "better" else ("unsure", "unsure")
+        assert (matrix.outcomes[i][j], matrix.outcomes[j][i]) == expected
+    points = figures["differences"].facets[0].points
+    assert [(p.label, p.low, p.tone == "bad") for p in points] == [
+        (name, -row.ci_high, row.verdict == "better") for name, row in rows.loc[leader].iterrows()
+    ]
+
+
+def test_unlike_scales_get_axes_of_their_own():
+    facets = [Facet(str(at), [Point("m", at, 0.9 * at, 1.1 * at)]) for at in (0.8, 4.0, 0.1, 300)]
+    charts = charts_of(Forest("", "", facets))
+    assert [[strip.label for strip in c.strips if strip.heading] for c in charts] == [["0.8", "0.1"], ["4.0"], ["300"]]
+
+
+def test_a_scatter_plot_of_many_items_stays_small():
+    values = [i / 20_000 for i in range(20_000)]
+    (chart,) = charts_of(Scatter("", "", "", [Series("", values, values[::-1])]))
+    assert 20 < len(chart.marks) < 200
+
+
+@given(st.lists(st.floats(-1e6, 1e6).map(lambda value: round(value, 6)), min_size=1, max_size=3))
+def test_an_axis_holds_its_values_and_has_a_few_distinct_ticks(values):
+    axis = linear_axis("", values)
+    assert all(0 < axis.share(value) < 1 for value in values)
+    assert 2 <= len({text for _, text in axis.ticks}) == len(axis.ticks) <= 7
+
+
+def test_a_page_needs_no_matplotlib():
+    code = "import sys, evalstats_core as es; es.report([0, 1]).render('html'); sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

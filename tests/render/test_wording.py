@@ -1,0 +1,124 @@
+"""What a report says: its conclusion, its methods and the items that it lists."""
+
+import re
+
+import pandas as pd
+import pytest
+
+import evalstats_core as es
+from evalstats_core.describe.methods import CORRECTIONS, DIFFERENCE_METHODS, SCORE_METHODS
+from evalstats_core.options import ADJUSTMENTS
+
+LOW, MID, HIGH = [0, 0, 0, 1] * 15, [0, 0, 1, 1] * 15, [0, 1, 1, 1] * 15
+
+
+def opening(result):
+    return " ".join(block.text for block in result.document().blocks[:2] if hasattr(block, "text"))
+
+
+def tasks(**by_task):
+    rows = [
+        (task, model, item, score)
+        for task, by_model in by_task.items()
+        for model, scores in by_model.items()
+        for item, score in enumerate(scores)
+    ]
+    return pd.DataFrame(rows, columns=["task", "model", "item", "score"])
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "start"),
+    [
+        ({"a": MID}, {}, "a scores 0.500 on t (95% interval 0.368 to 0.632)."),
+        ({"a": LOW, "b": HIGH}, {}, "b beats a on t, by 0.500 (95% interval 0.377 to 0.623)."),
+        ({"a": LOW, "b": HIGH}, {"baseline": "b"}, "b beats a on t, by 0.500 (95% interval 0.377 to 0.623)."),
+        ({"a": LOW, "b": HIGH}, {"lower_is_better": "all"}, "a beats b on t, by 0.500"),
+        ({"a": MID, "b": MID}, {}, "This run cannot tell whether a or b is better on t."),
+        ({"a": LOW, "b": MID, "c": HIGH}, {}, "c beats b and a on t. 3 of 3 differences hold after Holm"),
+        ({"a": LOW, "b": HIGH, "c": HIGH}, {}, "b leads on t, but is not shown to beat c."),
+        ({"a": MID, "b": MID, "c": MID}, {}, "This run cannot tell which of 3 models is best on t."),
+        ({"a": LOW, "b": MID, "c": HIGH}, {"baseline": "b"}, "On t, c beats b, and a loses to it."),
+        ({"a": MID, "b": MID}, {"alternative": "equivalent", "margin": 0.2}, "a is within 0.2 of b on t."),
+        (
+            {"a": LOW, "b": MID},
+            {"alternative": "non-inferior", "margin": 0.1, "baseline": "b"},
+            "This run does not show that a is at most 0.1 worse than b on t.",
+        ),
+        ({"a": HIGH}, {"published": "paper=0.2,n=500"}, "a beats paper on t, by 0.550"),
+    ],
+)
+def test_the_conclusion(scores, options, start):
+    result = es.report(tasks(t=scores), **options)
+    assert opening(result).startswith(start)
+    assert ("does not mean" in opening(result)) == (result.comparisons["verdict"] == "inconclusive").any()
+    assert start[:12] in result.render("html")
+
+
+def test_a_loss_on_one_task_is_not_hidden_by_the_average():
+    ahead, behind = {"a": HIGH, "b": LOW, "c": LOW}, {"a": LOW, "b": MID, "c": LOW}
+    rows = tasks(t=ahead, u=ahead, v=behind)
+    assert "a loses to b on v." in opening(es.report(rows))
+    assert "But a loses to b on v." in opening(es.report(rows, baseline="b"))
+    assert ", but b beats a on v." in opening(es.report(rows, model=["a", "b"]))
+
+
+def test_many_models_with_long_names_fit_a_screen_or_two(simulated):
+    names = [f"provider-{i}/" + "long-name-" * 5 + str(i) for i in range(60)]
+    lines = es.report(simulated(names, "tuv")).render().splitlines()
+    assert (max(map(len, lines)) <= 80, len(lines) < 65) == (True, True)
+
+
+def test_a_gap_beyond_the_range_of_scores_is_not_offered():
+    text = es.report({"a": [0, 1, 1], "b": [1, 0, 1]}).render()
+    assert ("too few items to detect" in text, "could detect" in text.lower()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "cited"),
+    [
+        ({}, "Clopper Holm Tango"),
+        ({"adjust": "bh", "method": "wilson"}, "Benjamini Korn Tango Wilson"),
+        ({"adjust": "none", "method": "cr1"}, ""),
+        ({"adjust": "hommel", "method": "cr2", "cluster": "passage"}, "Bell Hommel"),
+        ({"adjust": "by", "cluster": "passage"}, "Bell Benjamini Korn"),
+        ({"adjust": "max-t", "method": "bootstrap", "resamples": 99}, "Efron Westfall"),
+        ({"adjust": "hochberg", "test": "mcnemar"}, "Clopper Hochberg McNemar Tango"),
+        ({"adjust": "bonferroni", "unpaired": True}, "Clopper Welch"),
+        ({"alternative": "equivalent", "margin": 0.1}, "Clopper Holm Schuirmann Tango"),
+    ],
+)
+def test_the_methods_cite_what_was_used_and_nothing_else(simulated, options, cited):
+    rows = simulated("abc", "t")
+    result = es.report(rows.assign(passage=rows["item"] // 4), **options)
+    assert [work.split(",")[0] for work in result.references()] == cited.split()
+    assert len(set(re.findall(r"\w+,? \(?(?:19|20)\d\d", result.methods()))) == len(cited.split())
+    assert set(result.scores["method"]) <= set(SCORE_METHODS)
+    assert set(result.comparisons["method"]) <= set(DIFFERENCE_METHODS)
+
+
+def test_every_correction_has_its_words():
+    assert {*CORRECTIONS, "none"} == set(ADJUSTMENTS)
+
+
+def test_the_methods_tell_of_epochs_clusters_and_gaps_only_where_there_are_some(example):
+    assert re.search("were averaged first.*by passage in reading", example.methods())
+    assert not re.search("averaged|cluster|no score|compared", es.report(MID).methods())
+    assert "given the worst score" in es.report([*MID, None], missing="worst").methods()
+
+
+def test_disagreements_are_the_shared_items_that_differ_with_the_largest_gap_first():
+    scores = {"a": [0.5, 0.1, 0.9, None, 0.3], "b": [0.5, 0.2, 0.1, 1.0, 0.0]}
+    for options, winners in ({}, "aab"), ({"lower_is_better": "all"}, "bba"):
+        result = es.report(tasks(t=scores), **options)
+        found = result.disagreements("a", "b")
+        assert found[["item", "score", "baseline_score"]].to_numpy().tolist() == [
+            ["2", 0.9, 0.1],
+            ["4", 0.3, 0.0],
+            ["1", 0.1, 0.2],
+        ]
+        assert "".join(found["better"]) == winners
+        assert f"{winners[0]} does better on 2: 2, 4" in result.render("html")
+
+
+def test_models_that_share_no_task_have_no_disagreements():
+    assert es.report(tasks(t={"a": LOW}, u={"b": HIGH})).disagreements("a", "b").empty
