@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from evalstats_core.render.result import Result
 def simulate(models, tasks, n_items=40, spread=0.6):
     """Simulated pass or fail scores, with the last model the best."""
     rng = np.random.default_rng(0)
-    rows = pd.MultiIndex.from_product([models, tasks, range(n_items)], names=["model", "task", "item"]).to_frame(False)
+    rows = pd.DataFrame(product(models, tasks, range(n_items)), columns=["model", "task", "item"])
     skill = np.repeat(0.5 + np.linspace(-spread / 2, spread / 2, len(models)), len(tasks) * n_items)
     return rows.assign(score=(rng.random(len(rows)) < skill).astype(float))
 

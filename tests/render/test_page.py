@@ -100,7 +100,7 @@ def test_long_charts_fold_on_screen_but_not_on_paper(visit, leaderboard):
 
 
 def test_markup_in_names_is_shown_as_text(visit, gallery, simulated):
-    name = "<b id=x>\"b\"</b> & </svg></style></title><script>console.log('ran')</script>"
+    name = "[a] <b id=x>\"b\"</b> & </svg></style></title><script>console.log('ran')</script>"
     for result in (gallery(text=name), es.report(simulated([name, "other"], [name]))):
         page = visit(result)
         assert (page.locator("#x").count(), page.locator("script").count()) == (0, 1)

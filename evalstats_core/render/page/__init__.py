@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import hashlib
 import math
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -69,8 +68,10 @@ def render_fragment(document: Document) -> str:
 def _source_names(sources: Sequence[str]) -> list[str]:
     """From the last folder that they share: a page is sent on, and the rest tells only of its author's machine."""
     names = sorted(map(without_credentials, sources))
-    above = re.match(r".*[/\\](?=[^/\\]+[/\\])", os.path.commonprefix(names))
-    return [name.removeprefix(above[0]) if above else name for name in names]
+    parts = [re.split(r"[/\\]", name) for name in names]
+    shared = takewhile(lambda level: len(set(level)) == 1, zip(*(own[:-1] for own in parts), strict=False))
+    above = max(len(list(shared)) - 1, 0)
+    return ["/".join(own[above:]) for own in parts]
 
 
 def _bounded(block: Block) -> Block:
