@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from evalstats_core.errors import InputError, listing
 from evalstats_core.files.secrets import without_credentials
 from evalstats_core.files.sources import File, find_files, split_name
+from evalstats_core.folders import settle_files
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.reading import Found, read_file, read_object
@@ -23,7 +24,10 @@ Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 Options = TypeVar("Options", bound=ReadOptions)
 Named = tuple[str | None, Any]
 
-KNOWN_FORMATS = "Inspect logs, lm-eval results with samples, OpenAI evals logs, or a table of scores"
+KNOWN_FORMATS = (
+    "a table of scores, or logs of Inspect, lm-eval (with samples), OpenAI evals, promptfoo, HELM, SWE-bench, "
+    "HumanEval, EvalPlus or Every Eval Ever"
+)
 
 
 def load(*sources: Any, executor: Executor | None = None, progress: Progress | None = None, **options: Any) -> Table:
@@ -49,13 +53,16 @@ def load_with(kind: type[Options], sources: Sequence[Any], keywords: Mapping[str
 
         labels = given.pop("cluster")  # arrays have no fields to name, so these are the items' clusters
         named = [(name, frame_of_array(source, cluster=labels)) for name, source in named]
+    metadata = [given.pop("metadata")] if hasattr(given.get("metadata"), "columns") else []
     options = kind.of(given)
-    return _load(named, options.for_reading(), executor, progress), options
+    return _load(named, [*metadata, *options.metadata], options.for_reading(), executor, progress), options
 
 
-def _load(named: list[Named], options: ReadOptions, executor: Executor | None, progress: Progress | None) -> Table:
+def _load(
+    named: list[Named], metadata: list[Any], options: ReadOptions, executor: Executor | None, progress: Progress | None
+) -> Table:
     name, table = named[0] if len(named) == 1 else (None, None)
-    if name is None and isinstance(table, Table) and options == ReadOptions():
+    if name is None and isinstance(table, Table) and options == ReadOptions() and not metadata:
         return table
     if not named:
         raise InputError(f"Nothing to read. Give {KNOWN_FORMATS}.")
@@ -66,8 +73,11 @@ def _load(named: list[Named], options: ReadOptions, executor: Executor | None, p
     notes += [Note("plugin", f"The plugin {n} did not load: {why}.") for n, why in registry().broken.items()]
 
     from evalstats_core.table.assemble import assemble
+    from evalstats_core.table.metadata import join_metadata
 
-    return assemble([run for one in found for run in one.runs], notes, options)
+    runs = [run for one in found for run in one.runs]
+    notes += [note for source in metadata for note in join_metadata(runs, source, options)]
+    return assemble(runs, notes, options)
 
 
 def _flattened(name: str | None, source: Any) -> Iterator[Named]:
@@ -76,11 +86,18 @@ def _flattened(name: str | None, source: Any) -> Iterator[Named]:
     elif isinstance(source, Mapping) and not isinstance(source.get("results"), Mapping):
         for model, own in source.items():
             yield from _flattened(str(model), own)
-    elif isinstance(source, list | tuple) and not _is_array(source):
+    elif isinstance(source, list | tuple) and not _is_array(source) and not _is_records(source):
         for entry in source:
             yield from _flattened(name, entry)
     else:
         yield name, source
+
+
+def _is_records(entries: Sequence[Any]) -> bool:
+    """Rows of a table, which hold a number somewhere, as opposed to sources by model name."""
+    return all(isinstance(entry, Mapping) and "results" not in entry for entry in entries) and any(
+        isinstance(value, int | float) for entry in entries for value in entry.values()
+    )
 
 
 def _is_array(value: Any) -> bool:
@@ -106,8 +123,9 @@ def _read_paths(
 ) -> list[Found]:
     files_of: dict[str | None, dict[str, File]] = {}
     below = {path: find_files(path) for _, path in paths}
+    side_files = {os.path.realpath(os.path.expanduser(str(p))) for p in (*options.metadata, options.instances) if p}
     for name, path in paths:
-        for file in below[path]:
+        for file in (file for file in below[path] if os.path.realpath(file.path) not in side_files):
             own = files_of.setdefault(name, {})
             key = os.path.realpath(file.path)
             own[key] = min(own.get(key, file), file, key=lambda one: (not one.named, one.path))
@@ -115,11 +133,10 @@ def _read_paths(
     found = _read_files([file for _, file in files], options, executor, progress)
     found = _with_declared_clusters([file for _, file in files], found, options)
     _check_recognised(below, {file.path: one for (_, file), one in zip(files, found, strict=True)})
-    has_logs = any(not run.stored for one in found for run in one.runs)
     by_name: dict[str | None, list[Found]] = {}
-    for (name, file), one in zip(files, found, strict=True):
-        if file.named or not (has_logs and any(run.stored for run in one.runs)):  # our own output beside its logs
-            by_name.setdefault(name, []).append(one)
+    settled = settle_files([file for _, file in files], found, [name for name, _ in files], options)
+    for (name, _), one in zip(files, settled, strict=True):
+        by_name.setdefault(name, []).append(one)
     return [_named(name, own) for name, own in by_name.items()]
 
 

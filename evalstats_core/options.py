@@ -105,11 +105,19 @@ class ReadOptions(OptionSet):
     )
     pair_on: str = option("content", "What makes two models' items the same item.", choices=("content", "id"))
     allow_incomplete: bool = option(False, "Use what unfinished or cut-short logs hold.")
-    map: Names = option((), "Give a text score a number.", "TEXT=NUMBER")
+    map: Names = option((), "Give a text score a number, or call it 'missing'.", "TEXT=NUMBER")
     lower_is_better: Names = option((), "Metrics where lower is better, or 'all'.", "METRIC")
     range: Names = option((), "The least and greatest possible score, such as 1:5 or METRIC=1:5.", "LOW:HIGH")
     column: Names = option((), "Name a table's column for a role, such as score=passed.", "ROLE=NAME")
+    wide: bool = option(False, "Tables have a column of scores for each model.")
+    repeats: bool = option(False, "A table's rows that repeat an item are its epochs.")
+    sheet: Names = option((), "Read these sheets of a workbook. * matches anything.", "NAME")
+    metadata: Names = option((), "A table with a row for each item, whose columns become fields.", "FILE")
     keep: Names = option((), "Metadata fields to keep as columns of the table.", "FIELD")
+    split: str = option("test", "The split of HELM runs to read, or 'all'.", "NAME")
+    instances: str | None = option(
+        None, "SWE-bench: score on this list of ids, or on 'all', and not only on those submitted.", "FILE"
+    )
 
     def check(self) -> None:
         _ = self.meanings, self.ranges, self.columns
@@ -120,7 +128,8 @@ class ReadOptions(OptionSet):
     @property
     def meanings(self) -> dict[str, float]:
         assignments("map", self.map, "TEXT=NUMBER")
-        return {text.strip(): number("map", value) for text, _, value in (w.rpartition("=") for w in self.map)}
+        pairs = (word.rpartition("=") for word in self.map)
+        return {text.strip(): math.nan if value == "missing" else number("map", value) for text, _, value in pairs}
 
     @property
     def columns(self) -> list[tuple[str, str]]:

@@ -1,17 +1,29 @@
 """Files to read, found from paths, folders and URLs."""
 
+import io
 import os
 import re
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from glob import glob
+from importlib import import_module
 from typing import IO, Any
 
 from evalstats_core.errors import InputError
 from evalstats_core.files.secrets import without_credentials
 
 HEAD_BYTES = 65_536
+LARGEST_WHOLE = 2**32  # bytes of a file that is held in memory at once
+STANDARD_INPUT = "-"
+_CODECS = {
+    b"\x1f\x8b\x08": "gzip",
+    b"BZh": "bz2",
+    b"\xfd7zXZ": "lzma",
+    b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+}
 _PASSED_OVER_FOLDERS = ("__pycache__", "node_modules", "site-packages")
 
 
@@ -35,9 +47,10 @@ class File:
     path: str
     named: bool = True
     size: int = 0
+    content: bytes | None = field(default=None, repr=False)  # of a pipe, which can be read only once
 
     def __str__(self) -> str:
-        return without_credentials(self.path)
+        return "standard input" if self.path == STANDARD_INPUT else without_credentials(self.path)
 
     @property
     def name(self) -> str:
@@ -53,7 +66,20 @@ class File:
         with self.open() as stream:
             return stream.read(HEAD_BYTES)
 
-    def open(self) -> IO[bytes]:
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """What the file holds, unpacked if it is compressed."""
+        with self.open_raw() as stream:
+            start = stream.read(8)
+            stream.seek(0)
+            codec = next((name for magic, name in _CODECS.items() if start.startswith(magic)), None)
+            with import_module(codec).open(stream) if codec else stream as unpacked:
+                yield unpacked
+
+    def open_raw(self) -> IO[bytes]:
+        """The bytes as they are stored."""
+        if self.content is not None:
+            return io.BytesIO(self.content)
         if not is_url(self.path):
             return open(self.path, "rb")
         system, path = filesystem(self.path)
@@ -62,7 +88,17 @@ class File:
 
     def read(self) -> bytes:
         with self.open() as stream:
-            return stream.read()
+            return self.whole(stream, self.size)
+
+    def whole(self, stream: IO[bytes], size: int = 0) -> bytes:
+        """All of a stream of this file, whose `size` may be too low."""
+        parts, total = [], 0
+        while max(size, total) <= LARGEST_WHOLE:
+            if not (part := stream.read(max(size + 1 - total, 16 * HEAD_BYTES))):
+                return b"".join(parts)
+            parts.append(part)
+            total += len(part)
+        raise InputError(f"{self} is over the limit of {LARGEST_WHOLE // 2**30} GiB. Split it, or save it as Parquet.")
 
     def beside(self, name: str) -> "File":
         return File(self.path[: len(self.path) - len(os.path.basename(self.path))] + name, named=False)
@@ -100,20 +136,43 @@ def find_files(path: str) -> list[File]:
     return found
 
 
+def one_file(path: str) -> File:
+    """The file that an option names."""
+    file, *others = find_files(path)
+    if others or not file.named:
+        raise InputError(f"{without_credentials(path)} is not a single file. Give the file's own path.")
+    return file
+
+
 def _is_passed_over(name: str) -> bool:
     return name.startswith((".", "~$")) or name in _PASSED_OVER_FOLDERS
 
 
 def _local(path: str) -> Iterator[File]:
-    if os.path.isdir(path):
+    if path == STANDARD_INPUT:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("- reads standard input, but nothing is piped in. Pipe a table in, or give its path.")
+        yield _piped(path, sys.stdin.buffer)
+    elif os.path.isdir(path):
         yield from _walk(path)
-    elif os.path.exists(path):
+    elif os.path.isfile(path):
         yield File(path, size=os.path.getsize(path))
+    elif os.path.exists(path):
+        try:
+            with open(path, "rb") as stream:
+                yield _piped(path, stream)
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     elif matches := glob(path, recursive=True):  # for Python, and for shells that expand nothing
         for match in matches:
             yield from _walk(match) if os.path.isdir(match) else [File(match, False, os.path.getsize(match))]
     else:
         raise InputError(f"{path} does not exist. Check the path.")
+
+
+def _piped(path: str, stream: IO[bytes]) -> File:
+    content = File(path).whole(stream)
+    return File(path, size=len(content), content=content)
 
 
 def _walk(top: str) -> Iterator[File]:

@@ -2,24 +2,37 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.options import ReadOptions
 
+PASS_FAIL_NAMES = ("correct", "is_correct", "passed", "pass", "resolved", "solved", "success")
+COUNT_NAMES = ("n_correct", "num_correct", "n_passed", "num_passed", "successes")
+
 # A role's own name wins over the others.
 USUAL_NAMES = {
-    "model": ("model_name", "model_id", "system"),
+    "model": ("model_name", "model_id", "model_name_or_path", "system", "llm"),
     "task": ("task_name", "benchmark", "dataset", "eval_name"),
     "metric": ("metric_name", "scorer"),
-    "item": ("id", "item_id", "question_id", "task_id", "sample_id", "instance_id", "doc_id", "example_id"),
-    "epoch": ("trial", "repeat", "attempt"),
+    "item": (
+        *("id", "item_id", "question_id", "task_id", "sample_id", "instance_id", "doc_id", "example_id"),
+        *("problem_id", "test_id", "case_id", "qid", "uid", "unique_id"),
+    ),
+    "epoch": ("trial", "repeat", "repetition", "attempt"),
     "cluster": ("cluster_id",),
-    "score": ("correct", "is_correct", "passed", "resolved", "success", "acc", "accuracy"),
+    "score": (*PASS_FAIL_NAMES, *COUNT_NAMES, "acc", "accuracy", "exact_match", "em", "f1", "reward", "grade"),
     "weight": (),
     "out_of": (),
+    "prediction": ("pred", "predicted", "predicted_answer", "predicted_label", "model_answer", "extracted_answer"),
+    "answer": ("correct_answer", "gold", "gold_answer", "target", "label", "reference", "expected", "ground_truth"),
 }
+MATCHED_ROLES = ("prediction", "answer")
+
+# `judge.model` is not the model, nor `response.id` the item.
+_ABOUT_THE_ROW = re.compile(r"(meta|metadata|info|config|doc|item|sample|question|example)\.[^.]+", re.IGNORECASE)
 
 
 class NoScoreColumn(InputError):
@@ -36,43 +49,90 @@ class Roles:
         return {*self.columns.values(), *self.scores}
 
 
-def find_roles(names: Sequence[str], options: ReadOptions, source: str) -> Roles:
+def find_roles(names: Sequence[str], options: ReadOptions, source: str, prose: Iterable[str] = ()) -> Roles:
+    """With no scores, there is a prediction and an answer, or the table is wide. `prose` names no model or task."""
+    given = _given(names, options, source)
+    free = [name for name in names if not any(name in taken for taken in given.values())]
+    if not options.wide and not given.keys() & {"score", *MATCHED_ROLES}:
+        given["score"] = usual_column("score", free, source)
+    if not options.wide and not given.get("score"):
+        given |= _matched(given, free, names, source)
+    labels = [name for name in free if name not in prose]
+    for role in USUAL_NAMES:
+        if role not in (*given, "score", *MATCHED_ROLES):
+            given[role] = usual_column(role, labels if role in ("model", "task") else free, source)
+    scores = tuple(dict.fromkeys(given.pop("score", ())))
+    return Roles({role: found[-1] for role, found in given.items() if found}, scores)
+
+
+def _given(names: Sequence[str], options: ReadOptions, source: str) -> dict[str, list[str]]:
     given: dict[str, list[str]] = {}
-    for role, name in options.columns:
+    for role, wanted in options.columns:
         if role not in USUAL_NAMES:
             raise InputError(f"--column has no role {role!r}. {suggestion(role, USUAL_NAMES)}")
-        given.setdefault(role, []).append(_named(name, role, names, source))
-    free = [name for name in names if not any(name in taken for taken in given.values())]
-    for role in sorted(USUAL_NAMES, key=lambda role: role != "score"):
-        if role not in given and (found := _usual(role, free, source)):
-            given[role] = found
-        if "score" not in given:
-            raise NoScoreColumn(
-                f"{source} has no score column. Its columns are {listing(map(repr, names), 12)}. "
-                "Name the one with the scores: --column score=NAME."
-            )
-    scores = tuple(given.pop("score"))
-    return Roles({role: found[-1] for role, found in given.items()}, scores)
+        is_list = role == "score" and named_column(wanted, names) is None
+        for one in wanted.split(",") if is_list else [wanted]:
+            if (name := named_column(one, names)) is None:
+                fault = NoScoreColumn if role in ("score", *MATCHED_ROLES) else InputError
+                raise fault(f"{source} has no column {one!r}. {suggestion(one, names)}")
+            given.setdefault(role, []).append(name)
+    return given
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
+def _matched(given: dict[str, list[str]], free: list[str], names: Sequence[str], source: str) -> dict[str, list[str]]:
+    predictions = given.get("prediction") or usual_column("prediction", free, source)
+    if predictions and (answers := given.get("answer") or usual_column("answer", free, source)):
+        return {"prediction": predictions, "answer": answers}
+    raise NoScoreColumn(
+        f"{source} has no score column. Its columns are {listing(map(repr, names), 12)}. Name it with "
+        "--column score=NAME, or use --column prediction=NAME --column answer=NAME, or --wide if each model "
+        "has a column."
+    )
 
 
-def _named(wanted: str, role: str, names: Sequence[str], source: str) -> str:
-    found = [name for name in names if name == wanted] or [name for name in names if _plain(name) == _plain(wanted)]
-    if len(found) != 1:
-        fault = NoScoreColumn if role == "score" else InputError
-        raise fault(f"{source} has no column {wanted!r}. {suggestion(wanted, names)}")
-    return found[0]
+def plain(name: str) -> str:
+    """Without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).lower())
 
 
-def _usual(role: str, names: Sequence[str], source: str) -> list[str]:
-    usual = set(map(_plain, USUAL_NAMES[role]))
-    found = [name for name in names if _plain(name) == _plain(role)] or [n for n in names if _plain(n) in usual]
+def among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    spellings = set(map(plain, wanted))
+    return [name for name in names if plain(name) in spellings]
+
+
+def named_column(wanted: str, names: Sequence[str]) -> str | None:
+    """The one column that a user's word means: itself, or in another spelling, or the end of a dotted path."""
+    if wanted in names:
+        return wanted
+    found = among(names, [wanted]) or [name for name in names if name.lower().endswith(f".{wanted.lower()}")]
+    return found[0] if len(found) == 1 else None
+
+
+def candidates(role: str, names: Sequence[str]) -> list[str]:
+    nested = [name for name in names if "." in name and (role == "score" or _ABOUT_THE_ROW.fullmatch(name))]
+    return (
+        among(names, [role])
+        or among(names, USUAL_NAMES[role])
+        or [name for name in nested if among([name.rpartition(".")[2]], [role, *USUAL_NAMES[role]])]
+    )
+
+
+def usual_column(role: str, names: Sequence[str], source: str) -> list[str]:
+    """The column with a usual name for the role, or none."""
+    found = candidates(role, names)
     if len(found) > 1:
+        several = ", or repeat that for several" * (role == "score")
         raise InputError(
-            f"{source}: {listing(map(repr, found))} could each be the {role}. "
-            f"Choose one, as in --column {shlex.quote(f'{role}={found[0]}')}."
+            f"{source}: {listing(map(repr, found), 9)} could each be the {role}. "
+            f"Choose one, as in {column_flag(role, found[0])}{several}."
         )
     return found
+
+
+def column_flag(role: str, name: str) -> str:
+    return f"--column {shlex.quote(f'{role}={name}')}"
+
+
+def metric_name(column: str) -> str:
+    """`Correct` in one file is `correct` in another."""
+    return next(iter(among(("score", *USUAL_NAMES["score"]), [column])), column)

@@ -1,7 +1,7 @@
-"""Splits a plain long table into runs."""
+"""Runs from a plain table, whatever its shape."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,160 +9,123 @@ import pandas as pd
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.stats.arrays import Floats, Ints, Objects
-from evalstats_core.table.columns import Roles, find_roles
-from evalstats_core.table.model import Metric
-from evalstats_core.table.run import Column, Run, Scores
-from evalstats_core.table.values import NO_SCORE, Missing, as_key, as_text, parse_score
+from evalstats_core.stats.arrays import Objects, divide
+from evalstats_core.table import plausible, shapes
+from evalstats_core.table.cells import distinct, keys, numbers, texts, whole_ids
+from evalstats_core.table.columns import USUAL_NAMES, Roles, among, candidates, find_roles, named_column, plain
+from evalstats_core.table.model import COLUMNS
+from evalstats_core.table.rows import Rows
+from evalstats_core.table.run import Run
+from evalstats_core.table.shapes import Sheet
+from evalstats_core.table.values import NO_SCORE, as_text
+
+__all__ = ["DEFAULT_MODEL", "Rows", "fields_of", "keys", "numbers", "runs_of_frame", "texts", "with_text_names"]
 
 DEFAULT_MODEL = "model"
-DEFAULT_TASK = "task"
-
-_VERDICTS = dict.fromkeys(("pass", "passed", "correct"), 1.0) | dict.fromkeys(("fail", "failed", "incorrect"), 0.0)
-VERDICT_WORDS = {case(word): score for word, score in _VERDICTS.items() for case in (str, str.upper, str.title)}
+MOST_WORDS_IN_A_NAME = 8
 
 
 def runs_of_frame(
     frame: pd.DataFrame, options: ReadOptions, source: str = "the data", model: str = DEFAULT_MODEL
 ) -> Iterator[Run | Note]:
     """`model` names the model of a table that has no column for it."""
-    frame = frame.rename(columns=as_text)
+    sheet = _shaped(with_text_names(frame, source), options, source)
+    rows = Rows(sheet.frame, sheet.roles, options, source, model, as_typed=True)
+    plausible.check_words(rows)
+    plausible.check_pass_fail(rows)
+    plausible.check_spellings(rows)
+    if "out_of" in rows.details:
+        sheet.said += _counts_as_shares(rows)
+    if options.repeats:
+        _number_repeats(rows)
+    rows.fields = fields_of(sheet.frame, sheet.free, options) | rows.fields
+    for run in rows.runs():
+        plausible.check_readable(run)
+        run.part_of = "table"
+        yield run
+    if sheet.said:
+        yield Note("columns", f"{source}: {'; '.join(sheet.said)}. --column ROLE=NAME changes that.")
+
+
+def with_text_names(frame: pd.DataFrame, source: str) -> pd.DataFrame:
+    frame = frame.rename(columns=as_text).reset_index(drop=True)
     if frame.columns.has_duplicates:
         twice = listing(map(repr, frame.columns[frame.columns.duplicated()].unique()))
         raise InputError(f"{source} has more than one column named {twice}. Rename or remove one.")
-    roles = find_roles(list(frame.columns), options, source)
-    if frame.empty:
+    return frame
+
+
+def _shaped(frame: pd.DataFrame, options: ReadOptions, source: str) -> Sheet:
+    names = list(frame.columns)
+    if options.wide and candidates("model", names) and candidates("score", names):  # a long table among wide ones
+        options = replace(options, wide=False)
+    roles = find_roles(names, options, source, _prose(frame))
+    sheet = Sheet(frame, dict(roles.columns), roles.scores, options, source, _choices(roles, names, options))
+    shapes.drop_totals(sheet)
+    if sheet.frame.empty:
         raise InputError(f"{source} has a header but no rows of scores.")
-    rows = Rows(frame, roles, options, source, model)
-    for name in frame.columns:
-        if name in options.wanted_fields or (name not in roles.used and frame[name].dtype.kind != "f"):
-            rows.fields[name] = keys(frame[name])
-    for run in rows.runs():
-        run.part_of = "table"
-        yield run
-    chosen = [*roles.columns.items(), *(("score", name) for name in roles.scores)]
-    if said := [f"{name!r} as the {role}" for role, name in chosen if name != role or role == "weight"]:
-        yield Note("columns", f"{source}: read column {listing(said, 9)}. --column ROLE=NAME changes that.")
+    shapes.settle_ids(sheet)
+    shapes.find_items(sheet)
+    if options.wide:
+        shapes.melt_models(sheet)
+    elif not sheet.scores:
+        shapes.match_answers(sheet)
+    shapes.spread_lists(sheet)
+    return sheet
 
 
-def _distinct(column: "pd.Series[Any]") -> tuple[Ints, list[object]]:
-    """Codes, with -1 for no value, and what they stand for."""
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:  # lists and dicts cannot be hashed
-        return np.arange(len(column)), column.tolist()
-    return codes, values.tolist()
+def _prose(frame: pd.DataFrame) -> list[str]:
+    """A column called `task` or `system` may hold the prompt."""
+    names = among(frame.columns, ("task", "system"))
+    lengths = {name: [len(str(value).split()) for value in distinct(frame[name])[1]] for name in names}
+    return [name for name, words in lengths.items() if words and np.median(words) > MOST_WORDS_IN_A_NAME]
 
 
-def _converted(column: "pd.Series[Any]", convert: Callable[[object], object]) -> Objects:
-    codes, values = _distinct(column)
-    converted: Objects = np.array([*map(convert, values), None], dtype=object)[codes]
-    return converted
+def _choices(roles: Roles, names: list[str], options: ReadOptions) -> list[str]:
+    chosen = [*roles.columns.items(), *(("score", name) for name in roles.scores if not options.wide)]
+    said = [f"{name!r} as the {role}" for role, name in chosen if plain(name) != plain(role) or role == "weight"]
+    rivals = [name for name in among(names, USUAL_NAMES["score"]) if name not in roles.used]
+    if rivals and not options.wide and not any(role == "score" for role, _ in options.columns) and roles.scores:
+        said.append(f"{roles.scores[0]!r} as the score, not {listing(map(repr, rivals))}")
+    return [f"read column {listing(said, 9)}"] * bool(said)
 
 
-def keys(column: "pd.Series[Any]") -> Objects:
-    return _converted(column, as_key)
+def fields_of(frame: pd.DataFrame, free: list[str], options: ReadOptions) -> dict[str, Objects]:
+    """The fields that were asked for, and the `free` columns that could group the items."""
+    wanted = {name: named_column(name, list(frame.columns)) for name in options.wanted_fields}
+    fields = {name: keys(whole_ids(frame[column])) for name, column in wanted.items() if column}
+    for name in (name for name in free if name not in wanted.values()):
+        could_group = frame[name].dtype.kind != "f" and len(distinct(frame[name])[1]) <= len(frame) / 1.2
+        fields[name] = keys(frame[name]) if could_group else np.broadcast_to(np.array(None, dtype=object), len(frame))
+    return fields
 
 
-def texts(column: "pd.Series[Any]") -> Objects:
-    return _converted(column, lambda value: as_text(value) or None)
+def _counts_as_shares(rows: Rows) -> list[str]:
+    """The long table holds the share of an item's responses that are correct, and their number."""
+    totals, total_name = rows.details["out_of"], rows.roles.columns["out_of"]
+    rows.refuse(total_name, np.nan_to_num(totals) % 1 > 0, "is not a whole number")
+    if set(COLUMNS) <= set(rows.frame.columns) and total_name == "out_of":  # the frame of a loaded table
+        return []
+    said = []
+    for name, (counts, reasons) in rows.scores.items():
+        rows.refuse(total_name, np.isnan(totals) & ~np.isnan(counts), "is blank. Fill it in, or remove the row")
+        rows.refuse(name, (counts < 0) | (counts > totals), f"is not a count from 0 to {total_name!r}")
+        known = ~np.isnan(counts)
+        if (counts[known] <= 1).all() and (counts[known] % 1 > 0).any():
+            passes = counts * totals
+            rows.refuse(name, np.abs(passes - np.rint(passes)) > 0.0051 * totals, "is neither a count nor a share")
+            counts = np.where(np.abs(passes - np.rint(passes)) < 0.25, np.rint(passes), passes)
+            said.append(f"took {name!r} as shares, not counts")
+        rows.scores[name] = divide(counts, totals), np.where(totals == 0, NO_SCORE, reasons)
+    rows.details["out_of"] = np.where(totals == 0, np.nan, totals)
+    return said
 
 
-def numbers(column: "pd.Series[Any]", meanings: Mapping[str, float]) -> tuple[Floats, Objects]:
-    """The column as scores, and the reason for each that is NaN."""
-    if column.dtype.kind in "fiub":
-        scores = column.to_numpy(dtype=float, na_value=np.nan)
-        return scores, np.array([None, NO_SCORE], dtype=object)[np.isnan(scores).astype(np.int8)]
-    codes, values = _distinct(column)
-    parsed = [*(parse_score(value, meanings) for value in values), Missing(NO_SCORE)]
-    scores = np.array([np.nan if isinstance(score, Missing) else score for score in parsed])
-    return scores[codes], np.array([getattr(score, "reason", None) for score in parsed], dtype=object)[codes]
-
-
-def split_rows(*columns: Objects) -> list[Ints]:
-    """The positions of the rows with each combination of values, in the order of the values."""
-    key = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        codes, values = pd.factorize(column, sort=True)
-        key = key * len(values) + codes
-    order = np.argsort(key, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
-
-
-class Rows:
-    """A table's columns, cleaned, by role."""
-
-    def __init__(self, frame: pd.DataFrame, roles: Roles, options: ReadOptions, source: str, model: str) -> None:
-        self.frame, self.roles, self.options, self.source = frame, roles, options, source
-        self.models, self.tasks = self._names("model", model), self._names("task", DEFAULT_TASK)
-        self.metrics = self._names("metric", "") if "metric" in roles.columns else None
-        self.items, self.epochs = self._items(), self._epochs()
-        self.fingerprints = np.full(len(frame), None, dtype=object)
-        self.scores = {name: numbers(frame[name], VERDICT_WORDS | options.meanings) for name in roles.scores}
-        self.details: dict[str, Column] = {r: self._amounts(r) for r in ("weight", "out_of") if r in roles.columns}
-        self.fields = {"cluster": keys(frame[roles.columns["cluster"]])} if "cluster" in roles.columns else {}
-
-    def runs(self) -> Iterator[Run]:
-        for own in split_rows(self.tasks, self.models):
-            run = Run(self.options, model=self.models[own[0]], task=self.tasks[own[0]], sources=(self.source,))
-            run.items, run.epochs, run.fingerprints = (
-                self.items[own],
-                self.epochs[own],
-                self.fingerprints[own],
-            )
-            run.fields = {name: values[own] for name, values in self.fields.items()}
-            run.info.cluster = ("cluster",) if "cluster" in self.fields else ()
-            for responses in [np.arange(len(own))] if self.metrics is None else split_rows(self.metrics[own]):
-                for column in self.scores:
-                    name = self._metric_name(own[responses[0]], column)
-                    run.scores[name], run.info.metrics[name] = (
-                        self._scores(column, own[responses], responses),
-                        Metric(),
-                    )
-            yield run
-
-    def _metric_name(self, row: int, column: str) -> str:
-        if self.metrics is None:
-            return column
-        return str(self.metrics[row]) if len(self.scores) == 1 else f"{self.metrics[row]}.{column}"
-
-    def _scores(self, column: str, rows: Ints, responses: Ints) -> Scores:
-        values, reasons = self.scores[column]
-        why = {int(row): reasons[rows[row]] for row in np.flatnonzero(np.isnan(values[rows]))}
-        details = {name: detail[rows] for name, detail in self.details.items()}
-        return Scores(responses, values[rows], why, details)
-
-    def _names(self, role: str, default: str) -> Objects:
-        if role not in self.roles.columns:
-            return np.full(len(self.frame), default, dtype=object)
-        names = texts(self.frame[self.roles.columns[role]])
-        self._refuse(role, pd.isna(names), "is blank. Fill it in, or remove the row")
-        return names
-
-    def _items(self) -> Objects:
-        if "item" in self.roles.columns:
-            return self._names("item", "")
-        if (self.models != self.models[0]).any() or "epoch" in self.roles.columns:
-            raise InputError(
-                f"{self.source} has no item column, so rows about the same item cannot be matched. Its columns are "
-                f"{listing(map(repr, self.frame.columns), 12)}. Name it: --column item=NAME."
-            )
-        return np.arange(1, len(self.frame) + 1).astype(str).astype(object)
-
-    def _epochs(self) -> Ints:
-        if "epoch" not in self.roles.columns:
-            return np.ones(len(self.frame), dtype=np.int64)
-        codes, names = pd.factorize(self._names("epoch", ""), sort=True)
-        numbered = all(name.isdecimal() and len(name) < 18 for name in names)
-        return np.array([int(name) for name in names])[codes] if numbered else codes + 1
-
-    def _amounts(self, role: str) -> Floats:
-        amounts, reasons = numbers(self.frame[self.roles.columns[role]], {})
-        wrong = (amounts < 0) | np.isinf(amounts) | (np.isnan(amounts) & (reasons != NO_SCORE))
-        self._refuse(role, wrong, "is not a number from 0 up")
-        return amounts
-
-    def _refuse(self, role: str, wrong: Column, problem: str) -> None:
-        if wrong.any():
-            name = self.roles.columns[role]
-            raise InputError(f"{self.source}: in data row {np.argmax(wrong) + 1:,}, column {name!r} {problem}.")
+def _number_repeats(rows: Rows) -> None:
+    """In the order of their scores, so that the order of the rows does not matter."""
+    item = np.stack([codes for codes, _ in (rows.tasks, rows.models, rows.metrics, rows.items)])
+    order = np.lexsort((*(scores for scores, _ in rows.scores.values()), rows.epochs, *item))
+    starts = np.append(True, (np.diff(item[:, order]) != 0).any(axis=0))
+    position = np.arange(len(order))
+    rows.epochs = np.empty(len(order), dtype=np.int64)
+    rows.epochs[order] = position - np.maximum.accumulate(position * starts) + 1

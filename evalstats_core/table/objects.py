@@ -1,12 +1,13 @@
 """Runs from what a Python program has in hand: a table, a DataFrame or an array."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalstats_core.errors import InputError
+from evalstats_core.files.tables.nested import flattened
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.table.frames import runs_of_frame
@@ -18,12 +19,18 @@ from evalstats_core.table.stored import ABOUT, runs_of_stored, runs_of_table
 def runs_of_object(value: Any, options: ReadOptions) -> Iterable[Run | Note]:
     if isinstance(value, Table):
         return runs_of_table(value, options)
-    if not isinstance(value, pd.DataFrame):
-        return runs_of_frame(frame_of_array(value), options)
-    frame = value.reset_index() if any(value.index.names) else value
+    frame = frame_of_object(value)
     if ABOUT in frame:
         return runs_of_stored(frame, options, "the data", is_csv=False)
     return runs_of_frame(frame, options)
+
+
+def frame_of_object(value: Any) -> pd.DataFrame:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
+        value = pd.DataFrame(list(value), dtype=object)
+    elif hasattr(value, "to_pandas"):  # polars, Arrow and Hugging Face datasets
+        value = value.to_pandas()
+    return flattened(value) if isinstance(value, pd.DataFrame) else frame_of_array(value)
 
 
 def frame_of_array(scores: Any, **fields: Any) -> pd.DataFrame:

@@ -1,0 +1,74 @@
+"""Finds the table among the titles, blank rows and unnamed columns that people save around it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.stats.arrays import Bools
+
+SAMPLE_ROWS = 100
+UNNAMED = "Unnamed: "  # as pandas calls a column with no name, and then saves it
+
+_NUMBER = re.compile(r"[-+]?[\d.,]+%?")
+_FILLER = re.compile(r"\s*(:?-+:?)?\s*")  # blank, or the rule under a Markdown header
+
+
+def header_row(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that is about as full as the table's rows, unless a fuller row of names follows it."""
+    filled = [_filled(row) for row in rows]
+    if not any(filled):
+        return 0
+    usual = np.median([count for count in filled if count > 1] or [1])
+    first = next(number for number, count in enumerate(filled) if count > usual / 2)
+    fuller = (number for number in range(first + 1, min(first + 10, len(rows))) if filled[number] > filled[first])
+    second = next(fuller, None)
+    return second if second is not None and _is_names(rows[second], rows[first + 1 :]) else first
+
+
+def _filled(row: Sequence[str]) -> int:
+    """An index has no name, so the first cell counts whenever a later one does."""
+    later = sum(bool(cell.strip()) for cell in row[1:])
+    return later + bool(later or (row and row[0].strip()))
+
+
+def _is_names(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    cells = {(column, cell.strip()) for column, cell in enumerate(row) if cell.strip()}
+    others = {(column, cell.strip()) for other in rows if other != row for column, cell in enumerate(other)}
+    return cells.isdisjoint(others) and not any(_NUMBER.fullmatch(cell) for _, cell in cells)
+
+
+def frame_of_rows(rows: Sequence[Sequence[object]]) -> pd.DataFrame:
+    """A sheet's cells as a table."""
+    sample = [[str(cell).removesuffix(".0") for cell in row] for row in rows[:SAMPLE_ROWS]]
+    if not sample:
+        return pd.DataFrame()
+    header = header_row(sample)
+    frame = pd.DataFrame(rows[header + 1 :], columns=range(len(sample[header])), dtype=object)
+    return tidied(with_categories(frame), sample[header])
+
+
+def with_categories(frame: pd.DataFrame) -> pd.DataFrame:
+    worded = [name for name, column in frame.items() if pd.api.types.infer_dtype(column) == "string"]
+    return frame.astype(dict.fromkeys(worded, "category"))
+
+
+def tidied(frame: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+    """Named by the header, and without blank rows, copies of the header, and columns with no name or content."""
+    names = [name.strip() for name in header]
+    blank, copies = np.ones(len(frame), dtype=bool), np.ones(len(frame), dtype=bool)
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        if blank.any():
+            blank[blank] = _matching(column[blank], _FILLER)
+        if copies.any():  # as `cat *.csv` leaves
+            copies[copies] = _matching(column[copies], re.compile(rf"[\s\ufeff]*{re.escape(name)}\s*"))
+    if (dropped := blank | copies).any():
+        frame = frame[~dropped].reset_index(drop=True)
+    kept = [place for place, name in enumerate(names) if name or not _matching(frame.iloc[:, place], _FILLER).all()]
+    return frame.iloc[:, kept].set_axis([names[place] or f"{UNNAMED}{n}" for n, place in enumerate(kept)], axis=1)
+
+
+def _matching(column: "pd.Series[str]", pattern: re.Pattern[str]) -> Bools:
+    codes, values = pd.factorize(column)
+    return np.array([bool(pattern.fullmatch(str(value))) for value in values.tolist()], dtype=bool)[codes]

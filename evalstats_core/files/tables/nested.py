@@ -1,0 +1,112 @@
+"""JSON and JSON Lines as tables. A nested value gets a column named by its dotted path."""
+
+import json
+import re
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.errors import InputError
+from evalstats_core.files.records import json_lines, parse_json
+from evalstats_core.files.sources import File
+from evalstats_core.files.tables.layout import UNNAMED, with_categories
+
+DEEPEST = 6
+MOST_KEYS = 1000  # an object with more is data, such as log probabilities by token
+INDEX = f"{UNNAMED}0"
+
+# Beside a list of rows, these describe every row. Other keys there, such as `accuracy`, describe the whole.
+_OF_EVERY_ROW = re.compile(r"(model|task)(_?name)?|model_?id|benchmark|dataset", re.IGNORECASE)
+
+
+def keys_in(data: bytes) -> list[str]:
+    return [key.decode(errors="replace") for key in dict.fromkeys(re.findall(rb'"([^"\\\n]{1,80})"\s*:', data))]
+
+
+def read_json(data: bytes, file: File, damaged: list[int] | None) -> pd.DataFrame:
+    if data.startswith(b"```"):
+        data = re.sub(rb"(?m)^```.*", b"", data)
+    if b"\n" not in data[:4096]:
+        data = data.replace(b"\r", b"\n")
+    if _is_lines(data, file):
+        broken = [] if damaged is None else damaged
+        frame = pd.DataFrame(list(json_lines(BytesIO(data), parse_json, broken)), dtype=object)
+        if broken and (damaged is None or frame.empty):
+            raise InputError(f"{file}: line {broken[0]:,} is not a JSON object. Mend or remove it.")
+    else:
+        try:
+            frame = _frame_of(parse_json(data))
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno:,}, column {error.colno:,}"
+            raise InputError(f"{file} is not valid JSON at {place}: {error.msg}. Mend it, or save it again.") from None
+    return with_categories(flattened(frame))
+
+
+def _is_lines(data: bytes, file: File) -> bool:
+    if re.match(rb"\s*\[", data):
+        return False
+    return bool(re.search(r"\.(jsonl|ndjson)\b", file.name.lower()) or re.search(rb"\}\s*\n\s*\{", data))
+
+
+def _frame_of(value: Any) -> pd.DataFrame:
+    if isinstance(value, list):
+        return pd.DataFrame([row if isinstance(row, dict) else {"value": row} for row in value], dtype=object)
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return pd.DataFrame(value["data"], columns=value["columns"], dtype=object)
+    lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
+    objects = {key: inner for key, inner in value.items() if isinstance(inner, dict)}
+    if lists:
+        return _described(_frame_of_lists(lists), value)
+    if value and all(isinstance(inner, list) for inner in value.values()) and len(set(map(len, value.values()))) == 1:
+        return pd.DataFrame(value, dtype=object)
+    holder = max(objects.values(), key=len, default={})
+    if objects and len(objects) == len(value) and all(2 * len(holder.keys() & o) >= len(o) for o in objects.values()):
+        return _frame_of(holder) if len(objects) == 1 else _frame_of_objects(objects)
+    if objects:
+        return _described(_frame_of(holder), value)
+    return pd.DataFrame({INDEX: list(value), "value": list(value.values())}, dtype=object)
+
+
+def _frame_of_lists(lists: dict[str, list[Any]]) -> pd.DataFrame:
+    """The longest list of rows. Others like it are joined to it, and the column `key` tells them apart."""
+    longest = max(lists.values(), key=lambda rows: (len(rows), len(rows[0])))
+    keys = longest[0].keys()
+    alike = {key: rows for key, rows in lists.items() if 2 * len(keys & rows[0]) > len(keys | rows[0])}
+    if len(alike) <= 1:
+        return _frame_of(longest)
+    return pd.concat([_frame_of(rows).assign(key=key) for key, rows in alike.items()], ignore_index=True)
+
+
+def _frame_of_objects(objects: dict[str, dict[str, Any]]) -> pd.DataFrame:
+    """Rows by id, or columns by name. Ids are numbered, or else there are more of them."""
+    inner = {key for one in objects.values() for key in one}
+    outer_rank, inner_rank = ((all(re.search(r"\d", key) for key in keys), len(keys)) for keys in (objects, inner))
+    if outer_rank >= inner_rank:
+        frame = pd.DataFrame(list(objects.values()), index=list(objects), dtype=object)
+    else:
+        frame = pd.DataFrame(objects, dtype=object)
+    return frame.reset_index(names=INDEX)
+
+
+def _described(frame: pd.DataFrame, outer: dict[str, Any]) -> pd.DataFrame:
+    about = {key: value for key, value in outer.items() if _OF_EVERY_ROW.fullmatch(key) and isinstance(value, str)}
+    return frame.assign(**{key: value for key, value in about.items() if key not in frame})
+
+
+def flattened(frame: pd.DataFrame, depth: int = 1) -> pd.DataFrame:
+    """Also with a named index as columns."""
+    frame = frame.reset_index(drop=not any(frame.index.names) or any(name in frame for name in frame.index.names))
+    parts = [_expanded(str(name), column, depth) for name, column in frame.items()]
+    return frame if all(isinstance(part, pd.Series) for part in parts) else pd.concat(parts, axis=1)
+
+
+def _expanded(name: str, column: "pd.Series[Any]", depth: int) -> "pd.Series[Any] | pd.DataFrame":
+    if column.dtype != object or depth >= DEEPEST or dict not in (kinds := set(map(type, column.to_numpy()))):
+        return column
+    objects = [cell if isinstance(cell, dict) else {} for cell in column]
+    if len(set().union(*objects)) > MOST_KEYS:
+        return column
+    inner = flattened(pd.DataFrame(objects, dtype=object), depth + 1).add_prefix(f"{name}.")
+    plain = column.mask(column.map(type).isin([dict])) if len(kinds) > 1 else column[:0]
+    return pd.concat([plain, inner], axis=1) if plain.notna().any() else inner
