@@ -1,0 +1,27 @@
+"""What the logs say of how their responses were scored."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from evalstats_core.analysis.endpoints import Endpoint
+from evalstats_core.files.secrets import scrub
+from evalstats_core.table.model import Table
+
+# A task's version stands for its scoring code, which no log holds.
+_GRADING = ("scorer", "role", "grader", "task_version")
+
+
+def grader_of(table: Table, endpoint: Endpoint, models: Iterable[str], field: str | None) -> dict[str, str]:
+    """The grader's settings in these models' runs. `field` is a column that names each score's grader."""
+    names, tasks = set(models), {panel.task for panel in endpoint.panels}
+    values: dict[str, set[str]] = defaultdict(set)
+    for run in (run for run in table.runs if run.model in names and run.task in tasks):
+        for name in (name for name in run.settings if name.partition(".")[0] in _GRADING):
+            values[name].add(str(run.settings[name]))
+    if field in table.frame:
+        scored = np.concatenate([p.responses.rows[~np.isnan(p.responses.values)] for p in endpoint.panels])
+        rows = table.frame[["model", field]].iloc[scored]
+        values[str(field)] = {scrub(str(value)) for value in rows[field][rows["model"].isin(names)].unique()}
+    return {name: " | ".join(sorted(own)) for name, own in sorted(values.items())}

@@ -1,0 +1,142 @@
+"""The append-only record of every freeze and gate run, for all the plans of one folder.
+
+Each line is sealed and names the line before it, so a changed or removed line shows. A lock orders concurrent runs.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from evalstats_core.errors import InputError
+from evalstats_core.release import digests
+
+FORMAT = 1
+NAME = "evalstats-ledger.jsonl"
+LONGEST_WAIT = 600  # seconds
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    at: str
+    file: str
+    revision: int
+    plan_sha256: str
+    reason: str | None = None
+    changes: tuple[str, ...] = ()
+    meaning: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateRun:
+    at: str
+    file: str
+    plan_sha256: str
+    outcome: str
+    revision: int | None = None
+    look: int = 0
+    counted: bool = False  # nothing blocked it, so it used up its look
+    rerun: str | None = None
+    candidates: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    scores_sha256: str | None = None
+    items_sha256: str | None = None
+    item_marks: str = ""  # short digests of some items, with spaces between
+    explored: tuple[str, ...] = ()  # a short digest of each exploratory hypothesis
+    receipt_sha256: str | None = None
+
+    def shares_items(self, marks: Iterable[str]) -> bool:
+        return not set(self.item_marks.split()).isdisjoint(marks)
+
+
+_EVENTS: dict[str, type[Revision | GateRun]] = {"freeze": Revision, "gate": GateRun}
+
+
+class Ledger:
+    """What the ledger held when it was opened. To add to it, use `locked`."""
+
+    def __init__(self, plan: Path) -> None:
+        self.path = plan.with_name(NAME)
+        self.revisions: list[Revision] = []
+        self.runs: list[GateRun] = []
+        self._seals: list[str | None] = [None]
+        try:
+            data = self.path.read_bytes() if self.path.exists() else b""
+        except OSError as error:
+            raise InputError(f"Cannot read the ledger {self.path}: {error.strerror}.") from None
+        *lines, last = data.split(b"\n")
+        # A last line without its end is what a killed run leaves. It showed no result, and is no entry.
+        whole = _parsed(last) is not None
+        self.size, self._gap = len(data) - (0 if whole else len(last)), b"\n" * whole
+        known = {None}
+        for number, line in enumerate([*lines, *[last] * whole], 1):
+            if line.strip():
+                known.add(self._take(_parsed(line), number, known))
+
+    def _take(self, entry: dict[str, Any] | None, number: int, known: set[Any]) -> Any:
+        if entry and isinstance(entry.get("format"), int) and entry["format"] > FORMAT:
+            raise InputError(f"{self.path}: line {number} was written by a later release. Upgrade eval-stats.")
+        # Any earlier line will do as the one before, so that the lines of two branches can be merged.
+        if not entry or not digests.is_intact(entry) or entry.get("previous") not in known:
+            cause = "follows a line that was removed" if entry and digests.is_intact(entry) else "was changed"
+            raise InputError(f"{self.path}: line {number} {cause}. Restore the ledger from version control.")
+        if kind := _EVENTS.get(entry["event"]):
+            event = msgspec.convert(entry, kind)
+            self.revisions.append(event) if isinstance(event, Revision) else self.runs.append(event)
+        self._seals.append(entry["sha256"])
+        return entry["sha256"]
+
+    def append(self, event: Revision | GateRun) -> None:
+        name = "freeze" if isinstance(event, Revision) else "gate"
+        entry = digests.sealed({"format": FORMAT, "event": name, **asdict(event), "previous": self._seals[-1]})
+        line = self._gap + json.dumps(entry).encode() + b"\n"
+        with self.path.open("ab") as stream:
+            stream.write(line)
+            stream.flush()
+            os.fsync(stream.fileno())
+        self._take(entry, len(self._seals), set(self._seals))
+        self.size, self._gap = self.size + len(line), b""
+
+    def lineage(self, file: str, sha256: str) -> list[Revision]:
+        """A plan's revisions, oldest first. A file that was renamed is known by its meaning."""
+        if not any(revision.file == file for revision in self.revisions):
+            same = [index for index, revision in enumerate(self.revisions) if revision.plan_sha256 == sha256]
+            return (
+                [r for r in self.revisions[: same[-1] + 1] if r.file == self.revisions[same[-1]].file] if same else []
+            )
+        return [revision for revision in self.revisions if revision.file == file]
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    try:
+        entry = json.loads(line)
+    except ValueError:
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+@contextmanager
+def locked(plan: Path) -> Iterator[Ledger]:
+    """The ledger beside a plan, which no other run can add to until the block ends."""
+    path = plan.with_name(NAME)
+    try:
+        with FileLock(plan.with_name(".evalstats-ledger.lock"), timeout=LONGEST_WAIT):
+            ledger = Ledger(plan)
+            if path.exists() and path.stat().st_size > ledger.size:
+                os.truncate(path, ledger.size)
+            yield ledger
+    except Timeout:
+        raise InputError(f"Another run has held {path} for {LONGEST_WAIT // 60} minutes. Try again later.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write the ledger {path}: {error.strerror}. Every run must be recorded.") from None

@@ -1,0 +1,38 @@
+"""The options of the plan commands. The gate has none: its plan holds them."""
+
+from dataclasses import dataclass
+
+from evalstats_core.errors import InputError
+from evalstats_core.options import Names, OptionSet, ReadOptions, ScoreOptions, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class DraftOptions(ReadOptions):
+    baseline: str | None = option(None, "The model in use now.", "MODEL")
+    candidate: str | None = option(None, "The model to release. It need not have been run yet.", "MODEL")
+    margin: float | None = option(None, "The loss to accept, in the metric's units. Default: 2% of its range.", "X")
+    by: Names = option((), "Add an exploratory hypothesis for each value of this field.", "FIELD")
+    reduce: str = option("mean", ScoreOptions.__dataclass_fields__["reduce"].metadata["help"], "HOW")
+    grader_field: str | None = option(None, "The column of a table that names each score's grader.", "FIELD")
+
+    def check(self) -> None:
+        super().check()
+        if not self.baseline or not self.candidate:
+            raise InputError("A plan needs --baseline MODEL and --candidate MODEL.")
+        if self.margin is not None and not self.margin > 0:
+            raise InputError("--margin must be above 0, such as 0.02.")
+        if self.runs == "all":
+            raise InputError("A plan compares one run of each model. Use --runs latest or pool.")
+
+    def for_reading(self) -> ReadOptions:
+        return ReadOptions.within(self, keep=(*self.by, *filter(None, [self.grader_field])))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulateOptions(OptionSet):
+    draws: int = option(4000, "How many releases to simulate.", "N")
+    seed: int = option(0, "The seed of the simulation.", "N")
+
+    def check(self) -> None:
+        if not 100 <= self.draws <= 100_000 or self.seed < 0:
+            raise InputError("--draws must be from 100 to 100,000, and --seed cannot be negative.")

@@ -1,0 +1,88 @@
+"""Each hypothesis's paired scores, with the keys that pair them, and their digests."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.release import digests
+from evalstats_core.release.evidence import Evidence
+from evalstats_core.stats.arrays import Floats, Ints
+from evalstats_core.table.panel import Panel
+
+KEYS = ("task", "item", "cluster", "fingerprint")
+SCORES = ("baseline_score", "candidate_score")
+COLUMNS = ("hypothesis", *KEYS, *SCORES)
+MARKS = 16
+
+
+@dataclass(frozen=True)
+class Pairs:
+    evidence: Evidence
+
+    @cached_property
+    def frames(self) -> list[pd.DataFrame]:
+        """For each task, a row for each item that either model was given, in the order of their ids."""
+        return [self._frame(*place) for place in self._places]
+
+    @cached_property
+    def items_sha256(self) -> str:
+        return digests.of_bytes(*(digests.as_bytes(rows[key].tolist()) for rows in self.frames for key in KEYS))
+
+    @cached_property
+    def sha256(self) -> str:
+        arrays = (array for panel, columns, _ in self._places for array in self._numbers(panel, columns))
+        exact = (np.where(np.isnan(array), np.inf, array + 0.0).astype("<f8").tobytes() for array in arrays)
+        return digests.of_bytes(self.items_sha256.encode(), *exact)
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """Short digests of the items that sort first. Two runs that have many items in common share some."""
+        first = (
+            (key, rows["task"].iloc[0])
+            for rows in self.frames
+            for key in heapq.nsmallest(
+                MARKS, rows["fingerprint"].mask(rows["fingerprint"] == "", rows["item"]).tolist()
+            )
+        )
+        return {digests.of_value(item)[:10] for item in heapq.nsmallest(MARKS, first)}
+
+    @property
+    def question(self) -> str:
+        """A digest of what is asked, whatever its id, role or margin."""
+        own, claim = self.evidence, self.evidence.claim
+        asked = [own.candidate, own.baseline, own.endpoint.task, own.endpoint.metric, claim.slice_rule, claim.kind]
+        return digests.of_value(asked)[:10]
+
+    @cached_property
+    def _places(self) -> list[tuple[Panel, Ints, Ints]]:
+        """Each panel, its items' columns, and a row of the table for each."""
+        ids = self.evidence.study.table.frame["item"].cat.codes.to_numpy()
+        places: list[tuple[Panel, Ints, Ints]] = []
+        for panel in sorted(self.evidence.endpoint.panels, key=lambda panel: panel.task):
+            given = (panel.per_item(panel.responses.counts)[panel.row_of[self.evidence.models]] > 0).any(0)
+            rows = np.empty(panel.shape[1], dtype=np.int64)
+            rows[panel.responses.cells % panel.shape[1]] = panel.responses.rows
+            columns = np.flatnonzero(given)[np.argsort(ids[rows[given]])]
+            places.append((panel, columns, rows[columns]))
+        return places
+
+    def _numbers(self, panel: Panel, columns: Ints) -> Iterator[Floats]:
+        """All that the figures come from: the baseline's scores and the candidate's, then any weights and counts."""
+        counts = None if panel.responses.parts is None else panel.counts
+        for array in (panel.scores, panel.weights, counts):
+            if array is not None:
+                yield array[panel.row_of[self.evidence.models[::-1]]][:, columns]
+
+    def _frame(self, panel: Panel, columns: Ints, rows: Ints) -> pd.DataFrame:
+        keys = {name: _texts(self.evidence.study.table.frame, name, rows) for name in KEYS}
+        scores = dict(zip(SCORES, next(self._numbers(panel, columns)), strict=True))
+        return pd.DataFrame({"hypothesis": self.evidence.claim.id} | keys | scores)
+
+
+def _texts(frame: pd.DataFrame, name: str, rows: Ints) -> "pd.Series[str]":
+    column = frame[name].iloc[rows].to_numpy(dtype=object, na_value="") if name in frame else [""] * len(rows)
+    return pd.Series(column, dtype=object)

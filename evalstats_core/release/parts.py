@@ -1,0 +1,144 @@
+"""The tables inside a plan. A default here is part of format 1, and changing one would change frozen plans."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, model_validator
+
+from evalstats_core.options import ScoreOptions
+
+_SYNONYMS = {
+    "superior": "superiority",
+    "better": "superiority",
+    "non-inferior": "non-inferiority",
+    "noninferiority": "non-inferiority",
+    "benjamini-hochberg": "bh",
+}
+
+
+def _word(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    word = re.sub(r"[\s_]+", "-", value.strip().lower()).replace("'", "")
+    return _SYNONYMS.get(word, word)
+
+
+def _several(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+def _setting(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Word = BeforeValidator(_word)
+Number = Annotated[float, Strict()]
+Count = Annotated[int, Strict()]
+Name = Annotated[str, Field(min_length=1)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_several)]
+Text = Annotated[str, BeforeValidator(str)]  # a bare date is text too
+Test = Annotated[Literal["auto", "sign-flip", "t"], Word]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
+
+
+class Claim(Part):
+    """One hypothesis. In a plan, `baseline`, `candidate` and `test` are filled in from the plan's own."""
+
+    id: Name
+    label: Text = ""
+    task: Annotated[Names, Field(min_length=1)]  # several make an equal-weight average
+    metric: Name | None = None
+    slice: Name | None = None
+    baseline: Name = ""
+    candidate: Name = ""
+    direction: Annotated[Literal["higher", "lower"], Word] | None = None
+    kind: Annotated[Literal["superiority", "non-inferiority"], Word]
+    margin: Annotated[Number, Field(ge=0)] = 0.0
+    threshold: Annotated[Number, Field(ge=0)] = 0.0
+    role: Annotated[Literal["confirmatory", "exploratory"], Word] = "confirmatory"
+    test: Test = "auto"
+    items: Annotated[Count, Field(ge=2)]
+    epochs: Annotated[Count, Field(ge=1)] = 1
+    cluster: Name | None = None
+    grader: dict[str, Annotated[str, BeforeValidator(_setting)]] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.is_guard and not self.margin:
+            raise ValueError("non-inferiority needs a margin above 0. Add the loss that you accept, as margin = 0.02")
+        if self.is_guard and self.threshold:
+            raise ValueError("threshold is for superiority. Remove it: the margin says what loss matters")
+        if self.is_guard and self.test == "sign-flip":
+            raise ValueError('sign flips cannot test a margin, as tied scores would count as wins. Use test = "auto"')
+        if self.margin and not self.is_guard:
+            raise ValueError("margin is for non-inferiority. For the least gain that matters, rename it threshold")
+        if self.slice and not all(self.slice_rule):
+            raise ValueError('slice takes FIELD=VALUE, as slice = "language=fr"')
+        if self.id in ("all", "any"):
+            raise ValueError(f"id cannot be {self.id!r}, which is a rule for release. Choose another")
+        return self
+
+    @property
+    def is_guard(self) -> bool:
+        return self.kind == "non-inferiority"
+
+    @property
+    def confirmatory(self) -> bool:
+        return self.role == "confirmatory"
+
+    @property
+    def slice_rule(self) -> tuple[str, str]:
+        field, _, value = (self.slice or "").partition("=")
+        return field.strip(), value.strip()
+
+    @property
+    def cluster_fields(self) -> tuple[str, ...]:
+        names = (name.strip() for name in (self.cluster or "none").split(","))
+        return tuple(name for name in names if name.lower() != "none")
+
+
+class Reading(Part):
+    """How the logs are read. Each key means what the flag of its name does."""
+
+    runs: Annotated[Literal["latest", "pool"], Word] = "latest"
+    pair_on: Annotated[Literal["content", "id"], Word] = "content"
+    reduce: str = "mean"
+    map: dict[str, Number] = {}
+    range: dict[str, tuple[Number, Number]] = {}
+    column: dict[str, Names] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        ScoreOptions.of(self.keywords())
+        return self
+
+    def keywords(self) -> dict[str, Any]:
+        columns = [f"{role}={name}" for role, names in sorted(self.column.items()) for name in names]
+        return self.model_dump() | {"column": columns, "range": dict(sorted(self.range.items()))}
+
+
+class Policy(Part):
+    """What people undertake before the results are in. It is frozen with the plan, and no software checks it."""
+
+    sampling: Text = ""
+    exclusions: Text = ""
+    slices: Text = ""
+    validity: Text = ""
+    grader_reliability: Text = ""
+    escalation: Text = ""
+    rerun_authority: Text = ""
+    refresh: Text = ""
+    replication: Text = ""
+
+
+class Signoff(Part):
+    """It may be filled in after the freeze."""
+
+    approver: Text = ""
+    reviewer: Text = ""
+    notes: Text = ""

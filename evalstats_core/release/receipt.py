@@ -1,0 +1,127 @@
+"""The receipt: a folder with the decision, what it rests on, and the digests of both."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from io import BufferedReader
+from typing import Any, Self, cast
+
+import msgspec
+import pandas as pd
+
+from evalstats_core import __version__
+from evalstats_core.errors import InputError
+from evalstats_core.files.sources import File
+from evalstats_core.files.writing import PathLike, whole_file
+from evalstats_core.notes import Note
+from evalstats_core.release import digests, pairs
+from evalstats_core.release.assessment import Assessment
+from evalstats_core.release.decision import MISSING_COLUMNS, Decision, Findings
+from evalstats_core.release.plan import Plan
+from evalstats_core.release.verdicts import as_frame
+from evalstats_core.render.data import render_csv, render_json
+
+FORMAT = 1
+JSON, MARKDOWN, DECISIONS, PAIRS = "receipt.json", "receipt.md", "decisions.csv", "pairs.csv"
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """The data that a decision rests on."""
+
+    files: list[dict[str, str]]
+    scores: dict[str, str]  # the digest of each hypothesis's paired scores
+    pairs: pd.DataFrame
+    pairs_csv: bytes
+
+    @classmethod
+    def of(cls, assessed: Assessment) -> Self:
+        sources = {source for own in assessed.evidence.values() for run in own.runs for source in run.sources}
+        files = sorted((file.name, _sha256(file)) for file in map(File, sources) if file.exists())
+        pieces = [rows for own in assessed.pairs.values() for rows in own.frames]
+        rows = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=list(pairs.COLUMNS))
+        return cls(
+            files=[{"name": name, "sha256": sha256} for name, sha256 in files],
+            scores={name: own.sha256 for name, own in assessed.pairs.items()},
+            pairs=rows,
+            pairs_csv=_encoded(render_csv(rows.astype(dict.fromkeys(("hypothesis", *pairs.KEYS), "category")))),
+        )
+
+
+@dataclass(frozen=True)
+class Receipt:
+    content: dict[str, Any]
+    exports: dict[str, bytes]
+
+    @classmethod
+    def of(cls, decision: Decision, exhibits: Exhibits) -> Self:
+        exports = rendered(decision) | {PAIRS: exhibits.pairs_csv}
+        content = {
+            "format": FORMAT,
+            "outcome": decision.outcome,
+            "plan": decision.plan.content(),
+            **{key: value for key, value in decision.to_dict().items() if key != "schema"},
+            "explanations": {name: decision.explain(name) for name in decision.decisions["id"]},
+            "methods": decision.methods(),
+            "pairing": {"keys": ["task", "item"], "on": decision.plan.reading.pair_on, "export": PAIRS},
+            "files": exhibits.files,
+            "paired_scores": exhibits.scores,
+            "exports": {name: digests.of_bytes(data) for name, data in exports.items()},
+            "versions": versions(),
+        }
+        return cls(digests.sealed(json.loads(render_json(content))), exports)
+
+    def save(self, folder: PathLike, inputs: Iterable[str]) -> None:
+        """The JSON goes last. It holds the digests of the rest, so a folder that was half written does not verify."""
+        for name, data in (self.exports | {JSON: _encoded(render_json(self.content))}).items():
+            with whole_file(os.path.join(folder, name), inputs) as stream:
+                stream.write(data)
+
+
+def rendered(decision: Decision) -> dict[str, bytes]:
+    return {MARKDOWN: _encoded(decision.render("markdown", full=True)), DECISIONS: _encoded(decision.render("csv"))}
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
+    return {"eval-stats": __version__, "python": platform.python_version()} | libraries
+
+
+def read_receipt(file: File) -> tuple[dict[str, Any], Decision]:
+    """Its content, and the decision that it states."""
+    try:
+        content = json.loads(file.read())
+        if content["format"] > FORMAT:
+            raise InputError(f"{file} was written by a later release. Upgrade eval-stats.")
+        for key, kind in (("files", list[dict[str, str]]), *dict.fromkeys(_DIGESTS, dict[str, str]).items()):
+            msgspec.convert(content[key], kind)
+        _ = content["history"]["revisions"][-1], {row["id"] for row in content["decisions"]}
+        return content, Decision(
+            plan=Plan.of(content["plan"], f"The plan in {file}"),
+            findings=msgspec.convert(content, Findings),
+            decisions=as_frame(content["decisions"]),
+            missing=pd.DataFrame(content["missing"], columns=list(MISSING_COLUMNS)),
+            notes=msgspec.convert(content["notes"], tuple[Note, ...]),
+        )
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Give the folder that gate -o wrote.") from None
+    except (ValueError, LookupError, TypeError, msgspec.ValidationError):
+        raise InputError(f"{file} is damaged, or is no receipt. Give the folder that gate -o wrote.") from None
+
+
+_DIGESTS = ("paired_scores", "exports", "versions")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _sha256(file: File) -> str:
+    with file.open() as stream:
+        return hashlib.file_digest(cast(BufferedReader, stream), "sha256").hexdigest()

@@ -1,0 +1,96 @@
+"""How often a plan gives false wins and false passes, with and without its correction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.comparisons import is_significant
+from evalstats_core.describe.plans import describe_simulation
+from evalstats_core.errors import InputError
+from evalstats_core.files.writing import PathLike
+from evalstats_core.loading import Progress
+from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
+from evalstats_core.release.nulls import Flipper, Look, pass_fail_looks
+from evalstats_core.release.options import SimulateOptions
+from evalstats_core.release.plan import Plan, opened
+from evalstats_core.release.rules import Rules, is_worthwhile
+from evalstats_core.render.document import Document
+from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Bools, Floats
+
+MOST_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Simulation(Result):
+    plan: Plan
+    options: SimulateOptions
+    generator: str
+    rates: pd.DataFrame
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"rates": self.rates}
+
+    def facts(self) -> dict[str, Any]:
+        return self.plan.facts() | {"generator": self.generator} | vars(self.options)
+
+    def document(self, *, full: bool = False) -> Document:
+        return describe_simulation(self)
+
+
+def simulate(plan: Plan | PathLike, *sources: Any, progress: Progress | None = None, **keywords: Any) -> Simulation:
+    """It needs no frozen plan and is no look: flipped signs tell nothing of the real effect."""
+    plan, options = opened(plan), SimulateOptions.of(keywords)
+    rules, family = Rules(plan), plan.family
+    if options.draws * len(family) * len(plan.looks) > MOST_CELLS:
+        raise InputError("That is too many draws for a family of this size. Use fewer --draws.")
+    if sources:
+        looks = _flipped(plan, sources, options, progress)
+    else:
+        rng = np.random.default_rng(options.seed)
+        looks = [list(pass_fail_looks(claim, rules, options.draws, rng)) for claim in family]
+    one_sided, gain = np.array(looks).transpose(2, 1, 3, 0)  # each is looks by draws by hypotheses
+    p = np.minimum(plan.sides * one_sided, 1)
+    worthwhile = is_worthwhile(gain, *np.array([(claim.threshold, claim.margin) for claim in family]).T)
+    rows = []
+    for corrected in (False, True):
+        holds = _claims_that_hold(rules, options.draws)
+        passed = _shown(np.where(holds, 0.0, p), rules, corrected) & (worthwhile | holds)
+        events = {"false win": _shown(p, rules, corrected).any(-1), "false pass": rules.releases(passed)}
+        rows += [_rate(event, corrected, happened.max(0)) for event, happened in events.items()]
+    generator = "sign flips" if sources else "pass/fail"
+    return Simulation(plan=plan, options=options, generator=generator, rates=pd.DataFrame(rows))
+
+
+def _flipped(
+    plan: Plan, sources: Sequence[Any], options: SimulateOptions, progress: Progress | None
+) -> list[list[Look]]:
+    found, family = gather(plan, load_for(plan, sources, progress)), list[Evidence]()
+    for claim in plan.family:
+        if isinstance(own := found[claim.id], Absent):
+            raise InputError(f"Cannot flip the scores of {claim.id!r}: {own}. Give no logs to simulate scores instead.")
+        family.append(own)
+    flipper = Flipper(plan, family[0].study.n_units, options.draws, options.seed)
+    return [list(flipper.looks(evidence)) for evidence in family]
+
+
+def _claims_that_hold(rules: Rules, draws: int) -> Bools:
+    """The hardest case for the gate: all claims plainly hold but the fewest that should stop it, each in turn."""
+    stops = [*np.eye(len(rules.ids), dtype=bool)[rules.required], *[rules.choices] * bool(rules.choices.any())]
+    return np.asarray(~np.array(stops)[np.arange(draws) % len(stops)])
+
+
+def _shown(p: Floats, rules: Rules, corrected: bool) -> Bools:
+    if not corrected:
+        return is_significant(p, rules.plan.alpha)
+    looks = zip(p, rules.alphas, strict=True)
+    return np.array([is_significant(np.apply_along_axis(rules.adjusted, 1, own), alpha) for own, alpha in looks])
+
+
+def _rate(event: str, corrected: bool, happened: Bools) -> dict[str, Any]:
+    rate = happened.mean()
+    se = np.sqrt(rate * (1 - rate) / len(happened))
+    return {"event": event, "corrected": corrected, "count": int(happened.sum()), "rate": rate, "se": se}

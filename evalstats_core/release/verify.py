@@ -1,0 +1,177 @@
+"""Recomputes a receipt from the logs, and names what differs."""
+
+import io
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.describe.verification import describe_verification
+from evalstats_core.errors import counted, listing
+from evalstats_core.files.sources import File
+from evalstats_core.files.writing import PathLike
+from evalstats_core.loading import Progress
+from evalstats_core.notes import Note
+from evalstats_core.release import digests, pairs, receipt
+from evalstats_core.release.assessment import Assessment
+from evalstats_core.release.changes import CLOSE, changes
+from evalstats_core.release.decision import Decision, check_id, decide
+from evalstats_core.release.evidence import load_for
+from evalstats_core.release.ledger import Ledger
+from evalstats_core.release.plan import Plan, opened
+from evalstats_core.release.receipt import Exhibits, Receipt
+from evalstats_core.render.document import Document
+from evalstats_core.render.result import Result
+
+ADVICE = ("action", "items_needed")
+
+Difference = tuple[str, str]  # the part, and what differs in it
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Verification(Result):
+    """True if nothing differs. `decision` is the one that was recomputed."""
+
+    differences: pd.DataFrame
+    stated: str
+    decision: Decision
+    with_ledger: bool
+
+    def __bool__(self) -> bool:
+        return self.differences.empty
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"differences": self.differences}
+
+    def facts(self) -> dict[str, Any]:
+        return {"verified": bool(self), "outcome": self.stated, "recomputed_outcome": self.decision.outcome}
+
+    def document(self, *, full: bool = False) -> Document:
+        return describe_verification(self, full=full)
+
+
+def verify(
+    folder: PathLike,
+    *sources: Any,
+    plan: Plan | PathLike | None = None,
+    explain: str | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Check the receipt in `folder` against the logs. It writes nothing.
+
+    With `plan`, also check that the plan is the receipt's, and that the ledger beside it recorded this receipt.
+    """
+    path = os.path.expanduser(folder)
+    file = File(path if path.endswith(".json") else os.path.join(path, receipt.JSON))
+    old, stated = receipt.read_receipt(file)
+    if explain is not None:
+        check_id(explain, stated.plan)
+    found = [*_of_receipt(old, stated, file), *(_of_plan(old, stated, opened(plan)) if plan is not None else ())]
+    assessed = Assessment(stated.plan, load_for(stated.plan, sources, progress))
+    decision, exhibits = decide(assessed, stated.findings.history), Exhibits.of(assessed)
+    new = Receipt.of(decision, exhibits).content
+    found += [*_of_files(old, new), *_of_scores(old, exhibits, file.beside(receipt.PAIRS)), *_of_decision(old, new)]
+    return Verification(
+        differences=pd.DataFrame(found, columns=["part", "difference"]),
+        stated=stated.outcome,
+        decision=replace(decision, explained=explain),
+        with_ledger=plan is not None,
+        notes=tuple(_notes(old, new)),
+        sources=assessed.table.sources,
+    )
+
+
+def _of_receipt(old: dict[str, Any], stated: Decision, file: File) -> Iterator[Difference]:
+    if not digests.is_intact(old):
+        yield "receipt", f"{file.name} was changed after it was written"
+    if {old.get("plan_sha256"), stated.findings.history.revisions[-1].plan_sha256} != {stated.plan.sha256}:
+        yield "plan", "the plan in the receipt is not the one that was frozen"
+    # Another release may word things differently.
+    same_wording = digests.is_intact(old) and _same_release(old)
+    expected = receipt.rendered(stated) if same_wording else {}
+    for name in (receipt.MARKDOWN, receipt.DECISIONS, receipt.PAIRS):
+        if not (export := file.beside(name)).exists():
+            yield "receipt", f"{name} is missing"
+        elif digests.of_bytes(data := _export(export)) != old["exports"].get(name):
+            yield "receipt", f"{name} was changed after it was written"
+        elif data != expected.get(name, data):
+            yield "receipt", f"{name} does not say what {file.name} does"
+
+
+def _same_release(old: dict[str, Any]) -> bool:
+    return bool(old["versions"].get("eval-stats") == receipt.versions()["eval-stats"])
+
+
+def _export(file: File) -> bytes:
+    """Git on Windows changes line ends."""
+    return file.read().replace(b"\r\n", b"\n")
+
+
+def _of_plan(old: dict[str, Any], stated: Decision, plan: Plan) -> Iterator[Difference]:
+    for change in changes(stated.plan.meaning(), plan.meaning()):
+        yield "plan", f"in {plan.path.name}, {change}"
+    if all(run.receipt_sha256 != old.get("sha256") for run in Ledger(plan.path).runs):
+        yield "ledger", f"the ledger beside {plan.path.name} has no gate run with this receipt"
+
+
+def _of_files(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Difference]:
+    """Files are known by their content, so they may be renamed and moved."""
+    if not old["files"] or not new["files"]:
+        return
+    lost, added = (
+        {file["name"] for file in one["files"] if file["sha256"] not in {same["sha256"] for same in other["files"]}}
+        for one, other in ((old, new), (new, old))
+    )
+    for name in sorted(lost | added):
+        what = "is not in the receipt" if name not in lost else "has changed" if name in added else "was not given"
+        yield "files", f"{name} {what}"
+
+
+def _of_scores(old: dict[str, Any], exhibits: Exhibits, export: File) -> Iterator[Difference]:
+    stated = old["paired_scores"]
+    changed = [name for name in stated | exhibits.scores if stated.get(name) != exhibits.scores.get(name)]
+    same_export = digests.of_bytes(exhibits.pairs_csv) == old["exports"].get(receipt.PAIRS)
+    trusted = export.exists() and digests.of_bytes(_export(export)) == old["exports"].get(receipt.PAIRS)
+    details = _changed_pairs(_export(export), exhibits.pairs_csv) if trusted and not same_export else {}
+    for name in dict.fromkeys([*changed, *details]):
+        yield "scores", f"{name}: {details.get(name, 'the paired scores differ')}"
+
+
+def _changed_pairs(old: bytes, new: bytes) -> dict[str, str]:
+    keys = ["hypothesis", "task", "item"]
+    was, now = (pd.read_csv(io.BytesIO(data), dtype=str, na_filter=False, index_col=keys) for data in (old, new))
+    was, now = was.align(now, fill_value="absent")
+    found = {}
+    for name, rows in was[(was != now).any(axis=1)].groupby("hypothesis"):
+        item = rows.index[0]
+        before, after = was.loc[item], now.loc[item]
+        columns = [column for column in (*pairs.SCORES, "fingerprint", "cluster") if before[column] != after[column]]
+        said = (f"{c.replace('_', ' ')} was {before[c] or 'missing'} and is {after[c] or 'missing'}" for c in columns)
+        example = "is new" if (before == "absent").all() else "is gone" if (after == "absent").all() else None
+        found[str(name)] = f"{counted(len(rows), 'item')} changed. Item {item[2]!r} " + (
+            example or f"({listing(said)})"
+        )
+    return found
+
+
+def _of_decision(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Difference]:
+    for key in ("outcome", "look", "alpha", "family", "runs_predate_freeze", "graders", "missing"):
+        for change in changes(old.get(key), new[key], key, tolerance=CLOSE):
+            yield "decision", change
+    was, now = ({row["id"]: row for row in content["decisions"]} for content in (old, new))
+    for name in was | now:
+        before, after = was.get(name), now.get(name)
+        if before and after and not _same_release(old):  # a later release may add columns, or give better advice
+            after = before | {column: after.get(column) for column in before if column not in ADVICE}
+        if found := list(changes(before, after, "" if before and after else "its row", tolerance=CLOSE)):
+            verdicts_first = sorted(found, key=lambda change: not change.startswith(("outcome", "verdict", "estimate")))
+            yield "decision", f"{name}: {'; '.join(verdicts_first[:3])}" + "; and more" * (len(found) > 3)
+
+
+def _notes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Note]:
+    if differing := list(changes(old["versions"], new["versions"])):
+        yield Note("versions", f"The software differs from the receipt's: {listing(differing)}.")
+    if not old["files"] or not new["files"]:
+        yield Note("files", "The scores did not come from files both times, so no files were compared.")
