@@ -50,13 +50,19 @@ def pair_name(outline: Outline, row: Any) -> str:
     return f"{outline.names[row.model]} vs {outline.names[row.baseline]}"
 
 
+def verdict_cell(row: Any, options: CompareOptions) -> Cell:
+    """A test of one claim cannot show its opposite, so even a far worse model is only "not shown" to be as good."""
+    unproven = row.verdict == "inconclusive" and options.alternative != "different"
+    return Cell("not shown" if unproven else row.verdict, tone=TONES.get(row.verdict, "good"))
+
+
 def _cells(outline: Outline, row: Any, decimals: int) -> list[Cell]:
     options = outline.report.options
     estimate = replace(number_cell(row.estimate, decimals, signed=True), mark="*" * (row.verdict != "inconclusive"))
     cells = [Cell(pair_name(outline, row)), estimate, interval_cell(row.ci_low, row.ci_high, decimals, signed=True)]
     if options.simultaneous:
         cells.append(interval_cell(row.simultaneous_low, row.simultaneous_high, decimals, signed=True))
-    return [*cells, p_cell(row.p_adjusted, options.alpha), Cell(row.verdict, tone=TONES.get(row.verdict, "good"))]
+    return [*cells, p_cell(row.p_adjusted, options.alpha), verdict_cell(row, options)]
 
 
 def _on_unit_scale(outline: Outline) -> set[tuple[str, str]]:

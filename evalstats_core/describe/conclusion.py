@@ -124,7 +124,8 @@ def _claim(outline: Outline) -> Iterator[str]:
     row: Any = next(report.comparisons.itertuples())
     if len(report.comparisons) > 1:
         claim = _claimed(report.options, names[row.baseline] if len(outline.baselines) == 1 else "the other")
-        yield f"{report.family.n_decided:,} of {len(report.comparisons):,} comparisons show that a model is {claim}."
+        share = f"{report.family.n_decided:,} of {len(report.comparisons):,}"
+        yield f"In {share} comparisons, a model is shown to be {claim}."
         return
     said = f"{names[row.model]} is {_claimed(report.options, names[row.baseline])} on {endpoint_name(row)}."
     yield f"This run does not show that {said}" if row.verdict == "inconclusive" else said
@@ -152,4 +153,4 @@ def _tally(outline: Outline) -> Iterator[str]:
     if n_open:
         others = "The other is" if n_open == 1 else f"The other {n_open:,} are"
         which = others if family.n_decided else "All are" if n_open > 1 else "That is"
-        yield f"{which} inconclusive, which does not mean {'equal' if two_sided else 'the opposite'}."
+        yield f"{which} inconclusive, which does not mean {'equal' if two_sided else 'that the claim holds'}."

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.describe.comparisons import TONES, pair_name
+from evalstats_core.describe.comparisons import pair_name, verdict_cell
 from evalstats_core.describe.outline import Outline, involving, winners_and_losers
-from evalstats_core.describe.scores import best_first
+from evalstats_core.describe.scores import in_shown_order
 from evalstats_core.describe.sections import endpoint_name, endpoint_title, rows_by_endpoint
 from evalstats_core.errors import counted
 from evalstats_core.options import ADJUSTMENTS, CompareOptions
+from evalstats_core.render.document import Cell
 from evalstats_core.render.figures import Facet, Figure, Forest, Matrix, Point
 from evalstats_core.render.numbers import percent
 
@@ -41,7 +42,7 @@ def _scores(outline: Outline) -> Forest:
     report = outline.report
     shown = outline.scores(min(max(len(report.models), RANKING_POINTS), MOST_POINTS) if outline.ranked else MOST_POINTS)
     facets = [
-        Facet(endpoint_title(own[0]), [_point(outline.names[row.model], row) for row in best_first(own)])
+        Facet(endpoint_title(own[0]), [_point(outline.names[row.model], row) for row in in_shown_order(outline, own)])
         for own in rows_by_endpoint(shown)
     ]
     said = ["Two models can differ though their intervals overlap: see the differences."] * bool(outline.baselines)
@@ -59,7 +60,10 @@ def _differences(outline: Outline) -> Forest:
     shared = shown["baseline"].iloc[0] if shown["baseline"].nunique() == 1 < shown["model"].nunique() else None
     facets = []
     for own in rows_by_endpoint(shown):
-        points = [_point(outline.names[r.model] if shared else pair_name(outline, r), r, r.verdict) for r in own]
+        points = [
+            _point(outline.names[r.model] if shared else pair_name(outline, r), r, verdict_cell(r, options))
+            for r in own
+        ]
         facets.append(Facet(endpoint_title(own[0]), points, 0.0, _margins(options, own[0])))
     said = []
     if len(report.comparisons) > 1 and options.adjust != "none":
@@ -121,8 +125,9 @@ def _matrix(outline: Outline) -> Matrix:
     return Matrix(title, [outline.names[model] for model in models], outcomes.tolist(), caption)
 
 
-def _point(label: str, row: Any, verdict: str = "") -> Point:
-    return Point(label, row.estimate, row.ci_low, row.ci_high, TONES.get(verdict, "good") if verdict else None, verdict)
+def _point(label: str, row: Any, verdict: Cell | None = None) -> Point:
+    verdict = verdict or Cell("")
+    return Point(label, row.estimate, row.ci_low, row.ci_high, verdict.tone, verdict.text)
 
 
 def _left_out(count: int, noun: str) -> list[str]:

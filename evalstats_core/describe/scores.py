@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalstats_core.describe.outline import Outline
+from evalstats_core.describe.outline import MANY_MODELS, Outline
 from evalstats_core.describe.sections import endpoint_key, endpoint_title, rows_by_endpoint, turned_if_alike
 from evalstats_core.errors import counted
 from evalstats_core.options import ADJUSTMENTS
@@ -39,18 +39,23 @@ def score_grid(outline: Outline, most: int) -> Grid:
     return Grid("Scores", columns, turned_if_alike(sections), caption, _marks(outline) if beats else "")
 
 
-def best_first(rows: Iterable[Any]) -> list[Any]:
+def in_shown_order(outline: Outline, rows: Sequence[Any]) -> Sequence[Any]:
+    """A few models keep one order on every endpoint, so that a reader can follow each down the page."""
+    return _best_first(rows) if len(rows) >= MANY_MODELS or outline.ranked else rows
+
+
+def _best_first(rows: Iterable[Any]) -> list[Any]:
     return sorted(
         rows, key=lambda row: math.inf if math.isnan(row.estimate) else row.estimate * (-1) ** row.higher_is_better
     )
 
 
 def _section(outline: Outline, own: Sequence[Any], beats: Beats, extra: Sequence[str]) -> Section:
-    own, decimals = best_first(own), decimals_of(own)
-    tiers = _tiers([row.model for row in own], beats)
-    reference = outline.baselines[0] if outline.baselines and not outline.all_pairs else own[0].model
+    ranking, decimals = [row.model for row in _best_first(own)], decimals_of(own)
+    tiers = _tiers(ranking, beats)
+    reference = outline.baselines[0] if outline.baselines and not outline.all_pairs else ranking[0]
     rows = []
-    for row in own:
+    for row in in_shown_order(outline, own):
         differs = beats.get((reference, row.model)) or beats.get((row.model, reference))
         cells = [Cell(outline.names[row.model]), replace(number_cell(row.estimate, decimals), mark="*" * bool(differs))]
         cells += [interval_cell(row.ci_low, row.ci_high, decimals), count_cell(row.n_items)]
@@ -111,5 +116,5 @@ def _caption(outline: Outline, n_hidden: int, *, uneven: bool) -> Iterator[str]:
 
 def _marks(outline: Outline) -> str:
     options = outline.report.options
-    reference = "the highest-ranked model" if outline.all_pairs else outline.names[outline.baselines[0]]
+    reference = "the best score" if outline.all_pairs else outline.names[outline.baselines[0]]
     return f"* Differs from {reference} at level {options.alpha:g}, with {ADJUSTMENTS[options.adjust]} correction."

@@ -24,6 +24,7 @@ _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    "²": r"\textsuperscript{2}",
     "±": r"$\pm$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",

@@ -9,6 +9,18 @@ WORKS = {
     "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57(1), 289-300.",
     ("Benjamini and Yekutieli", 2001): "Benjamini, Y. and Yekutieli, D. (2001). The control of the false discovery "
     "rate in multiple testing under dependency. Annals of Statistics, 29(4), 1165-1188.",
+    ("Bradley and Terry", 1952): "Bradley, R. A. and Terry, M. E. (1952). Rank analysis of incomplete block designs: "
+    "I. The method of paired comparisons. Biometrika, 39(3-4), 324-345.",
+    ("DerSimonian and Laird", 1986): "DerSimonian, R. and Laird, N. (1986). Meta-analysis in clinical trials. "
+    "Controlled Clinical Trials, 7(3), 177-188.",
+    ("Hartung and Knapp", 2001): "Hartung, J. and Knapp, G. (2001). On tests of the overall treatment effect in "
+    "meta-analysis with normally distributed responses. Statistics in Medicine, 20(12), 1771-1782.",
+    ("Miller", 2024): "Miller, E. (2024). Adding error bars to evals: a statistical approach to language model "
+    "evaluations. arXiv:2411.00640.",
+    ("Angelopoulos, Duchi and Zrnic", 2023): "Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023). PPI++: "
+    "efficient prediction-powered inference. arXiv:2311.01453.",
+    ("Cohen", 1960): "Cohen, J. (1960). A coefficient of agreement for nominal scales. Educational and Psychological "
+    "Measurement, 20(1), 37-46.",
     ("Clopper and Pearson", 1934): "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial "
     "limits illustrated in the case of the binomial. Biometrika, 26(4), 404-413.",
     ("Efron", 1979): "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of Statistics, "

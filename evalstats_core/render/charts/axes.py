@@ -32,13 +32,16 @@ def extent(values: Iterable[float]) -> tuple[float, float]:
 
 def linear_axis(title: str, values: Iterable[float], *, whole: bool = False, signed: bool = False) -> Axis:
     low, high = extent(values)
+    from_one = whole and low >= 1  # as ranks are
     padding = PADDING * (high - low) if high - low > 1e-9 * abs(high) else max(abs(high) / 10, 0.5)
     low, high = low - padding, high + padding
     unit = 10.0 ** math.floor(math.log10((high - low) / MOST_STEPS))
     step = max(next(unit * times for times in (1, 2, 5, 10, 20) if unit * times * MOST_STEPS >= high - low), whole)
     decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
-    places = (index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1))
-    return Axis(title, low, high, [(at, number(at, decimals, signed=signed) if at else "0") for at in places])
+    places = [index * step or int(from_one) for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return Axis(
+        title, low, high, [(at, number(at, decimals, signed=signed) if at else "0") for at in dict.fromkeys(places)]
+    )
 
 
 def log_axis(title: str, values: Iterable[float]) -> Axis:

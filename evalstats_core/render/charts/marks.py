@@ -17,7 +17,7 @@ COLOURS = {
     "unsure": ("#6b7483", "#98a2b3"),
     "blank": ("#e9ecf0", "#2a313c"),
     "blue": ("#2361b0", "#78aef5"),
-    "amber": ("#a86400", "#f0b44c"),
+    "amber": ("#b26205", "#f0b44c"),
     "purple": ("#8548a8", "#c9a0e8"),
 }
 SERIES = ("blue", "amber", "purple", "unsure", "good", "bad")

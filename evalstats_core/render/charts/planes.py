@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 
 from evalstats_core.render.charts.axes import extent, linear_axis, log_axis
 from evalstats_core.render.charts.marks import SERIES, Chart, Dot, Line, Mark, Shape
 from evalstats_core.render.figures import Curves, Scatter, Series
 
-LOG_RATIO = 30  # x values that span more than this factor get a logarithmic axis
+LOG_RATIO = 99  # x values that span more than this factor get a logarithmic axis
 CELLS = 40  # a scatter plot joins the points within one of this many cells a side, which bounds its size
 
 _DASHES = ((), (5, 2), (1.5, 2), (6, 2, 1.5, 2), (9, 3))
@@ -35,7 +36,7 @@ def curves_chart(curves: Curves) -> Chart:
         marks.append(Line((x_axis.low, x, x), (y, y, y_axis.low), "muted", 1.0, (3, 3)))
         marks.append(Dot(x, y, "ink", text=f"{_brief(y)} at {_brief(x)}"))
     legend = [(series.label, line) for series, line in zip(curves.series, lines, strict=True) if series.label]
-    return Chart(x_axis, y_axis, marks, legend=legend)
+    return Chart(x_axis, y_axis, marks, legend=legend if len(lines) > 1 else ())
 
 
 def _brief(value: float) -> str:
@@ -48,7 +49,8 @@ def scatter_chart(scatter: Scatter) -> Chart:
     (low, high), levels = extent(values), set(values)
     whole = all(value == int(value) for value in levels)
     room = (high - low) * (0.3 / len(levels) if 0 < len(levels) < 12 else 0)  # few levels make large dots
-    x_axis, y_axis = (linear_axis(name, (low - room, high + room), whole=whole) for name in _titles(scatter))
+    x_axis = linear_axis(scatter.x_axis, (low - room, high + room), whole=whole)
+    y_axis = replace(x_axis, title=scatter.y_axis)
     piles = [_piles(own, x_axis.low, (x_axis.high - x_axis.low) / CELLS) for own in points]
     most = max((count for own in piles for _, _, count in own), default=1)
     largest = min(math.sqrt(most), 6 if room else 2.5)
@@ -64,10 +66,6 @@ def scatter_chart(scatter: Scatter) -> Chart:
     legend += [("larger dots hold more", Dot(0, 0, SERIES[0]))] * (most > 1 and not legend)
     legend.append(("agreement", agreement))
     return Chart(x_axis, y_axis, marks, legend=legend, square=True)
-
-
-def _titles(scatter: Scatter) -> tuple[str, str]:
-    return scatter.x_axis, scatter.y_axis
 
 
 def _piles(points: Sequence[tuple[float, float]], start: float, cell: float) -> list[tuple[float, float, int]]:
