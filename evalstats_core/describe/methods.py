@@ -105,7 +105,8 @@ def _standard_errors(report: Report) -> Iterator[str]:
 
 def _by_method(rows: pd.DataFrame, phrases: Mapping[str, str]) -> str:
     """The methods that made the rows' intervals, and where each applies if there are several."""
-    used = rows.loc[rows["ci_low"].notna() | rows["ci_low"].isna().all(), ["method", "task"]].drop_duplicates()
+    defined = rows["ci_low"].notna()
+    used = (rows[["method", "task"]][defined] if defined.any() else rows[["method", "task"]]).drop_duplicates()
     tasks: dict[str, list[str]] = {}
     for method, task in used.itertuples(index=False):
         tasks.setdefault(phrases.get(method, f"the {method} method"), []).append(

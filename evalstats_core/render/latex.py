@@ -10,7 +10,7 @@ from evalstats_core.render.numbers import printable
 from evalstats_core.render.references import references_in
 
 PAGE_ROWS = 42  # a longer table must break across pages
-PAGE_LETTERS = 76  # a wider one wraps its first column
+PAGE_LETTERS = 74  # a wider one wraps its first column
 
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -54,9 +54,9 @@ def _character(character: str) -> str:
         return "{}"
     if character in _SPECIAL or character.isascii():
         return _SPECIAL.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
@@ -93,31 +93,41 @@ def _table(grid: Grid) -> Iterator[str]:
     sentences = re.split(r"(?<=\.) ", grid.caption)
     yield from (_comment(sentence) for sentence in sentences if "--" in sentence)
     said = [f"{grid.title}." * bool(grid.title), *(s for s in sentences if "--" not in s), grid.marks]
-    caption = f"\\caption{{{escape(' '.join(filter(None, said)))}}}"
+    caption = f"\\caption{{{escape(' '.join(filter(None, said)))}}}".replace("{*} ", "{*}~")
     head = [r"\toprule", _line([escape(column.title) for column in grid.columns]), r"\midrule"]
     if _is_long(grid):
         yield from (r"{\small", f"\\begin{{longtable}}{{{_columns(grid)}}}", caption + r" \\")
         yield from (*head, r"\endfirsthead", *head, r"\endhead", *_body(grid), r"\bottomrule", r"\end{longtable}}")
     else:
-        yield from (r"\begin{table}[htbp]", r"\centering\small", caption, f"\\begin{{tabular}}{{{_columns(grid)}}}")
+        yield from (
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            caption + r"\smallskip",
+            f"\\begin{{tabular}}{{{_columns(grid)}}}",
+        )
         yield from (*head, *_body(grid), r"\bottomrule", r"\end{tabular}", r"\end{table}")
 
 
-def _columns(grid: Grid) -> str:
+def _name_width(grid: Grid) -> float | None:
+    """The share of the line that is left for the first column, if that is too little for it not to wrap."""
     rows = [[as_cell(cell).text for cell in row.cells] for section in grid.sections for row in section.rows]
     titles = [column.title for column in grid.columns]
     first, *others = (max(map(len, texts)) + 2 for texts in zip(titles, *rows, strict=True))
-    room = max(1 - sum(others) / PAGE_LETTERS, 0.2)
-    name = "l" if first <= room * PAGE_LETTERS else f"p{{{room:.2f}\\linewidth}}"
+    return None if first + sum(others) <= PAGE_LETTERS else max(0.97 - sum(others) / PAGE_LETTERS, 0.15)
+
+
+def _columns(grid: Grid) -> str:
+    name = f"p{{{width:.2f}\\linewidth}}" if (width := _name_width(grid)) else "l"
     return f"@{{}}{name}{''.join(column.align[0] for column in grid.columns[1:])}@{{}}"
 
 
 def _body(grid: Grid) -> Iterator[str]:
+    wrapping = r"\raggedright\hangindent1em " if _name_width(grid) else ""
     for index, section in enumerate(grid.sections):
         yield from [r"\addlinespace"] * bool(index)
         if section.title:
             yield _line([f"\\multicolumn{{{len(grid.columns)}}}{{@{{}}l}}{{\\emph{{{escape(section.title)}}}}}"])
-        yield from (_line([_cell(as_cell(cell)) for cell in row.cells]) for row in section.rows)
+        yield from (wrapping + _line([_cell(as_cell(cell)) for cell in row.cells]) for row in section.rows)
 
 
 def _cell(cell: Cell) -> str:

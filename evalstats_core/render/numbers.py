@@ -65,7 +65,7 @@ def roughly(count: float) -> str:
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
     """Models without their provider or folder, where all share it or a name is long, and nothing is confused."""
-    prefixes = {name: match[0] if (match := re.match(r"[^\[]*[/\\](?=[^/\\\[])", name)) else "" for name in names}
+    prefixes = {name: match[0] if (match := re.match(r"[\w.~:@=/\\-]*[/\\](?=[\w.])", name)) else "" for name in names}
     short = {name: name.removeprefix(prefix) for name, prefix in prefixes.items()}
     worthwhile = (len(short) > 1 and len(set(prefixes.values())) == 1) or any(len(n) > LONG_NAME for n in short)
     uses = list(short.values())

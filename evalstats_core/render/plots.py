@@ -42,6 +42,7 @@ _MARKERS = {
     "right": ">",
 }
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a name with dollar signs is no formula
+_LEGEND: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False, "borderpad": 0, "columnspacing": 1.2}
 _SAVING: Any = {"svg.hashsalt": "", "svg.fonttype": "none", "pdf.fonttype": 42}
 _REPEATABLE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
@@ -75,7 +76,7 @@ def _fill(canvas: Canvas, figure: Figure, charts: Sequence[Chart]) -> Axes:
     width = max(4.2 * charts[0].width + beside, 5.0 if strips or charts[0].square else 6.4)
     heights = list(map(_height, charts))
     caption = fill(printable(figure.caption), int(width / LETTER * 1.1))
-    extra = 0.45 + 0.15 * len(caption.splitlines()) + sum(AROUND + 0.2 * len(c.legend[::3]) for c in charts)
+    extra = 0.45 + 0.15 * len(caption.splitlines()) + sum(AROUND + 0.2 * _legend_rows(c) for c in charts)
     canvas.set_size_inches(width, sum(heights) + extra)
     canvas.set_layout_engine("constrained", h_pad=0.08, w_pad=0.1)
     axes = list(canvas.subplots(len(charts), squeeze=False, height_ratios=heights)[:, 0])
@@ -107,7 +108,7 @@ def _paint_all(figure: Figure, charts: Sequence[Chart], axes: Sequence[Axes], *,
         _strips(ax, chart)
         _legend(ax, chart)
     if titled:
-        pad = 8 + 14 * len(charts[0].legend[::3])
+        pad = 8 + 14 * _legend_rows(charts[0])
         axes[0].set_title(printable(figure.title), loc="left", pad=pad, size=FONT + 1, weight="bold", **_PLAIN)
 
 
@@ -183,23 +184,21 @@ def _write(
         ax.annotate(printable(text), at, by, xycoords=within, textcoords="offset points", **style)
 
 
+def _legend_columns(chart: Chart) -> int:
+    return min(max(54 // max((len(name) + 4 for name, _ in chart.legend), default=1), 1), 4)
+
+
+def _legend_rows(chart: Chart) -> int:
+    return len(chart.legend[:: _legend_columns(chart)])
+
+
 def _legend(ax: Axes, chart: Chart) -> None:
     if not chart.legend:
         return
     handles = [_artist(mark) for _, mark in chart.legend]
-    where = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "borderpad": 0, "columnspacing": 1.2}
-    labels = [
-        _label(f"{mark.text} {label}" if isinstance(mark, Box) else label).strip() for label, mark in chart.legend
-    ]
+    labels = [_label(f"{mark.text} {name}".strip() if isinstance(mark, Box) else name) for name, mark in chart.legend]
     # matplotlib hides labels that start with an underscore, so the real ones are set afterwards.
-    legend = ax.legend(
-        handles,
-        ["-"] * len(handles),
-        ncols=3 if max(map(len, labels)) < 20 else 2,
-        frameon=False,
-        fontsize=FONT,
-        **where,
-    )
+    legend = ax.legend(handles, ["-"] * len(handles), ncols=_legend_columns(chart), fontsize=FONT, **_LEGEND)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=label, color=_INK["ink"], **_PLAIN)
 

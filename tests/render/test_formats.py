@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 import evalstats_core as es
 from evalstats_core.render import latex, markdown
 from evalstats_core.render.formats import FORMATS
-from evalstats_core.render.numbers import p_cell, printable
+from evalstats_core.render.numbers import p_cell, printable, short_names
 
 AWKWARD = ["=1+1", "[bold]a|b[/]", "$x^2$ 50% #1 a_b {c} \\d", "\x1b[31mred\x07\u202e", "*a* <i>b</i> [c](d) `e`"]
 
@@ -103,6 +103,11 @@ def test_a_long_latex_table_breaks_across_pages(simulated):
 
 def test_a_p_value_is_never_rounded_across_alpha():
     assert [p_cell(p).text for p in (0.0504, 0.0496, 0.0004)] == ["0.0504", "0.050", "<0.001"]
+
+
+def test_names_lose_their_provider_but_no_other_words():
+    names = ["together/meta-llama/Llama-3-70b[t=1/2]", "a long name for a model w/ tools"]
+    assert list(short_names(names).values()) == ["Llama-3-70b[t=1/2]", names[1]]
 
 
 def test_a_notebook_gets_tables_and_no_script(awkward):
