@@ -8,6 +8,9 @@ from hypothesis import HealthCheck, settings
 
 from evalstats_core.cli import main
 
+os.environ["EVAL_STATS"] = "off"  # tests of the harness plugins turn it on
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded", derandomize=True, max_examples=30, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -142,7 +142,11 @@ def _solve(question: Question, design: Design, sizes: Floats, cluster_size: Floa
         stands = textbook & _close_enough(design, delta, growth, question)
         needed = np.where(stands, growth, design.growth_needed(delta, tail, wanted)) * sizes
         n_items = np.ceil(np.maximum(np.ceil(needed / cluster_size), 2) * cluster_size - 1e-9)
-        return _answer(n_items, cluster_size, delta, wanted, stands)
+        # One more cluster can add several points of power, and the answer says so.
+        reached = np.maximum(np.floor(100 * design.power(delta, tail, n_items / sizes)) / 100, wanted)
+        return _answer(
+            n_items, cluster_size, delta, np.where(stands, wanted, np.minimum(reached, max(wanted, 0.99))), stands
+        )
     if (question.n_items < 2 * cluster_size).any():
         raise InputError("That many items make one cluster, and a test needs at least two. Raise --n-items.")
     growth = question.n_items / sizes

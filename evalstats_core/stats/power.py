@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import nctdtr, ndtri, stdtrit
 
 from evalstats_core.stats.arrays import Floats, divide
 
@@ -19,8 +19,8 @@ class Design:
     """A batch of differences, as the variance, guard and df that they have at their present size.
 
     `growth` is the number of items as a multiple of that size, in clusters like the present ones. `tail` is
-    the one-sided level: half of alpha for a two-sided test. A score test takes its variance under the null,
-    which adds `null_share` (1 over the number of items) of the squared effect.
+    the one-sided level: half of alpha for a two-sided test. `null_share` is 1 over the number of items
+    for rows under Tango's test, which takes its variance under the null, and 0 for the others.
     """
 
     variance: Floats
@@ -31,9 +31,9 @@ class Design:
     def power(self, effect: ArrayLike, tail: float, growth: ArrayLike = 1.0) -> Floats:
         """The chance of a significant result in the right direction."""
         effect, growth = np.asarray(effect), np.asarray(growth)
-        beyond = effect - self._critical(effect, tail, growth)
-        shift = divide(beyond, np.sqrt(self.variance / growth), np.copysign(np.inf, beyond))
-        return np.asarray(stdtr(self._df(growth), shift))
+        critical, spread = self._critical_and_spread(effect, tail, growth)
+        missed = nctdtr(self._df(growth), divide(effect, spread, 0.0), divide(critical, spread, 0.0))
+        return np.where((spread > 0) & ~np.isnan(missed), 1 - missed, effect > critical)
 
     def detectable(self, tail: float, power: float, growth: ArrayLike = 1.0) -> Floats:
         effect = np.zeros(1)
@@ -46,7 +46,9 @@ class Design:
         effect = np.where(np.asarray(effect) > 0, effect, np.nan)
         z = ndtri(1 - tail) + abs(ndtri(power))
         two_clusters = 2 / (self.df + 1)
-        normal = z**2 * (self.variance / effect**2 + self.null_share) + z * np.sqrt(self.guard) / effect
+        normal = (
+            z**2 * (self.variance / effect**2 + self.null_share * (1 + 1 / effect)) + z * np.sqrt(self.guard) / effect
+        )
         too_few, enough = np.maximum(two_clusters, normal / 64), np.maximum(20 * two_clusters, 2 * normal)
         for _ in range(26):
             middle = np.sqrt(too_few * enough)
@@ -55,15 +57,25 @@ class Design:
         return np.asarray(enough)
 
     def _needed_effect(self, effect: Floats, tail: float, power: float, growth: Floats) -> Floats:
-        margin = _t(self._df(growth), power) * np.sqrt(self.variance / growth)
-        return np.asarray(self._critical(effect, tail, growth) + margin)
+        critical, spread = self._critical_and_spread(effect, tail, growth)
+        return np.asarray(critical + _t(self._df(growth), power) * spread)
 
-    def _critical(self, effect: Floats, tail: float, growth: Floats) -> Floats:
-        variance = (self.variance + self.null_share * effect**2) / growth + self.guard / growth**2
-        return np.asarray(_t(self._df(growth), 1 - tail) * np.sqrt(variance))
+    def _critical_and_spread(self, effect: Floats, tail: float, growth: Floats) -> tuple[Floats, Floats]:
+        """The estimate that is just significant, and the SD of the estimate about it."""
+        quantile = _t(self._df(growth), 1 - tail)
+        critical = quantile * np.sqrt(self.variance / growth + self.guard / growth**2)
+        if not np.any(self.null_share):
+            return critical, np.sqrt(self.variance / growth)
+        # The score test's statistic, to second order in the number of disagreements (Miettinen).
+        is_score_test, per_item = np.asarray(self.null_share) > 0, self.null_share / growth
+        rate = np.maximum(divide(self.variance, self.null_share, 1.0) + effect**2, effect)
+        score_critical = quantile * np.sqrt(rate * per_item) + effect * per_item * (1 - rate) / (8 * rate)
+        score_variance = per_item * np.maximum(rate - effect**2 * (3 + rate) / (4 * rate), 0)
+        variance = np.where(is_score_test, score_variance, self.variance / growth)
+        return np.where(is_score_test, score_critical, critical), np.sqrt(variance)
 
     def _df(self, growth: Floats) -> Floats:
-        return np.asarray(np.maximum((self.df + 1) * growth - 1, 1))
+        return np.asarray(np.clip((self.df + 1) * growth - 1, 1, 1e6))
 
 
 def _t(df: Floats, probability: float) -> Floats:

@@ -57,9 +57,7 @@ def _typical_width(known: Uncertainty) -> float:
 def _note_clusters(contests: Contests, under: Mapping[str, Uncertainty], key: str, rated: Ints) -> Iterator[Note]:
     if contests.guessed:
         others = [f", which gives wider intervals than --cluster {shlex.quote(own)}" for own in under if own != key]
-        message = (
-            f"Battles that share a {key} are clustered{''.join(others)}. --cluster none turns that off."
-        )
+        message = f"Battles that share a {key} are clustered{''.join(others)}. --cluster none turns that off."
         yield Note("cluster-field", message)
     if len(alone := rated[np.isnan(under[key].df[: len(rated)])]):
         names = listing(contests.models[model] for model in alone)

@@ -1,0 +1,173 @@
+"""Other tests, reducers and slices."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import evalstats_core as es
+from known import REFERENCE, only, said
+from tables import long_table
+
+BINARY = REFERENCE / "binary_equal.csv"
+RATINGS = dict(zip(("new", "old"), np.random.default_rng(0).normal(5, 1, (2, 40)), strict=True))
+EPOCHS = [[1, 1, 1, 1], [1, 1, 1, 0], [1, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("lower_is_better", [None, "all"])
+def test_margins_equal_shifted_t_tests(lower_is_better):
+    gains = (RATINGS["new"] - RATINGS["old"]) * (-1 if lower_is_better else 1)
+    above, below = (
+        stats.ttest_1samp(gains, null, alternative=side).pvalue for null, side in ((-0.5, "greater"), (0.5, "less"))
+    )
+    worse = stats.ttest_1samp(gains, -0.5, alternative="less").pvalue
+    for alternative, p in (
+        ("non-inferior", above),
+        ("equivalent", max(above, below)),
+        ("better", 1 - below),
+        ("worse", worse),
+    ):
+        result = es.compare(
+            RATINGS, baseline="old", alternative=alternative, margin=0.5, lower_is_better=lower_is_better
+        )
+        row = only(result.comparisons)
+        assert (row["p"], row["verdict"]) == (pytest.approx(p), alternative if p <= 0.05 else "inconclusive")
+        assert row["ci_high"] - row["estimate"] == pytest.approx(stats.t.ppf(0.95, 39) * row["se"])
+
+
+@pytest.mark.parametrize("options", [{}, {"test": "sign-flip"}, {"method": "bootstrap"}])
+def test_a_few_ties_do_not_show_non_inferiority(options):
+    result = es.compare(
+        {"new": [1] * 20, "old": [1] * 20}, baseline="old", alternative="non-inferior", margin=0.02, **options
+    )
+    assert only(result.comparisons)["verdict"] == "inconclusive"
+
+
+def test_mcnemar_at_any_size():
+    counts = [5200, 5000, 3800]
+    row = only(
+        es.compare({"a": np.repeat([1, 0, 1], counts), "b": np.repeat([0, 1, 1], counts)}, test="mcnemar").comparisons
+    )
+    assert row["p"] == pytest.approx(stats.binomtest(5200, 10200).pvalue)
+
+
+def test_a_coarse_test_says_so():
+    result = es.compare({"a": np.ones(50), "b": np.zeros(50)}, cluster=np.arange(50) // 10, test="sign-flip")
+    assert only(result.comparisons)["p"] == 2 / 32
+    assert "0.0625" in said(result, "coarse-test")
+    assert not said(es.compare(BINARY, test="sign-flip"), "coarse-test")
+
+
+def test_max_t_charges_nothing_for_a_copy():
+    frame = pd.read_csv(REFERENCE / "epochs_unequal.csv")
+    copies = pd.concat(frame.assign(task=f"copy{n}") for n in range(5))
+    by_max_t, by_holm = (es.compare(copies, adjust=how, suite=False).comparisons for how in ("max-t", "holm"))
+    assert by_max_t["p_adjusted"].max() < 1.3 * by_holm["p"].max() < by_holm["p_adjusted"].min() / 3
+
+
+def test_simultaneous_intervals_are_bonferronis():
+    wide = es.compare(REFERENCE / "suite.csv", simultaneous=True, suite=False).comparisons
+    each = es.compare(REFERENCE / "suite.csv", confidence=1 - 0.05 / 6, suite=False).comparisons
+    np.testing.assert_allclose(wide[["simultaneous_low", "simultaneous_high"]], each[["ci_low", "ci_high"]])
+
+
+def test_correlation_and_what_pairing_saved():
+    result, wide = es.report(BINARY), pd.read_csv(BINARY).pivot(index="item", columns="model", values="score")
+    row = only(result.comparisons)
+    assert row["correlation"] == pytest.approx(wide["new"].corr(wide["old"]))
+    assert row["se"] < row["se_unpaired"] == pytest.approx(math.hypot(*result.scores["se"]))
+
+
+def test_a_published_score_equals_welch_from_summaries():
+    new = RATINGS["new"]
+    row = only(es.compare(new, published="paper=4.5,se=0.2,n=25").comparisons)
+    assert row["p"] == pytest.approx(
+        stats.ttest_ind_from_stats(new.mean(), new.std(ddof=1), 40, 4.5, 1, 25, False).pvalue
+    )
+
+
+@pytest.mark.parametrize(
+    ("how", "expected"),
+    [("max", 0.8), ("majority", 0.4), ("pass@2", 2 / 3), ("pass^2", 1 / 3), ("pass^4", 0.2), ("pass@1", 0.5)],
+)
+def test_reducers(how, expected):
+    row = only(es.score(EPOCHS, reduce=how).scores)
+    assert (row["estimate"], row["n_items"], row["metric"]) == (pytest.approx(expected), 5, f"score/{how}")
+
+
+def test_items_with_too_few_epochs_are_counted_out():
+    result = es.score([[1, 1], [1, 0], [1, None]], reduce="pass^2")
+    assert only(result.scores)["estimate"] == 0.5
+    assert "1 item with too few" in said(result, "missing")
+
+
+def test_slices_join_the_family():
+    frame = pd.read_csv(BINARY).assign(half=lambda rows: np.where(rows["cluster"] < "c20", "first", "second"))
+    result = es.report(frame, by="half", baseline="old")
+    alone = only(es.compare(frame[frame["half"] == "first"], baseline="old").comparisons)
+    sliced = only(result.comparisons, level="slice", slice="half=first")
+    assert sliced[["estimate", "se", "p", "n_clusters"]].tolist() == pytest.approx(
+        alone[["estimate", "se", "p", "n_clusters"]].tolist()
+    )
+    assert result.comparisons["p_adjusted"].tolist() == pytest.approx(es.adjust(result.comparisons["p"]))
+    assert result.family.size == 3
+
+
+def test_an_inconclusive_row_says_what_it_would_take():
+    rng = np.random.default_rng(3)
+    scores = dict(zip("ab", rng.normal(5, 1, (2, 100)), strict=True))
+    row = only(es.compare(scores).comparisons)
+    assert row["mde"] == pytest.approx((1.984 + 0.845) * row["se"], rel=1e-3)
+    assert row["items_needed"] == pytest.approx(100 * (2.8016 * row["se"] / row["estimate"]) ** 2, rel=0.02)
+
+
+def test_pooling_survives_a_task_of_full_agreement():
+    frame = pd.concat(
+        [pd.read_csv(REFERENCE / "suite.csv"), long_table({"new": [1] * 30, "old": [1] * 30}, task="easy")]
+    )
+    for method in ("auto", "cr2"):
+        row = only(es.pool(frame, baseline="old", method=method).pooled, effects="fixed")
+        assert (row["n_tasks"], 0.03 < row["estimate"] < 0.06, 0.015 < row["se"] < 0.025) == (7, True, True)
+
+
+def test_bootstrap_of_a_mean_is_near_the_engine():
+    result = es.bootstrap(BINARY, statistic=np.mean, baseline="old")
+    assert result.estimates["se"].tolist() == pytest.approx([*es.score(BINARY).scores["se"], 0.0395], rel=0.06)
+    basic = es.bootstrap(BINARY, baseline="old", interval="basic").estimates
+    assert (basic["ci_low"] + result.estimates["ci_high"]).tolist() == pytest.approx(2 * basic["estimate"])
+
+
+def test_an_unsure_reference_widens_the_interval():
+    exact, unsure = (
+        only(es.control_variate(BINARY, reference=given).scores) for given in ("old=0.6", "old=0.6,se=0.05")
+    )
+    assert unsure["se"] == pytest.approx(math.hypot(exact["se"], 0.05 * exact["slope"]))
+
+
+@pytest.mark.parametrize(
+    ("verb", "source", "options", "message"),
+    [
+        (es.compare, BINARY, {"test": "mcnemar"}, "sign-flip"),
+        (es.compare, BINARY, {"alternative": "better"}, "--baseline"),
+        (es.compare, BINARY, {"alternative": "equivalent"}, "--margin"),
+        (es.compare, BINARY, {"baseline": "olf"}, "Did you mean 'old'"),
+        (es.compare, BINARY, {"published": "paper=71,n=500"}, "outside"),
+        (es.compare, BINARY, {"published": "paper=0.7"}, "n or se"),
+        (es.compare, RATINGS, {"published": "paper=5,n=50"}, "se=SE"),
+        (es.score, EPOCHS, {"reduce": "pass@5"}, "more than 4 responses"),
+        (es.score, RATINGS, {"reduce": "pass@1"}, "not pass or fail"),
+        (es.score, RATINGS, {"range": "0:1"}, "outside its range"),
+        (es.score, RATINGS, {"confidence": 95}, "between 0 and 1"),
+        (es.score, RATINGS, {"clusters": "x"}, "Did you mean 'cluster'"),
+        (es.variance, RATINGS, {}, "no item has repeats"),
+        (es.variance, EPOCHS, {"cluster": [1] * 5}, "one cluster"),
+        (es.bootstrap, EPOCHS, {"cluster": [1] * 5}, "one cluster"),
+        (es.pool, BINARY, {}, "two or more tasks"),
+        (es.control_variate, {"a": [1, 0, 1, 0], "b": [1] * 4}, {"reference": "b=0.5"}, "vary"),
+    ],
+)
+def test_impossible_requests_say_why(verb, source, options, message):
+    with pytest.raises(es.InputError, match=message):
+        verb(source, **options)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+import evalstats_core as es
+from evalstats_core.stats.power import Design
+from known import EXAMPLES, EXPECTED, REFERENCE, only, said, values
+from power import SCENARIOS, achieved_power
+from tables import replications
+
+EXAMPLE = {"p_a": 0.72, "p_b": 0.7, "correlation": 0.7}
+CLUSTERS = {"icc": 0.25, "cluster_size": 8}
+
+
+def test_known_answers(cli):
+    assert cli("power", "--delta", "0.03", "--sd-diff", "0.33333333", "--format", "json").json["n_items"] == 969
+    expected = values("formula.example_mde")
+    assert es.mde(n_items=500, **EXAMPLE, **CLUSTERS).mde == pytest.approx(expected["mde"])
+    assert es.mde(n_items=500, **EXAMPLE).mde == pytest.approx(expected["mde_unclustered"])
+    assert es.power(**EXAMPLE).n_items == np.ceil(expected["n_unclustered"])
+    assert es.power(**EXAMPLE, **CLUSTERS).n_items == 8 * np.ceil(expected["n"] / 8)
+
+
+@pytest.mark.parametrize("epochs", [1, 10])
+def test_millers_epochs(epochs):
+    plan = es.mde(n_items=198, sd_diff=(1 / 9 + 2 / 6) ** 0.5, sd_response=6**-0.5, epochs=epochs)
+    assert plan.mde == pytest.approx(values("formula.miller")[f"mde_k{epochs}"], abs=0.002)
+
+
+@pytest.mark.parametrize("entry", [name for name in EXPECTED if name.startswith("power.")])
+def test_near_rs_noncentral_t(entry):
+    given, expected = EXPECTED[entry]["inputs"], values(entry)["one_tail"]
+    tail, n = given.get("sig.level", 0.05) / (1 if "alternative" in given else 2), given.get("n", 100)
+    design = Design(np.array([given["sd"] ** 2 / n]), np.zeros(1), np.array([n - 1.0]))
+    if "n" not in given:
+        found = n * design.growth_needed(given["delta"], tail, given["power"])
+    else:
+        found = design.power(given["delta"], tail) if "delta" in given else design.detectable(tail, given["power"])
+    assert found.item() == pytest.approx(expected, rel=0.005)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_the_advised_n_gives_the_promised_power(name):
+    plan, achieved = achieved_power(SCENARIOS[name], 5000)
+    assert achieved == pytest.approx(plan.power, abs=0.03)
+
+
+def test_a_pilots_advice_gives_the_promised_power_in_a_report():
+    rng = np.random.default_rng(0)
+
+    def run(reps, n_clusters):
+        gaps = 0.3 + np.repeat(rng.normal(0, 0.5, (reps, n_clusters)), 5, -1) + rng.normal(size=(reps, 5 * n_clusters))
+        return replications({"new": gaps, "old": np.zeros_like(gaps)}, [5] * n_clusters)
+
+    plan = es.power(run(1, 4000), delta=0.3)
+    rows = es.compare(run(700, plan.n_items // 5), suite=False, adjust="none").comparisons
+    assert (rows["verdict"] == "better").mean() == pytest.approx(0.8, abs=0.04)
+
+
+def test_the_three_questions_agree():
+    plan = es.power(REFERENCE / "binary_equal.csv", delta=0.05)
+    assert plan.n_items % 8 == 0
+    assert es.mde(REFERENCE / "binary_equal.csv", n_items=plan.n_items).mde == pytest.approx(0.05, rel=0.005)
+    assert es.power(REFERENCE / "binary_equal.csv", n_items=plan.n_items, delta=0.05).power == pytest.approx(
+        0.8, abs=0.005
+    )
+
+
+def test_epochs_remove_only_response_noise():
+    pilot = {"task": "arithmetic", "model": ["large", "small"]}
+    split = es.variance(EXAMPLES / "logs", **pilot)
+    floor = only(split.components, baseline="scripted/small")["se_floor"]
+    assert es.mde(EXAMPLES / "logs", epochs=2, **pilot).mde == pytest.approx(es.mde(EXAMPLES / "logs", **pilot).mde)
+    assert 2.8 * floor < es.mde(EXAMPLES / "logs", epochs=1000, **pilot).mde < 3.2 * floor
+    assert es.power(delta=0.03, sd_diff=1 / 3, epochs=100).n_items == 969
+    assert "--sd-response" in said(es.power(delta=0.03, sd_diff=1 / 3, epochs=100), "assumptions")
+
+
+@pytest.mark.parametrize(
+    ("pilot", "options", "message"),
+    [
+        ((), {"p_a": 0.9, "p_b": 0.5, "correlation": 0.8}, "rule out a correlation of 0.8.*below 0.333"),
+        ((), {"n_items": 8, **EXAMPLE, **CLUSTERS}, "one cluster"),
+        ((), {"delta": 0.02}, "how noisy"),
+        ((), {"delta": 0, "sd_diff": 1}, "cannot be 0"),
+        ((), {"delta": 3, "p_a": 0.7, "p_b": 0.6}, "0.03"),
+        ((), {"delta": 0.02, "sd_diff": 0.3, "icc": 0.2}, "--cluster-size"),
+        ((), {"delta": 0.02, "sd_diff": 0.3, "sd_response": 0.3}, "more than the whole"),
+        ((REFERENCE / "binary_equal.csv",), {"delta": 0.02, **CLUSTERS}, "already shows"),
+        ((REFERENCE / "binary_equal.csv",), {"epochs": 4}, "no paired repeats"),
+        (({"a": [1, 0], "b": [0, 0]},), {"cluster": [1, 1]}, "one cluster"),
+    ],
+)
+def test_impossible_plans_say_why(pilot, options, message):
+    with pytest.raises(es.InputError, match=message):
+        es.power(*pilot, **options)
