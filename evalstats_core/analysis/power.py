@@ -21,8 +21,8 @@ from evalstats_core.stats.arrays import Floats
 from evalstats_core.stats.power import USUAL_POWER, Design, textbook_detectable
 from evalstats_core.verb_options import Assumptions, PowerOptions
 
-# The textbook answer, which anyone can check, stands where our test's power at it falls short by less than this.
-TEXTBOOK_SHORTFALL = 0.0225
+# The textbook answer, which anyone can check, stands where our test's power at it is this near the promise.
+TEXTBOOK_TOLERANCE = 0.0225
 
 COLUMNS = ("model", "baseline", "task", "metric", "level", "n_items", "n_clusters", "mde", "power", "method")
 
@@ -160,8 +160,8 @@ def _solve(question: Question, design: Design, sizes: Floats, cluster_size: Floa
 
 
 def _close_enough(design: Design, delta: Floats, growth: Floats, question: Question) -> Any:
-    allowed = TEXTBOOK_SHORTFALL * min(1, (1 - question.power) / (1 - USUAL_POWER))
-    return design.power(delta, question.tail, np.maximum(growth, 1e-12)) > question.power - allowed
+    allowed = TEXTBOOK_TOLERANCE * min(1, (1 - question.power) / (1 - USUAL_POWER))
+    return np.abs(design.power(delta, question.tail, np.maximum(growth, 1e-12)) - question.power) < allowed
 
 
 def _answer(

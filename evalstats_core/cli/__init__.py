@@ -23,9 +23,13 @@ def build_app() -> typer.Typer:
     )
     app.callback(invoke_without_command=True)(_before_any_command)
     for plugin in registry().implementations("evalstats_commands", app=app):
+        before = list(app.registered_commands), list(app.registered_groups)
         try:
             plugin.call()
+            if not plugin.built_in:  # typer checks a command's parameters only here
+                typer.main.get_command(app)
         except Exception as error:
+            app.registered_commands, app.registered_groups = before
             registry().broken[plugin.plugin] = describe_fault(error)
     return app
 

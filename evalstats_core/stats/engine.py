@@ -98,14 +98,14 @@ def _block(average: Average, members: list[int], correction: Correction) -> _Blo
     weights = average.weights[members]
     weight = weights.sum(0)
     block = Average(strata, divide(weights, weight, float(len(members) == 1)))
-    adjusted = block.by_unit([_adjusted(stratum.sums, stratum.shares, correction) for stratum in strata])
+    adjusted = block.by_unit([leverage_adjusted(stratum.sums, stratum.shares, correction) for stratum in strata])
     shares = block.by_unit([stratum.shares for stratum in strata])
     counts = block.by_unit([stratum.counts for stratum in strata], (block.weights > 0).astype(float))
     lone_cluster = np.stack(np.broadcast_arrays(*((stratum.shares > 0).sum(-1) < 2 for stratum in strata)))
     undefined = ((weights > 0) & lone_cluster).any(0)
     return _Block(
         variance=np.where(undefined, np.nan, weight**2 * row_dot(adjusted, adjusted)),
-        df=_df(shares, correction),
+        df=cluster_df(shares, correction),
         n_clusters=(weight > 0) * (counts > 0).sum(-1),
         weight_squares=weight**2 * block.total([stratum.weight_squares for stratum in strata], 2),
         share_squares=weight**2 * row_dot(shares, shares),
@@ -113,13 +113,13 @@ def _block(average: Average, members: list[int], correction: Correction) -> _Blo
     )
 
 
-def _adjusted(sums: Floats, shares: Floats, correction: Correction) -> Floats:
+def leverage_adjusted(sums: Floats, shares: Floats, correction: Correction) -> Floats:
     """Influence sums, scaled up for the variance that fitting the mean took out of them."""
     leverage = shares if correction == "cr2" else divide(1.0, (shares > 0).sum(-1, keepdims=True), 0.0)
     return sums * divide(1.0, np.sqrt(np.maximum(1 - leverage, 0.0)), 0.0)
 
 
-def _df(shares: Floats, correction: Correction) -> Floats:
+def cluster_df(shares: Floats, correction: Correction) -> Floats:
     one_fewer = (shares > 0).sum(-1) - 1.0
     if correction == "cr1":
         return np.asarray(one_fewer)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from evalstats_core.stats.arrays import Floats, Ints, divide
-from evalstats_core.stats.engine import Correction, _adjusted, _df
+from evalstats_core.stats.engine import Correction, cluster_df, leverage_adjusted
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ def equation_covariance(terms: ClusterTerms, correction: Correction) -> tuple[Fl
     copies, parameter = terms.copies[sums.indices], np.repeat(np.arange(sums.shape[1]), np.diff(sums.indptr))
     shares = divide(information.data, np.bincount(parameter, information.data * copies)[parameter], 0.0)
     own_shares = np.split(np.repeat(shares, copies), np.cumsum(np.bincount(parameter, copies).astype(int))[:-1])
-    df = np.array([_df(own, "cr2") if np.count_nonzero(own) > 1 else np.nan for own in own_shares])
+    df = np.array([cluster_df(own, "cr2") if np.count_nonzero(own) > 1 else np.nan for own in own_shares])
     if correction == "cr1":
         n_clusters = terms.copies[np.unique(sums.indices)].sum()
         adjusted, df = sums.data * np.sqrt(divide(n_clusters, n_clusters - 1)), np.where(df > 0, n_clusters - 1, np.nan)
     else:
-        adjusted = _adjusted(sums.data, shares, correction)
+        adjusted = leverage_adjusted(sums.data, shares, correction)
     scaled = csc_array((adjusted * np.sqrt(copies), sums.indices, sums.indptr), shape=sums.shape)
     if scaled.nnz > 0.1 * scaled.shape[0] * scaled.shape[1]:  # dense products are then faster
         dense = scaled.toarray()

@@ -77,14 +77,19 @@ def _about_column(table: Table) -> pd.Categorical:
 def runs_of_stored(frame: pd.DataFrame, options: ReadOptions, source: str, *, is_csv: bool) -> Iterator[Run | Note]:
     if is_csv:
         frame = frame.rename(columns=unguard_cell)
-        frame = frame.assign(**{str(name): frame[name].astype("category").map(unguard_cell) for name in frame})
+        frame = frame.assign(**{str(name): frame[name].astype("category").map(_unguarded) for name in frame})
     if absent := [name for name in COLUMNS if name not in frame]:
         raise InputError(f"{source} was written by convert, but has lost its column {absent[0]!r}. Convert again.")
     described = [_parsed_about(cell, source) for cell in pd.unique(texts(frame[ABOUT])) if pd.notna(cell)]
+    described.sort(key=lambda entry: (entry[0].task, entry[0].model))
     notes = tuple(note for _, own in described for note in own)
     yield from runs_of_table(
         Table(frame.drop(columns=ABOUT), tuple(run for run, _ in described), notes), options, source
     )
+
+
+def _unguarded(cell: object) -> object:
+    return unguard_cell(cell) if isinstance(cell, str) else cell
 
 
 def _parsed_about(cell: str, source: str) -> tuple[RunInfo, list[Note]]:

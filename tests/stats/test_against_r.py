@@ -79,7 +79,7 @@ def test_sign_flips_count_ties_despite_rounding():
     one_sided = es.compare(
         REFERENCE / "release_family.csv", baseline="baseline", test="sign-flip", suite=False, alternative="better"
     )
-    assert (1024 * one_sided.to_frame()["p"]).tolist() == values("release.sign_flip_integer")["count_greater"]
+    assert (1024 * one_sided.to_frame()["p"]).round(9).tolist() == values("release.sign_flip_integer")["count_greater"]
 
 
 def test_sign_flips_of_clusters():

@@ -10,6 +10,7 @@ Record = dict[str, Any]
 
 _BUDGETS = ("message_limit", "token_limit", "time_limit", "working_limit", "cost_limit", "turn_limit")
 _SPREADS = ("stderr", "std", "var", "bootstrap_stderr", "bootstrap_std", "lower", "upper")
+_OURS = ("ci_low", "ci_high", "clustered_se", "cluster_count", "design_effect")
 _STATUS = {"error": "the run ended in an error", "cancelled": "the run was cancelled"}
 
 
@@ -86,7 +87,7 @@ def reported(entry: Record, why: str | None) -> Reported | None:
     """The entry's mean, or else its first figure that is no measure of spread."""
     metrics = [m for m in (entry.get("metrics") or {}).values() if isinstance(m.get("value"), int | float)]
     means = [m for m in metrics if str(m.get("name")).rpartition("/")[2] in ("accuracy", "mean", "all")]
-    others = [m for m in metrics if m.get("name") not in _SPREADS]
+    others = [m for m in metrics if str(m.get("name")).rpartition("/")[2] not in _SPREADS + _OURS]
     if not means and not others:
         return None
     errors = sorted((m for m in metrics if m.get("name") == "stderr"), key=lambda m: not list(_cluster_keys(m)))

@@ -1,0 +1,101 @@
+"""Metrics that are no means, against scikit-learn, sacrebleu and a bootstrap of the real metric."""
+
+import numpy as np
+import pytest
+import sacrebleu
+from sklearn import metrics
+
+import evalstats_core as es
+from known import only
+from tables import coverage
+
+WORDS = np.array(["the", "a", "cat", "dog", "sat", "ran", "on", "under", "mat", "tree", "red", "old", "big"])
+
+
+def likelihoods(rng, n, skill):
+    lengths = np.random.default_rng(n).integers(5, 200, n)
+    return list(zip((-lengths * rng.gamma(20, 0.1 / skill, n)).tolist(), lengths.tolist(), strict=True))
+
+
+def labels(rng, n, skill):
+    gold = (np.random.default_rng(n).random(n) < 0.3).astype(int)
+    return np.column_stack([gold, np.where(rng.random(n) < skill, gold, 1 - gold)]).tolist()
+
+
+def sentences(rng, n, skill):
+    own = np.random.default_rng(n)
+    references = [own.choice(WORDS, own.integers(5, 12)) for _ in range(n)]
+    outputs = [np.where(rng.random(len(r)) < skill, r, "oops")[: rng.integers(4, 12)] for r in references]
+    return [(" ".join(reference), " ".join(output)) for reference, output in zip(references, outputs, strict=True)]
+
+
+def checks(rng, n, skill):
+    return [(rng.random(k) < skill).tolist() for k in np.random.default_rng(n).integers(1, 4, n)]
+
+
+def corpus(function):
+    return lambda rows: function([output for _, output in rows], [[reference for reference, _ in rows]]).score
+
+
+def ratio(rows):
+    return np.divide(*np.sum(rows, axis=0))
+
+
+CUSTOM = "def aggregate(items): ..."
+KINDS = {
+    "word_perplexity": (likelihoods, None, lambda rows: np.exp(-ratio(rows))),
+    "bits_per_byte": (likelihoods, None, lambda rows: -ratio(rows) / np.log(2)),
+    "perplexity": (lambda *given: [a / b for a, b in likelihoods(*given)], None, lambda rows: np.exp(-np.mean(rows))),
+    "inst_level": (checks, CUSTOM, lambda rows: np.concatenate(rows).mean()),
+    "f1": (labels, None, lambda rows: metrics.f1_score(*np.transpose(rows))),
+    "mcc": (labels, None, lambda rows: metrics.matthews_corrcoef(*np.transpose(rows))),
+    "macro": (labels, CUSTOM, lambda rows: metrics.f1_score(*np.transpose(rows), average="macro")),
+    "bleu": (sentences, None, corpus(sacrebleu.corpus_bleu)),
+    "chrf": (sentences, None, corpus(sacrebleu.corpus_chrf)),
+    "ter": (sentences, None, corpus(sacrebleu.corpus_ter)),
+}
+
+
+def harness_output(name, rows):
+    """As lm-eval's simple_evaluate returns it."""
+    return {
+        "results": {"t": {f"{name},none": float(KINDS[name][2](rows))}},
+        "configs": {"t": {"metric_list": [{"metric": name, "aggregation": KINDS[name][1]}]}},
+        "samples": {"t": [{"doc_id": n, "doc": {"n": n}, name: row} for n, row in enumerate(rows)]},
+    }
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_difference_is_exact_on_the_shared_items(name):
+    make, _, theirs = KINDS[name]
+    new, old = (make(np.random.default_rng(seed), 60, skill) for seed, skill in ((1, 0.9), (2, 0.7)))
+    row = only(
+        es.compare(
+            {"new": harness_output(name, new), "old": harness_output(name, old[:45])}, baseline="old"
+        ).comparisons
+    )
+    assert (row["estimate"], row["n_items"]) == (pytest.approx(theirs(new[:45]) - theirs(old[:45])), 45)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_errors_agree_with_a_bootstrap(name):
+    rng, (make, _, theirs) = np.random.default_rng(0), KINDS[name]
+    n = 40 if make is sentences else 120
+    new, old = make(rng, n, 0.85), make(rng, n, 0.75)
+    result = es.report({"new": harness_output(name, new), "old": harness_output(name, old)})
+    draws = np.array(
+        [[theirs([rows[i] for i in pick]) for rows in (new, old)] for pick in rng.integers(0, n, (120, n))]
+    )
+    assert only(result.scores, model="new")["se"] == pytest.approx(draws[:, 0].std(), rel=0.2)
+    assert only(result.comparisons)["se"] == pytest.approx(np.subtract(*draws.T).std(), rel=0.2)
+
+
+@pytest.mark.parametrize("name", [name for name in KINDS if name not in ("chrf", "ter")])
+def test_coverage_and_size(name):
+    """Each model is a fresh sample of items from one population, so all true differences are 0."""
+    rng, (make, _, theirs) = np.random.default_rng(0), KINDS[name]
+    population = make(rng, 3000, 0.85)
+    samples = {f"m{m}": harness_output(name, [population[i] for i in rng.integers(0, 3000, 50)]) for m in range(100)}
+    result = es.report(samples)
+    assert coverage(result.scores, theirs(population)) >= 0.9
+    assert coverage(result.comparisons, 0) >= 0.92

@@ -1,0 +1,107 @@
+import csv
+import hashlib
+import io
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import evalstats_core as es
+from known import EXAMPLES, LOGS, REFERENCE
+
+THREE = LOGS / "inspect/three_models"
+SCORE_KEYS = {"model", "task", "metric", "level", "estimate", "se", "df", "ci_low", "ci_high"}
+SCORE_KEYS |= {"n_items", "n_clusters", "n_missing", "method"}
+
+
+def test_json_contract(cli):
+    found = cli("report", LOGS / "lm_eval/group_nested", "--format", "json").json
+    assert (found["schema"], found["family"]["size"], set(found["notes"][0])) == (1, 1, {"code", "message"})
+    assert set(found["scores"][0]) >= SCORE_KEYS
+    assert set(found["comparisons"][0]) >= SCORE_KEYS | {"baseline", "p", "p_adjusted", "verdict"}
+
+
+def test_flags_mean_what_keywords_do(cli):
+    flags = ["--baseline", "small", "--adjust", "BH", "--confidence", "0.9", "--no-suite", "--task", "read*"]
+    keywords = {"baseline": "small", "adjust": "bh", "confidence": 0.9, "suite": False, "task": "read*"}
+    assert (
+        cli("report", EXAMPLES / "logs", *flags, "--format", "json").json
+        == es.report(EXAMPLES / "logs", **keywords).to_dict()
+    )
+
+
+def test_csv_has_a_row_for_each_estimate(cli):
+    rows = list(csv.DictReader(io.StringIO(cli("report", THREE, "--format", "csv").out)))
+    assert [row["list"] for row in rows] == ["scores"] * 3 + ["comparisons"] * 3
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["variance", EXAMPLES / "logs"],
+        ["pool", REFERENCE / "suite.csv"],
+        ["power", EXAMPLES / "logs", "--delta", "0.05"],
+        ["power", "--n-items", "500", "--p-a", "0.7"],
+        ["control-variate", REFERENCE / "binary_equal.csv", "--reference", "old=0.6"],
+        ["bootstrap", REFERENCE / "continuous.csv", "--statistic", "p90", "--resamples", "199"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_every_command_has_every_format(cli, arguments):
+    assert cli(*arguments, "--format", "json").json["schema"] == 1
+    assert max(map(len, cli(*arguments).out.splitlines())) <= 80
+    for name, mark in (("markdown", "## "), ("csv", ","), ("html", "<svg"), ("latex", "%")):
+        assert mark in cli(*arguments, "--format", name).out
+
+
+def test_our_own_output_in_a_log_folder_is_passed_over(cli, tmp_path):
+    shutil.copytree(THREE, tmp_path, dirs_exist_ok=True)
+    before, logs = (
+        cli("report", tmp_path).out,
+        {path: hashlib.sha256(path.read_bytes()).digest() for path in tmp_path.iterdir()},
+    )
+    for name in ("report.json", "report.csv", "report.md"):
+        assert cli("report", tmp_path, "-o", tmp_path / name).code == 0
+    assert cli("convert", tmp_path, "-o", tmp_path / "table.csv").code == 0
+    assert cli("report", tmp_path).out == before
+    assert all(hashlib.sha256(path.read_bytes()).digest() == digest for path, digest in logs.items())
+
+
+def test_an_input_is_never_overwritten(cli, tmp_path):
+    table = shutil.copy(REFERENCE / "suite.csv", tmp_path)
+    for command in ("convert", "report"):
+        assert "one of the inputs" in cli(command, table, "-o", table).err
+    assert (tmp_path / "suite.csv").read_bytes() == (REFERENCE / "suite.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("Dear reader\n", "no format|no score column"),
+        ("model,item,score\n", "no rows"),
+        ("model,item,score\na,1,1\na,1,0\n", "duplicate row.*item '1'"),
+        ("model,item,cluster,score\na,1,x,1\nb,1,y,0\n", "two clusters"),
+        ("model,item,scoer\na,1,1\n", "--column score="),
+    ],
+)
+def test_bad_input_gets_one_message(cli, tmp_path, content, message):
+    (tmp_path / "scores.csv").write_text(content)
+    outcome = cli("report", tmp_path / "scores.csv")
+    assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert "scores.csv" in outcome.err
+    assert re.search(message, outcome.err)
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, evalstats_core.cli as c; c.build_app(); print(*{'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.strip() == ""
+
+
+def test_a_url(cli):
+    import fsspec
+
+    fsspec.filesystem("memory").put(str(THREE), "/cli-logs", recursive=True)
+    assert cli("report", "memory://cli-logs").out == cli("report", THREE).out
