@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,6 +17,14 @@ from evalstats_core.render.numbers import decimals_of, number, percent
 
 MOST_NAMES = 2
 
+# The notes that can overturn a conclusion, which a reader of only the first lines must hear of.
+_DOUBTS = {
+    "unreadable": "some input is damaged or incomplete",
+    "incomplete": "some input is damaged or incomplete",
+    "fragile-verdict": "missing scores could explain a difference",
+    "possible-cluster": "related items may make the intervals too narrow",
+}
+
 
 def conclusion(outline: Outline) -> tuple[str, str]:
     """The main sentence, and those that qualify it."""
@@ -28,8 +37,9 @@ def conclusion(outline: Outline) -> tuple[str, str]:
         main, *rest = *_one_pair(outline), *_tally(outline)
     else:
         main, *rest = *(_leader if outline.all_pairs else _against_baseline)(outline), *_tally(outline)
-    if any(note.code in ("unreadable", "incomplete") for note in report.notes):
-        rest.append("Some input is damaged or incomplete: see the notes.")
+    codes = {note.code for note in report.notes}
+    if doubts := list(dict.fromkeys(doubt for code, doubt in _DOUBTS.items() if code in codes)):
+        rest.append(f"See the notes: {listing(doubts)}.")
     return main, " ".join(rest)
 
 
@@ -54,8 +64,11 @@ def _interval(row: Any, level: float, *, sign: int = 1, signed: bool = False) ->
 
 def _places(outline: Outline, rows: pd.DataFrame) -> str:
     """The endpoints of some comparisons, with their metrics where a task has several compared."""
-    tasks = [task for task, _ in outline.report.headline]
-    named = (endpoint_name(row) + f" ({row.metric})" * (tasks.count(str(row.task)) > 1) for row in rows.itertuples())
+    metrics = Counter(task for task, _ in set(outline.report.headline))
+    named = (
+        endpoint_name(row) + f" ({row.metric})" * (metrics[str(row.task)] > 1 and row.level != "suite")
+        for row in rows.itertuples()
+    )
     return listing(dict.fromkeys(named), 3)
 
 
@@ -124,8 +137,8 @@ def _claim(outline: Outline) -> Iterator[str]:
     row: Any = next(report.comparisons.itertuples())
     if len(report.comparisons) > 1:
         claim = _claimed(report.options, names[row.baseline] if len(outline.baselines) == 1 else "the other")
-        share = f"{report.family.n_decided:,} of {len(report.comparisons):,}"
-        yield f"In {share} comparisons, a model is shown to be {claim}."
+        shown, total = report.family.n_decided, len(report.comparisons)
+        yield f"{shown or 'None'} of {total:,} comparisons show{'s' * (shown <= 1)} that a model is {claim}."
         return
     said = f"{names[row.model]} is {_claimed(report.options, names[row.baseline])} on {endpoint_name(row)}."
     yield f"This run does not show that {said}" if row.verdict == "inconclusive" else said
@@ -149,8 +162,8 @@ def _tally(outline: Outline) -> Iterator[str]:
         correction = "with no correction for their number" if family.adjust == "none" else correction
         correction += f"; {family.n_significant_unadjusted:,} looked significant before it" * bool(lost)
         held = f"{family.n_decided:,} of {len(rows):,} differences hold{'s' * (family.n_decided == 1)}"
-        yield f"{held if two_sided else 'That is'} {correction}."
+        yield f"{held if two_sided else 'They are judged'} {correction}."
     if n_open:
         others = "The other is" if n_open == 1 else f"The other {n_open:,} are"
         which = others if family.n_decided else "All are" if n_open > 1 else "That is"
-        yield f"{which} inconclusive, which does not mean {'equal' if two_sided else 'that the claim holds'}."
+        yield f"{which} inconclusive, which {'does not mean equal' if two_sided else 'here means not shown'}."

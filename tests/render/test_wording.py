@@ -50,7 +50,7 @@ def tasks(**by_task):
 def test_the_conclusion(scores, options, start):
     result = es.report(tasks(t=scores), **options)
     assert opening(result).startswith(start)
-    assert ("does not mean" in opening(result)) == (result.comparisons["verdict"] == "inconclusive").any()
+    assert ("inconclusive, which" in opening(result)) == (result.comparisons["verdict"] == "inconclusive").any()
     assert start[:12] in result.render("html")
 
 
@@ -60,6 +60,11 @@ def test_a_loss_on_one_task_is_not_hidden_by_the_average():
     assert "a loses to b on v." in opening(es.report(rows))
     assert "But a loses to b on v." in opening(es.report(rows, baseline="b"))
     assert ", but b beats a on v." in opening(es.report(rows, model=["a", "b"]))
+
+
+def test_the_opening_warns_of_notes_that_could_overturn_it():
+    result = es.report({"a": [*HIGH[:30], *[None] * 30], "b": MID})
+    assert opening(result).endswith("See the notes: missing scores could explain a difference.")
 
 
 def test_many_models_with_long_names_fit_a_screen_or_two(simulated):
