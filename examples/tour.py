@@ -1,7 +1,7 @@
 """A tour of the Python API on the example logs, whose scores are simulated.
 
 Run `python examples/tour.py [FOLDER]`; it writes a page, a table and a plot into FOLDER (default: a temporary one).
-Editors such as VS Code and Jupytext open the `# %%` blocks as notebook cells, where results show as tables.
+VS Code runs the `# %%` blocks as notebook cells, where a result on a line of its own shows as tables.
 """
 
 # %% Load logs once. Every verb takes this table, or paths, a DataFrame or plain lists.
@@ -49,7 +49,7 @@ report.save(folder / "report.tex")
 print(report.methods())
 
 # %% Plots go on your own axes, or straight to a file.
-figure, (left, right) = plt.subplots(1, 2, figsize=(13, 5), width_ratios=(1, 1), layout="constrained")
+figure, (left, right) = plt.subplots(1, 2, figsize=(13, 5), layout="constrained")
 report.plot("differences", ax=left)
 plan.plot(ax=right)
 figure.savefig(folder / "figure.png")

@@ -134,15 +134,20 @@ def _against_baseline(outline: Outline) -> Iterator[str]:
 def _claim(outline: Outline) -> Iterator[str]:
     """For tests that set out to show one thing."""
     report, names = outline.report, outline.names
-    row: Any = next(report.comparisons.itertuples())
-    if len(report.comparisons) > 1:
-        claim = _claimed(report.options, names[row.baseline] if len(outline.baselines) == 1 else "the other")
-        shown, total = report.family.n_decided, len(report.comparisons)
-        yield f"{shown or 'None'} of {total:,} comparisons show{'s' * (shown <= 1)} that a model is {claim}."
-        return
-    said = f"{names[row.model]} is {_claimed(report.options, names[row.baseline])} on {endpoint_name(row)}."
-    yield f"This run does not show that {said}" if row.verdict == "inconclusive" else said
-    yield from _gap(outline, row)
+    rows = report.comparisons
+    row: Any = next(rows.itertuples())
+    claim = _claimed(report.options, names[row.baseline] if len(outline.baselines) == 1 else "the other")
+    shown = list(rows["model"][rows["verdict"] != "inconclusive"])
+    if len(rows) == 1:
+        said = f"{names[row.model]} is {claim} on {endpoint_name(row)}."
+        yield said if shown else f"This run does not show that {said}"
+        yield from _gap(outline, row)
+    elif shown and len(outline.baselines) == 1 and len(rows) == len(outline.main):
+        yield f"{_some(outline, shown)} {'is' if len(shown) == 1 else 'are'} {claim} on {endpoint_name(row)}."
+    else:
+        extent = "Every" if len(shown) == len(rows) else "Not every" if shown else "No"
+        who = names[row.model] if rows["model"].nunique() == 1 else "a model"
+        yield f"{extent} comparison shows that {who} is {claim}."
 
 
 def _claimed(options: CompareOptions, baseline: str) -> str:
@@ -160,9 +165,9 @@ def _tally(outline: Outline) -> Iterator[str]:
         lost = family.n_significant_unadjusted > (rows["p_adjusted"] <= family.alpha * (1 + 1e-12)).sum()
         correction = f"after {ADJUSTMENTS[family.adjust]} correction"
         correction = "with no correction for their number" if family.adjust == "none" else correction
-        correction += f"; {family.n_significant_unadjusted:,} looked significant before it" * bool(lost)
-        held = f"{family.n_decided:,} of {len(rows):,} differences hold{'s' * (family.n_decided == 1)}"
-        yield f"{held if two_sided else 'They are judged'} {correction}."
+        correction += f" ({family.n_significant_unadjusted:,} looked significant before it)" * bool(lost)
+        noun = "differences" if two_sided else "claims"
+        yield f"{family.n_decided:,} of {len(rows):,} {noun} hold{'s' * (family.n_decided == 1)} {correction}."
     if n_open:
         others = "The other is" if n_open == 1 else f"The other {n_open:,} are"
         which = others if family.n_decided else "All are" if n_open > 1 else "That is"

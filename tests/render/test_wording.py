@@ -44,6 +44,11 @@ def tasks(**by_task):
             {"alternative": "non-inferior", "margin": 0.1, "baseline": "b"},
             "This run does not show that a is at most 0.1 worse than b on t.",
         ),
+        (
+            {"a": LOW, "b": MID, "c": MID},
+            {"alternative": "non-inferior", "margin": 0.2, "baseline": "b"},
+            "c is at most 0.2 worse than b on t. 1 of 2 claims holds",
+        ),
         ({"a": HIGH}, {"published": "paper=0.2,n=500"}, "a beats paper on t, by 0.550"),
     ],
 )
