@@ -43,8 +43,11 @@ def runs_of_frame(
         plausible.check_readable(run)
         run.part_of = "table"
         yield run
-    if sheet.said:
-        yield Note("columns", f"{source}: {'; '.join(sheet.said)}. --column ROLE=NAME changes that.")
+    if "model" not in sheet.columns and model != DEFAULT_MODEL:
+        sheet.said.append("named the model after its file or sheet")
+    if sheet.said:  # with no file name, tables that are alike share one note
+        said = "; ".join(sheet.said)
+        yield Note("columns", f"{said[0].upper()}{said[1:]}. --column ROLE=NAME changes that.")
 
 
 def with_text_names(frame: pd.DataFrame, source: str) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from evalstats_core.table.values import NO_SCORE, as_text
 
 LEAST_LIKE_ANSWERS = 0.9
 
-_QUESTIONS = ("question", "problem", "prompt", "input", "query")
+QUESTIONS = ("question", "problem", "prompt", "input", "query")
 _INDEXES = (f"{UNNAMED}0", "index", "idx")
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?|overall|(?P<also_an_id>average|avg|mean|sum)", re.IGNORECASE)
 
@@ -85,7 +85,7 @@ def find_items(sheet: Sheet) -> None:
     frame, runs = sheet.frame, sheet.labels("model", "task", "metric", "epoch")
     is_one_run = all(len(set(texts(frame[name]))) == 1 for name in sheet.labels("model", "metric", "epoch"))
     first = [name for name in frame.columns[:1] if name in sheet.free and sheet.options.wide]
-    questions = [name for word in _QUESTIONS for name in among(sheet.free, [word])]
+    questions = [name for word in QUESTIONS for name in among(sheet.free, [word])]
     for name in [*questions, *among(sheet.free, _INDEXES), *first]:
         ids = pd.Series(keys(whole_ids(frame[name])), dtype=object)
         may_repeat = name in questions and sheet.options.repeats
@@ -94,7 +94,7 @@ def find_items(sheet: Sheet) -> None:
         if name in first and name not in questions + among(first, _INDEXES) and ids.str.fullmatch(r"[\d.,]+").all():
             continue
         if is_one_run or ids.duplicated().any():
-            sheet.said.append(f"told the items apart by {name!r}")
+            sheet.said.append("told the items apart by " + ("the index" if name == _INDEXES[0] else repr(name)))
             sheet.columns["item"], frame[name] = name, ids
             return
     if not is_one_run or sheet.options.repeats:

@@ -1,0 +1,24 @@
+"""Every Eval Ever's instance-level JSON Lines, with the aggregate record beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evalstats_adapters.signs import mentions
+from evalstats_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from evalstats_core import File, Note, ReadOptions, Run
+
+_SIGN = rb'"evaluation_id"\s*:'
+
+
+@hookimpl
+def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
+    if not mentions(file.head, _SIGN):
+        return None
+
+    from evalstats_adapters.every_eval_ever.runs import read_runs
+
+    return read_runs(file, options)

@@ -1,0 +1,24 @@
+"""A HELM run's folder: per_instance_stats.json, with run_spec.json and stats.json beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evalstats_adapters.signs import mentions
+from evalstats_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from evalstats_core import File, Note, ReadOptions, Run
+
+_SIGN = rb'"(train_trial_index|adapter_spec|sum_squared)"\s*:'
+
+
+@hookimpl
+def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
+    if not mentions(file.head, _SIGN):
+        return None
+
+    from evalstats_adapters.helm.runs import read_runs
+
+    return read_runs(file, options)

@@ -1,0 +1,28 @@
+"""promptfoo's results, as `promptfoo eval -o` writes them in JSON or JSON Lines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evalstats_adapters.signs import mentions
+from evalstats_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from evalstats_core import File, Note, ReadOptions, Run
+
+_SIGN = rb'"(evalId|promptIdx|testPassCount)"\s*:'
+
+
+@hookimpl
+def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
+    if file.head.partition(b"\n")[0].rstrip().endswith(b",Grader Reason,Comment"):
+        from evalstats_adapters.promptfoo.runs import refuse_csv
+
+        return refuse_csv(file)
+    if not mentions(file.head, _SIGN):
+        return None
+
+    from evalstats_adapters.promptfoo.runs import read_runs
+
+    return read_runs(file, options)

@@ -1,0 +1,24 @@
+"""SWE-bench run reports, and the results.json of a leaderboard submission."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evalstats_adapters.signs import mentions
+from evalstats_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from evalstats_core import File, Note, ReadOptions, Run
+
+_SIGN = rb'"(resolved_instances|resolved_ids|no_generation)"\s*:'
+
+
+@hookimpl
+def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
+    if not mentions(file.head, _SIGN):
+        return None
+
+    from evalstats_adapters.swebench.runs import read_runs
+
+    return read_runs(file, options)

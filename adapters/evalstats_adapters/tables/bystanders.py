@@ -8,6 +8,7 @@ import pandas as pd
 from evalstats_core import ReadOptions
 from evalstats_core.table.cells import distinct, numbers
 from evalstats_core.table.columns import MATCHED_ROLES, among, candidates, named_column
+from evalstats_core.table.shapes import QUESTIONS
 from evalstats_core.table.stored import ABOUT
 
 _OURS = ("ci_low", "n_items")
@@ -19,7 +20,7 @@ def may_hold_scores(names: Sequence[str], options: ReadOptions) -> bool:
     """By the names alone, so that a huge dataset is not read."""
     if ABOUT in names:
         return True
-    if set(_OURS) <= set(names):
+    if set(_OURS) <= set(names) or (not options.column and _is_label_sheet(names)):
         return False
     given = {role: name.partition(",")[0] for role, name in options.columns}
 
@@ -33,6 +34,10 @@ def may_hold_scores(names: Sequence[str], options: ReadOptions) -> bool:
     return (has("score") and not given.keys() & set(MATCHED_ROLES)) or all(map(has, MATCHED_ROLES))
 
 
+def _is_label_sheet(names: Sequence[str]) -> bool:
+    return all(any(name.lower().startswith(start) for name in names) for start in ("human", "judge"))
+
+
 def is_bystander(frame: pd.DataFrame, options: ReadOptions) -> bool:
     names = list(map(str, frame.columns))
     if not may_hold_scores(names, options):
@@ -42,7 +47,11 @@ def is_bystander(frame: pd.DataFrame, options: ReadOptions) -> bool:
 
 
 def _is_summary(frame: pd.DataFrame, names: list[str]) -> bool:
-    """One row for each model and task."""
+    """It has one row for each model and task, or for each subject."""
+    for name in candidates("score", names):
+        is_rate = among([name], ("acc", "accuracy")) and (np.nan_to_num(numbers(frame[name], {})[0]) % 1).any()
+        if is_rate or ("." in name and not among(names, QUESTIONS)):
+            return True
     labels = [name for role in ("model", "task", "metric", "epoch") for name in candidates(role, names)]
     return not frame[labels].astype(str).duplicated().any() if labels else len(frame) == 1
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-
-from evalstats_core.stats.arrays import Bools
+from numpy.typing import NDArray
 
 SAMPLE_ROWS = 100
 UNNAMED = "Unnamed: "  # as pandas calls a column with no name, and then saves it
@@ -69,6 +68,6 @@ def tidied(frame: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     return frame.iloc[:, kept].set_axis([names[place] or f"{UNNAMED}{n}" for n, place in enumerate(kept)], axis=1)
 
 
-def _matching(column: "pd.Series[str]", pattern: re.Pattern[str]) -> Bools:
+def _matching(column: "pd.Series[str]", pattern: re.Pattern[str]) -> NDArray[np.bool_]:
     codes, values = pd.factorize(column)
     return np.array([bool(pattern.fullmatch(str(value))) for value in values.tolist()], dtype=bool)[codes]

@@ -1,0 +1,34 @@
+"""What the small readers of JSON logs share."""
+
+from typing import Any
+
+from evalstats_core import File
+from evalstats_core.errors import UnusableLog
+from evalstats_core.files.records import BYTE_ORDER_MARK, Decoder, check_size, json_lines, parse_json
+
+
+def load_json(file: File, decode: Decoder = parse_json) -> Any:
+    check_size(file.size, file.name)
+    try:
+        return decode(file.read().removeprefix(BYTE_ORDER_MARK))
+    except ValueError:
+        raise UnusableLog(f"{file.name} is damaged or cut short. Copy it again, or rerun the evaluation") from None
+
+
+def first_record(file: File) -> dict[str, Any]:
+    """The object on the first line, if the file is JSON Lines."""
+    with file.open() as stream:
+        line = stream.readline(2**26)
+    try:
+        record = parse_json(line.removeprefix(BYTE_ORDER_MARK))
+    except ValueError:
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def load_lines(file: File, decode: Decoder = parse_json) -> tuple[list[dict[str, Any]], str | None]:
+    """The records of a JSON Lines log, and why it is not whole."""
+    damaged: list[int] = []
+    with file.open() as stream:
+        records = list(json_lines(stream, decode, damaged))
+    return records, f"line {damaged[0]:,} is damaged" if damaged else None
