@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from evalstats_adapters.json_logs import load_json
@@ -78,5 +78,5 @@ def _listed(file: File) -> set[str]:
 
 def _model(file: File) -> str:
     """A submission keeps its results in NAME/results/results.json."""
-    parts = PurePath(str(file)).absolute().parts
+    parts = Path(str(file)).absolute().parts
     return parts[-3] if parts[-2:] == ("results", "results.json") else file.stem
