@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,11 +16,11 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.reading import Found, read_file, read_object
 from evalstats_core.registry import registry
 from evalstats_core.table.model import Table
+from evalstats_core.workers import Progress, read_files
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 Options = TypeVar("Options", bound=ReadOptions)
 Named = tuple[str | None, Any]
 
@@ -35,7 +35,7 @@ def load(*sources: Any, executor: Executor | None = None, progress: Progress | N
 
     A source is a file, a folder, a URL, `"NAME=PATH"`, a DataFrame, a `Table`, an array of scores, what
     lm-eval's `simple_evaluate()` returns, or a list of those, or a dict of those by model name. The options
-    are those of `ReadOptions`.
+    are those of `ReadOptions`. Files are read on the `executor`, if one is given: any from `concurrent.futures`.
 
     >>> load({"old": [1, 0, 0], "new": [1, 1, 0]}).models
     ('new', 'old')
@@ -130,7 +130,7 @@ def _read_paths(
             key = os.path.realpath(file.path)
             own[key] = min(own.get(key, file), file, key=lambda one: (not one.named, one.path))
     files = [(name, file) for name, own in files_of.items() for file in own.values()]
-    found = _read_files([file for _, file in files], options, executor, progress)
+    found = read_files([file for _, file in files], options, executor, progress)
     found = _with_declared_clusters([file for _, file in files], found, options)
     _check_recognised(below, {file.path: one for (_, file), one in zip(files, found, strict=True)})
     by_name: dict[str | None, list[Found]] = {}
@@ -138,19 +138,6 @@ def _read_paths(
     for (name, _), one in zip(files, settled, strict=True):
         by_name.setdefault(name, []).append(one)
     return [_named(name, own) for name, own in by_name.items()]
-
-
-def _read_files(
-    files: list[File], options: ReadOptions, executor: Executor | None, progress: Progress | None
-) -> list[Found]:
-    results = (executor.map if executor else map)(read_file, files, [options] * len(files))
-    found, done, total = [], 0, sum(file.size for file in files)
-    for file, one in zip(files, results, strict=True):
-        found.append(one)
-        done += file.size
-        if progress:
-            progress(done, total)
-    return found
 
 
 def _with_declared_clusters(files: list[File], found: list[Found], options: ReadOptions) -> list[Found]:

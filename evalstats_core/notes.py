@@ -7,9 +7,11 @@ from dataclasses import dataclass
 _FIRST = (
     "unreadable",
     "incomplete",
+    "partial-run",
     "fragile-verdict",
     "not-compared",
     "possible-cluster",
+    "columns",
     "unknown-text",
     "missing",
     "metric-left-out",
@@ -20,7 +22,7 @@ _FIRST = (
     "unmatched",
     "reruns",
 )
-_LAST = ("suite", "harness-se", "columns")
+_LAST = ("suite", "harness-se")
 
 
 @dataclass(frozen=True)

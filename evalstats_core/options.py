@@ -15,6 +15,12 @@ def option(default: Any, help: str, metavar: str | None = None, choices: Names =
     return field(default=default, metadata={"help": help, "metavar": metavar, "choices": choices, "aliases": aliases})
 
 
+def shared(options: "type[OptionSet]", name: str) -> Any:
+    """An option as another set declares it."""
+    declared = next(one for one in fields(options) if one.name == name)
+    return field(default=declared.default, metadata=declared.metadata)
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -32,9 +38,9 @@ class OptionSet:
         return cls(**{name: value for name, value in given.items() if value is not None})
 
     @classmethod
-    def within(cls, wider: "OptionSet", **changes: Any) -> Self:
-        """These options, as a wider set has them."""
-        return cls(**{declared.name: getattr(wider, declared.name) for declared in fields(cls)} | changes)
+    def within(cls, other: "OptionSet", **changes: Any) -> Self:
+        """These options as another set has them, with defaults for those that it lacks."""
+        return cls(**{one.name: getattr(other, one.name) for one in fields(cls) if hasattr(other, one.name)} | changes)
 
     def __post_init__(self) -> None:
         for declared in fields(self):
@@ -118,6 +124,7 @@ class ReadOptions(OptionSet):
     instances: str | None = option(
         None, "SWE-bench: score on this list of ids, or on 'all', and not only on those submitted.", "FILE"
     )
+    scheduler: str | None = option(None, "Read the files on the Dask cluster at this address.", "ADDRESS")
 
     def check(self) -> None:
         _ = self.meanings, self.ranges, self.columns

@@ -1,7 +1,7 @@
 """Offers one file, or one Python object, to the readers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalstats_core.errors import InputError, UnusableLog
@@ -22,6 +22,8 @@ class Found:
     def take(self, entries: Iterable[Run | Note]) -> "Found":
         everything = list(entries)
         self.runs += [entry for entry in everything if isinstance(entry, Run)]
+        for run in self.runs:
+            run.finish()
         self.notes += [entry for entry in everything if isinstance(entry, Note)]
         self.recognised = True
         return self
@@ -31,7 +33,7 @@ def read_file(file: File, options: ReadOptions) -> Found:
     """What the first reader that knows the file finds in it. A file that cannot be used becomes a note."""
     found = Found()
     try:
-        _ask_readers(found, "evalstats_read", file=file, options=options)
+        _ask_readers(found, "evalstats_read", file=replace(file), options=options)  # a copy, whose head is let go
     except UnusableLog as error:
         return found.take([Note("unreadable", f"{file} is left out: {error}.")])
     except InputError as error:

@@ -2,8 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
 from evalstats_core.errors import InputError
 from evalstats_core.options import (
@@ -15,15 +14,8 @@ from evalstats_core.options import (
     check_probability,
     flag,
     option,
+    shared,
 )
-
-Wider = TypeVar("Wider", bound=ScoreOptions)
-
-
-def shared(options: type[OptionSet], name: str) -> Any:
-    """An option as another set declares it."""
-    declared = next(one for one in fields(options) if one.name == name)
-    return field(default=declared.default, metadata=declared.metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +25,7 @@ class StudyOptions(ReadOptions):
 
     def check(self) -> None:
         super().check()
-        self.widened(ScoreOptions)
-
-    def widened(self, kind: type[Wider], **changes: Any) -> Wider:
-        """The options of a report that has these settings, and defaults for the rest."""
-        return kind(**{one.name: getattr(self, one.name) for one in fields(kind) if hasattr(self, one.name)} | changes)
+        ScoreOptions.within(self)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from matplotlib import pyplot as plt
 
 import evalstats_core as es

@@ -66,7 +66,7 @@ def bootstrap(*sources: Any, statistic: str | Statistic = "mean", **options: Any
     table, own = load_with(
         BootstrapOptions, sources, options | {"statistic": None if callable(statistic) else statistic}
     )
-    study = Study(table, own.widened(ScoreOptions))
+    study = Study(table, ScoreOptions.within(own))
     function = (
         statistic if callable(statistic) else NAMED.get(statistic) or partial(np.percentile, q=float(statistic[1:]))
     )

@@ -14,6 +14,7 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.stats.arrays import Ints, divide
 from evalstats_core.table.labels import differing, short_names
 from evalstats_core.table.model import Reported, RunInfo
+from evalstats_core.table.panel import Panel
 from evalstats_core.table.settings import MODEL_PREFIX
 
 SE_GAP = 1.15  # a harness's standard error further than this factor from ours gets a note
@@ -84,17 +85,21 @@ def _undefined_intervals(study: Study, tasks: pd.DataFrame) -> Iterator[Note]:
 
 
 def _skew(study: Study) -> Iterator[Note]:
-    for panel in (panel for panel in study.panels if panel.is_mean and panel.bounds is None):
-        n, scores = panel.n_present, np.nan_to_num(panel.scores)
-        centred = panel.present * (scores - divide(scores.sum(-1), n, 0.0)[:, None])
-        standard = divide(centred, np.sqrt(divide((centred**2).sum(-1), n, 0.0))[:, None], 0.0)
-        skew = divide((standard**3).sum(-1), n, 0.0)
-        if ((np.abs(skew) > 1) & (ITEMS_PER_SQUARED_SKEW * skew**2 > n)).any():
-            message = (
-                f"{panel.name} in {panel.task} is strongly skewed for this many items, so its intervals may be too "
-                "narrow. If the scores have limits, give them with --range LOW:HIGH."
-            )
-            yield Note("skew", message, panel.task)
+    unbounded = (panel for panel in study.panels if panel.is_mean and panel.bounds is None)
+    if skewed := [f"{panel.name} in {panel.task}" for panel in unbounded if _is_skewed(panel)]:
+        message = (
+            f"The scores of {listing(skewed, 2)} are strongly skewed for so few items, so intervals may be too narrow. "
+            "If the scores have limits, give them with --range LOW:HIGH."
+        )
+        yield Note("skew", message)
+
+
+def _is_skewed(panel: Panel) -> bool:
+    n, scores = panel.n_present, np.nan_to_num(panel.scores)
+    centred = panel.present * (scores - divide(scores.sum(-1), n, 0.0)[:, None])
+    standard = divide(centred, np.sqrt(divide((centred**2).sum(-1), n, 0.0))[:, None], 0.0)
+    skew = divide((standard**3).sum(-1), n, 0.0)
+    return bool(((np.abs(skew) > 1) & (ITEMS_PER_SQUARED_SKEW * skew**2 > n)).any())
 
 
 def comparison_notes(

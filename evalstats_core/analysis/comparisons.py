@@ -197,7 +197,10 @@ def _what_it_could_detect(rows: Columns, options: CompareOptions) -> Columns:
     distance = hypothesis.distance(gains(rows)[open_rows])
     growth = design.growth_needed(np.where(distance > 1e-9 * mde[open_rows], distance, 0), tail, USUAL_POWER)
     needed[open_rows] = np.ceil(growth * rows["n_items"][open_rows])
-    return {"mde": np.where(mde > 0, mde, np.nan), "items_needed": np.where(rows["can_grow"], needed, np.nan)}
+    return {
+        "mde": np.where((mde > 0) & (mde <= rows["span"]), mde, np.nan),
+        "items_needed": np.where(rows["can_grow"], needed, np.nan),
+    }
 
 
 def _unpaired_se(frame: pd.DataFrame, scores: pd.DataFrame) -> Floats:

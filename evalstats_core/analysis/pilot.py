@@ -20,7 +20,7 @@ RELIABLE_DF = 20
 
 def pilot_design(table: Table, options: PowerOptions, notes: list[Note]) -> tuple[Design, Columns]:
     """The design of each comparison that a report on the pilot would hold, and those comparisons."""
-    compare = options.widened(CompareOptions)
+    compare = CompareOptions.within(options)
     study = Study(table, compare)
     rows = family_rows(study, compare, best_first(study, score_frame(study, study.scored)))
     if rows is None:

@@ -65,7 +65,7 @@ def pool(*sources: Any, estimates: ArrayLike | None = None, se: ArrayLike | None
     """
     if sources or estimates is None:
         table, own = load_with(PoolOptions, sources, options)
-        study = Study(table, own.widened(CompareOptions, suite=False))
+        study = Study(table, CompareOptions.within(own, suite=False))
         tasks, notes, used = _task_differences(study, own), study.notes, table.sources
     else:
         tasks, own, notes, used = _given_differences(estimates, se), PoolOptions.of(options), [], ()
@@ -76,7 +76,7 @@ def pool(*sources: Any, estimates: ArrayLike | None = None, se: ArrayLike | None
 
 
 def _task_differences(study: Study, options: PoolOptions) -> pd.DataFrame:
-    compare = options.widened(CompareOptions, adjust="none", method="auto")
+    compare = CompareOptions.within(options, adjust="none", method="auto")
     order = best_first(study, score_frame(study, study.scored))
     endpoints = sharing_a_scale(study.tasks if options.subtasks else study.main, "Pooling", study.notes)
     rows = family_rows(study, compare, order, endpoints)

@@ -66,7 +66,7 @@ class Power(Result):
         return {"plans": self.plans}
 
     def facts(self) -> dict[str, Any]:
-        family = {"size": self.family_size, "alpha": self.options.widened(CompareOptions).alpha}
+        family = {"size": self.family_size, "alpha": CompareOptions.within(self.options).alpha}
         return {"family": family} | {name: getattr(self, name) for name in ("solved_for", "n_items", "mde", "power")}
 
     def document(self, *, full: bool = False) -> Document:

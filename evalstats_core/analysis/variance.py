@@ -76,9 +76,9 @@ def variance(*sources: Any, **options: Any) -> Variance:
     0.125
     """
     table, own = load_with(VarianceOptions, sources, options)
-    study = Study(table, own.widened(CompareOptions))
+    study = Study(table, CompareOptions.within(own))
     order = best_first(study, score_frame(study, study.scored))
-    first, second = pairs(study, own.widened(CompareOptions), order)
+    first, second = pairs(study, CompareOptions.within(own), order)
     pieces = [piece for panel in _plain_means(study) for piece in _pieces(study, panel, order, first, second)]
     rows = as_frame(pieces, COLUMNS)
     _check_there_is_a_split(rows, study)

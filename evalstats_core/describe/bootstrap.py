@@ -19,7 +19,7 @@ def describe_bootstrap(result: Bootstrapped, *, full: bool) -> Document:
         sections.append(Section(title, [_row(name, row, decimals) for name, row in rows]))
     titles = (result.statistic, f"{percent(result.options.confidence)} interval", "SE", "items", "clusters")
     blocks: list[Block] = [
-        Paragraph(f"The {result.statistic} of item scores, from {result.options.resamples:,} resamples.", "conclusion"),
+        Paragraph(_lead(result), "conclusion"),
         Grid("Bootstrap", [Column("", "left"), *map(Column, titles)], sections, "Each interval is for its own row."),
     ]
     return Document("Bootstrap", blocks + notes_block(result.notes, full=full))
@@ -36,10 +36,17 @@ def bootstrap_figures(result: Bootstrapped) -> dict[str, Figure]:
 def bootstrap_methods(result: Bootstrapped) -> str:
     options = result.options
     return (
-        f"Intervals are {percent(options.confidence)} {options.interval} bootstrap intervals for the "
+        f"Intervals are {percent(options.confidence)} {options.interval} bootstrap intervals (Efron, 1979) for the "
         f"{result.statistic} of item scores, from {options.resamples:,} resamples of whole clusters, or of items where "
         f"there are none (seed {options.seed}). The percentiles are widened for the number of clusters."
     )
+
+
+def _lead(result: Bootstrapped) -> str:
+    name, row = _by_task(result)[0][1][0]
+    decimals = decimals_for([row.ci_high - row.ci_low], [row.estimate])
+    value, interval = number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)
+    return f"The {result.statistic} of {name}'s item scores on {row.task} is {value.text}, interval {interval.text}."
 
 
 def _by_task(result: Bootstrapped) -> list[tuple[str, list[tuple[str, Any]]]]:

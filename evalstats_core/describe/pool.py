@@ -47,15 +47,15 @@ def pool_figures(result: Pool) -> dict[str, Figure]:
 
 
 def pool_methods(result: Pool) -> str:
-    tests = (
-        "Meier's allowance for estimated weights (fixed effect) and the Hartung-Knapp t interval, never narrower "
-        "than the usual standard error gives (random effects)"
-        if result.options.method == "auto"
-        else "normal intervals"
-    )
+    tests = "Intervals are normal."
+    if result.options.method == "auto":
+        tests = (
+            "The fixed effect allows for estimated weights (Meier's correction), and the random effects use the t "
+            "interval of Hartung and Knapp (2001), with no smaller a standard error than the usual one."
+        )
     return (
-        "Paired differences were pooled across tasks with inverse-variance weights, with a fixed effect and with "
-        f"DerSimonian-Laird random effects, using {tests}. Heterogeneity is given by Cochran's Q and I squared."
+        "Paired differences were pooled across tasks with inverse-variance weights, with a fixed effect and with the "
+        f"random effects of DerSimonian and Laird (1986). {tests} Cochran's Q and I squared give the heterogeneity."
     )
 
 

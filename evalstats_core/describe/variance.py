@@ -66,10 +66,18 @@ def _advice(rows: pd.DataFrame, names: Mapping[str, str]) -> list[Paragraph]:
         f"{number(row.se_double_items, decimals)}."
     )
     if math.isnan(row.var_response):
-        lead = "More clusters buy the most." if row.share_cluster > 0.25 else "More items buy the most."
+        lead = (
+            "To narrow the intervals, add clusters: they hold much of the noise."
+            if row.share_cluster > 0.25
+            else "To narrow the intervals, add items."
+        )
         return [Paragraph(lead, "conclusion"), Paragraph(f"{said} What epochs would buy is unknown without repeats.")]
     close = row.se - row.se_double_epochs > 0.7 * (row.se - row.se_double_items)
-    lead = "More epochs buy nearly as much as more items." if close else "More items buy more than more epochs."
+    lead = (
+        "More epochs would narrow the intervals nearly as much as more items."
+        if close
+        else "More items would narrow the intervals more than more epochs."
+    )
     said += (
         f" Twice the epochs would take it to {number(row.se_double_epochs, decimals)}, and no number of epochs "
         f"below {number(row.se_floor, decimals)}."

@@ -1,5 +1,6 @@
 """JSON records as harnesses write them."""
 
+import io
 import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, TypedDict
@@ -7,8 +8,8 @@ from typing import IO, Any, TypedDict
 import msgspec
 
 from evalstats_core.errors import UnusableLog
+from evalstats_core.files.limits import LONGEST_LINE, MIB, MOST_EMPTY_LINES, check_size
 
-MAX_RECORD_BYTES = 2**30
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 Decoder = Callable[[bytes], Any]
@@ -27,18 +28,18 @@ def decoder(wanted: Any = Any) -> Decoder:
     def decode(data: bytes) -> Any:
         try:
             return partial(data)
-        except msgspec.DecodeError:  # harnesses write bare NaN and lone surrogates, which strict JSON forbids
+        except (
+            msgspec.DecodeError,
+            UnicodeDecodeError,
+        ):  # harnesses write bare NaN and lone surrogates, which strict JSON forbids
             return json.loads(data)
+        except RecursionError:
+            raise UnusableLog("its JSON is nested deeper than the limit of about 1,000 levels") from None
 
     return decode
 
 
 parse_json = decoder()
-
-
-def check_size(size: int, what: str) -> None:
-    if size > MAX_RECORD_BYTES:
-        raise UnusableLog(f"{what} is over the limit of {MAX_RECORD_BYTES // 2**20:,} MiB for one record")
 
 
 def first_byte(head: bytes) -> bytes:
@@ -47,14 +48,29 @@ def first_byte(head: bytes) -> bytes:
 
 def json_lines(stream: IO[bytes], decode: Decoder, damaged: list[int]) -> Iterator[dict[str, Any]]:
     """The objects of a JSON Lines stream. The numbers of the lines that hold none go into `damaged`."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD_BYTES + 1), b""), 1):
-        if len(line) > MAX_RECORD_BYTES:
-            check_size(len(line), f"line {number}")
+    n_empty = 0
+    for number, line in enumerate(_lines(stream), 1):
         try:
             record = decode(line)
-        except ValueError:
+        except ValueError as error:
+            if isinstance(error, UnusableLog):
+                raise
             record = None
         if isinstance(record, dict):
             yield record
-        elif line.strip():
+            continue
+        if line.strip():
             damaged.append(number)
+        if (n_empty := n_empty + 1) > MOST_EMPTY_LINES + number // 2:
+            raise UnusableLog(f"over {MOST_EMPTY_LINES:,} of its lines hold no JSON object")
+
+
+def _lines(stream: IO[bytes]) -> Iterator[bytes]:
+    buffered = io.BufferedReader(stream, 4 * MIB)  # type: ignore[type-var]
+    try:
+        while line := buffered.readline(LONGEST_LINE + 1):
+            check_size(len(line), "one of its lines", LONGEST_LINE)
+            yield line
+    finally:
+        if not stream.closed:
+            buffered.detach()  # the stream stays its owner's to close

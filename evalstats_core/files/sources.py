@@ -13,10 +13,10 @@ from importlib import import_module
 from typing import IO, Any
 
 from evalstats_core.errors import InputError
+from evalstats_core.files.limits import LARGEST_WHOLE, Unpacked
 from evalstats_core.files.secrets import without_credentials
 
 HEAD_BYTES = 65_536
-LARGEST_WHOLE = 2**32  # bytes of a file that is held in memory at once
 STANDARD_INPUT = "-"
 _CODECS = {
     b"\x1f\x8b\x08": "gzip",
@@ -48,6 +48,7 @@ class File:
     named: bool = True
     size: int = 0
     content: bytes | None = field(default=None, repr=False)  # of a pipe, which can be read only once
+    folder: str = ""  # that a relative path starts from, for a worker that runs somewhere else
 
     def __str__(self) -> str:
         return "standard input" if self.path == STANDARD_INPUT else without_credentials(self.path)
@@ -70,18 +71,21 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """What the file holds, unpacked if it is compressed."""
         with self.open_raw() as stream:
-            start = stream.read(8)
+            start, packed_size = stream.read(8), stream.seek(0, os.SEEK_END)
             stream.seek(0)
             codec = next((name for magic, name in _CODECS.items() if start.startswith(magic)), None)
-            with import_module(codec).open(stream) if codec else stream as unpacked:
-                yield unpacked
+            if codec is None:
+                yield stream
+                return
+            with import_module(codec).open(stream) as unpacked:
+                yield io.BufferedReader(Unpacked(unpacked, packed_size))
 
     def open_raw(self) -> IO[bytes]:
         """The bytes as they are stored."""
         if self.content is not None:
             return io.BytesIO(self.content)
         if not is_url(self.path):
-            return open(self.path, "rb")
+            return open(os.path.join(self.folder, self.path), "rb")
         system, path = filesystem(self.path)
         stream: IO[bytes] = system.open(path, "rb", block_size=4 * HEAD_BYTES)
         return stream
@@ -101,11 +105,11 @@ class File:
         raise InputError(f"{self} is over the limit of {LARGEST_WHOLE // 2**30} GiB. Split it, or save it as Parquet.")
 
     def beside(self, name: str) -> "File":
-        return File(self.path[: len(self.path) - len(os.path.basename(self.path))] + name, named=False)
+        return File(self.path[: len(self.path) - len(os.path.basename(self.path))] + name, False, folder=self.folder)
 
     def exists(self) -> bool:
         if not is_url(self.path):
-            return os.path.isfile(self.path)
+            return os.path.isfile(os.path.join(self.folder, self.path))
         system, path = filesystem(self.path)
         return bool(system.isfile(path))
 
@@ -116,7 +120,7 @@ class File:
             system, path = filesystem(folder)
             names = [os.path.basename(name) for name in system.ls(path, detail=False)]
         else:
-            names = os.listdir(folder)
+            names = os.listdir(os.path.join(self.folder, folder))
         return [file for file in map(self.beside, sorted(names)) if file.exists()]
 
 

@@ -123,8 +123,8 @@ def _order(rows: Columns, runs: Sequence[Run]) -> Ints:
         remedy = (
             "If the files are different models, name them with NAME=PATH; if they are reruns, use --runs pool."
             if len(sources) > 1
-            else "Remove the duplicates, or name the column that tells them apart with --column epoch=NAME "
-            "(or model=NAME, task=NAME, metric=NAME)."
+            else "If they are repeated attempts, use --repeats. Otherwise remove them, or name the column that tells "
+            "them apart with --column model=NAME (or task, metric, epoch)."
         )
         raise InputError(
             f"{listing(sources)}: {counted(len(twice), 'duplicate row')}, such as item {item!r} of {model} in "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
@@ -15,7 +15,9 @@ from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, p
 
 Column = Any  # a list, or a numpy array
 
+_BATCH = 256
 _DEEPEST_FIELD = 3
+_MOST_FIELDS = 100
 
 
 @dataclass
@@ -60,6 +62,7 @@ class Run:
         self.fingerprints: Column = []
         self.fields: dict[str, Column] = {}
         self.scores: dict[str, Scores] = {}
+        self._undescribed: list[Mapping[str, object]] = []
 
     def add(
         self,
@@ -75,12 +78,12 @@ class Run:
         self.items.append(as_text(item))
         self.epochs.append(epoch)
         self.fingerprints.append(fingerprint)
-        if metadata:
-            self._describe(response, metadata, "", 1)
-            for name in self.wanted:
-                self._set_field(name, response, as_key(look_up(metadata, name), exact=True))
-        for metric, value in (scores or {}).items():
-            self.score(response, metric, value)
+        self._undescribed.append(metadata or {})
+        if len(self._undescribed) >= _BATCH:
+            self._describe()
+        if scores:
+            for metric, value in scores.items():
+                self.score(response, metric, value)
         return response
 
     def score(self, response: int, metric: str, value: object) -> None:
@@ -102,27 +105,42 @@ class Run:
     def source(self) -> str:
         return self.info.sources[0] if self.info.sources else "the data"
 
-    def _describe(self, response: int, metadata: Mapping[str, object], prefix: str, depth: int) -> None:
-        """Keep a cheap trace of each field that nobody asked for, to notice one that groups the items."""
-        for key, value in metadata.items():
-            name = f"{prefix}{key}"
-            if isinstance(value, str):
-                value = value if len(value) <= LONGEST_KEY else crc32(value.encode(errors="replace"))
-            elif not isinstance(value, int):
-                if isinstance(value, dict) and depth < _DEEPEST_FIELD and len(value) <= 20:
-                    self._describe(response, value, f"{name}.", depth + 1)
-                value = None
-            if name not in self.wanted:
-                self._set_field(name, response, value)
+    def finish(self) -> None:
+        """Completes `fields`, and checks the types of what a log supplied. The core calls it on each run."""
+        self._describe()
+        info = self.info
+        if not isinstance(info.model, str) or not isinstance(info.task, str):
+            raise TypeError("a model and a task are named by text")
+        if isinstance(self.epochs, list) and not all(isinstance(n, int) and abs(n) < 2**31 for n in self.epochs):
+            raise TypeError("an epoch is a whole number")
+        self.identity = self.identity and str(self.identity)
 
-    def _set_field(self, name: str, response: int, value: object) -> None:
-        column = self.fields.get(name)
-        if column is None:
-            column = self.fields[name] = []
-        if value is not None:
-            if len(column) < response:
-                column.extend([None] * (response - len(column)))
-            column.append(value)
+    def _describe(self) -> None:
+        """Turns a batch of metadata into columns, which is far quicker than one response at a time."""
+        batch, self._undescribed = self._undescribed, []
+        if not any(batch):
+            return
+        columns = dict(_traces(batch, "", 1))
+        columns |= {name: [as_key(look_up(one, name), exact=True) for one in batch] for name in self.wanted}
+        start = len(self.items) - len(batch)
+        for name, values in columns.items():
+            column = self.fields.setdefault(name, [])
+            if values.count(None) < len(values):
+                column += [None] * (start - len(column)) + values
+
+
+def _traces(batch: list[Mapping[str, object]], prefix: str, depth: int) -> Iterator[tuple[str, list[object]]]:
+    """A cheap trace of each field that nobody asked for, to notice one that groups the items."""
+    keys = sorted(set().union(*batch), key=str)
+    for key in keys[:_MOST_FIELDS] if depth == 1 or len(keys) <= _MOST_FIELDS else ():
+        values = [one.get(key) for one in batch]
+        yield f"{prefix}{key}", [
+            (v if len(v) <= LONGEST_KEY else crc32(v.encode(errors="replace"))) if type(v) is str
+            else v if isinstance(v, int) else None
+            for v in values
+        ]  # fmt: skip
+        if depth < _DEEPEST_FIELD and dict in map(type, values):
+            yield from _traces([v if isinstance(v, dict) else {} for v in values], f"{prefix}{key}.", depth + 1)
 
 
 def look_up(metadata: Mapping[str, object], path: str) -> object:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
+from unicodedata import normalize
 
 from evalstats_core.files.secrets import scrub
 
@@ -24,10 +25,10 @@ class Missing:
 
 
 def parse_score(value: object, meanings: Mapping[str, float]) -> float | Missing:
-    if isinstance(value, Missing):
-        return value
     if isinstance(value, str):
         return _parse_text(value.strip(), meanings)
+    if isinstance(value, Missing):
+        return value
     if isinstance(value, list | tuple | dict):
         return Missing("not a single number")
     try:
@@ -64,7 +65,7 @@ def as_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = str(value).strip()
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+    return text if text.isascii() else normalize("NFC", text.encode(errors="backslashreplace").decode())
 
 
 def as_key(value: object, *, exact: bool = False) -> str | None:

@@ -1,5 +1,6 @@
 """The two containers of an Inspect log, behind one interface."""
 
+import os
 import re
 import struct
 import sys
@@ -7,11 +8,13 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from typing import IO, Any, Protocol
 
 from evalstats_adapters.inspect.samples import SAMPLE, Sample, summary_may_mislead
 from evalstats_core.errors import UnusableLog
-from evalstats_core.files.records import check_size, decoder, first_byte, parse_json, shape
+from evalstats_core.files.limits import check_size, unpacked_limit
+from evalstats_core.files.records import decoder, first_byte, parse_json, shape
 from evalstats_core.files.sources import File
 
 if sys.version_info >= (3, 14):
@@ -67,6 +70,9 @@ def open_log(file: File) -> Iterator[Log | None]:
             yield log
         else:
             is_log = START in archive.NameToInfo or "header.json" in archive.NameToInfo
+            if is_log:
+                unpacked = sum(member.file_size for member in archive.infolist())
+                check_size(unpacked, "what it unpacks to", unpacked_limit(stream.seek(0, os.SEEK_END)))
             yield ArchiveLog(archive, stream) if is_log else None
 
 
@@ -81,7 +87,7 @@ class JsonLog:
         check_size(file.size, "this JSON log")
         try:
             content = _decode_whole(file.read())
-        except ValueError:
+        except (JSONDecodeError, UnicodeDecodeError):
             if re.match(rb'\W*"(version|status)"', file.head):
                 raise UnusableLog("its JSON is damaged or cut short. Copy it again, or rerun the evaluation") from None
             return None

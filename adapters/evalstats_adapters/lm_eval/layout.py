@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from json import JSONDecodeError
 from typing import Any
 
 from evalstats_core.errors import UnusableLog
-from evalstats_core.files.records import check_size, decoder, first_byte, json_lines, parse_json, shape
+from evalstats_core.files.limits import check_size
+from evalstats_core.files.records import decoder, first_byte, json_lines, parse_json, shape
 from evalstats_core.files.sources import File
 
 Record = dict[str, Any]
@@ -30,7 +32,7 @@ def load_results(file: File) -> Record | None:
     check_size(file.size, "this JSON file")
     try:
         content: Record = parse_json(file.read())
-    except ValueError:
+    except (JSONDecodeError, UnicodeDecodeError):
         if re.match(rb'\W*"results"\s*:\s*\{', file.head):
             raise UnusableLog("its JSON is damaged or cut short. Copy it again, or rerun the evaluation") from None
         return None
@@ -93,5 +95,5 @@ def sample_rows(file: File, metrics: Iterable[str], damaged: list[int]) -> Itera
         return
     try:
         yield from decoder(list[row])(file.read())  # type: ignore[valid-type]
-    except ValueError:
+    except (JSONDecodeError, UnicodeDecodeError):
         damaged.append(1)

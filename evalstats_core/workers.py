@@ -1,0 +1,108 @@
+"""Reads many files: one after another, in processes or threads where that pays, or on the user's executor."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from importlib import import_module
+
+from evalstats_core.errors import InputError
+from evalstats_core.files.secrets import without_credentials
+from evalstats_core.files.sources import File, is_url
+from evalstats_core.options import ReadOptions
+from evalstats_core.reading import Found, read_file
+
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+
+COST_OF_A_FILE = 300_000  # in bytes that take as long to read
+WORTH_PROCESSES = 120_000_000  # about half a second of reading, which is what starting them costs
+MOST_PROCESSES = 8
+REMOTE_THREADS = 16
+MOST_BATCHES = 256
+
+
+def read_files(
+    files: list[File], options: ReadOptions, executor: Executor | None, progress: Progress | None
+) -> list[Found]:
+    """What each file holds. The answer is the same whoever reads them."""
+    if executor or options.scheduler:
+        with _dask(options.scheduler) if options.scheduler else nullcontext(executor) as chosen:
+            return _read_on(chosen, [replace(file, folder=os.getcwd()) for file in files], options, progress)
+    if len(files) > 1 and all(is_url(file.path) for file in files):
+        with ThreadPoolExecutor(REMOTE_THREADS) as threads:
+            return _read_on(threads, files, options, progress)
+    if (n_processes := _processes_worth_starting(files)) > 1:
+        try:
+            with _processes(n_processes) as processes:
+                return _read_on(processes, files, options, progress)
+        except (BrokenExecutor, OSError, RuntimeError):
+            pass  # as in a sandbox, or while the interpreter shuts down
+    return _read_on(None, files, options, progress)
+
+
+def _read_batch(files: list[File], options: ReadOptions) -> list[Found]:
+    return [read_file(file, options) for file in files]
+
+
+def _read_on(
+    executor: Executor | None, files: list[File], options: ReadOptions, progress: Progress | None
+) -> list[Found]:
+    step = len(files) // MOST_BATCHES + 1
+    batches = [files[start : start + step] for start in range(0, len(files), step)]
+    results = (executor.map if executor else map)(_read_batch, batches, [options] * len(batches))
+    if executor:
+        import_module("evalstats_core.table.assemble")  # pandas and scipy load while the workers read
+    found, done, total = [], 0, sum(file.size for file in files)
+    for batch, own in zip(batches, results, strict=True):
+        found += own
+        done += sum(file.size for file in batch)
+        if progress:
+            progress(done, total)
+    return found
+
+
+def _processes_worth_starting(files: list[File]) -> int:
+    costs = [COST_OF_A_FILE + file.size for file in files]
+    if sum(costs) - max(costs, default=0) < WORTH_PROCESSES / 2 or multiprocessing.current_process().daemon:
+        return 1
+    if any(is_url(file.path) or file.content is not None for file in files):
+        return 1
+
+    from loky import cpu_count
+
+    return min(int(cpu_count()), len(files), MOST_PROCESSES)
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    # loky neither forks a threaded program nor runs the user's script again, as the standard library would.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=_leave_ctrl_c_to_the_parent, env={"OPENBLAS_NUM_THREADS": "1"})
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(kill_workers=True)
+        raise
+    pool.shutdown(wait=False)
+
+
+def _leave_ctrl_c_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _dask(address: str) -> Iterator[Executor | None]:
+    try:
+        from distributed import Client
+
+        client = Client(address, set_as_default=False, timeout=10)
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install eval-stats with its 'dask' extra.") from None
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {without_credentials(address)}. Check the address.") from None
+    with client:
+        yield client.get_executor(pure=False)  # a file may have changed since it was last read
