@@ -1,5 +1,7 @@
 """The report on a run, in the company of its baseline or of earlier runs."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace

@@ -1,0 +1,102 @@
+"""What the Inspect hook costs. Usage: python tests/benchmarks/hook.py [SCRATCH_FOLDER]
+
+The real Inspect writes one log of 5,000 simulated samples. The 1,000 older logs are copies of it with other
+headers, all of the same task, which is the slowest case. To save disk space, they are 50 distinct files with
+20 hard links each. Times are CPU seconds in a fresh process, the least of five.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile
+
+N_SAMPLES, N_MODELS, N_NAMES = 5_000, 50, 20
+
+EVALUATE = """
+import inspect_ai, random
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import accuracy, match, stderr
+from inspect_ai.solver import solver
+
+@solver
+def scripted():
+    async def solve(state, generate):
+        state.output.completion = "yes" if random.Random(state.sample_id).random() < 0.6 else "no"
+        return state
+    return solve
+
+samples = [Sample(f"Question {{i}}. " * 80, target="yes", metadata={{"passage": i // 5}}) for i in range({n})]
+task = inspect_ai.Task(samples, solver=scripted(), scorer=match(), metrics=[accuracy(), stderr(cluster="passage")])
+start = time.process_time()
+inspect_ai.eval(task, model="mockllm/new", log_dir={folder!r}, display="none", log_realtime=False)
+"""
+START_UP = """
+import inspect_ai, inspect_ai.hooks
+start = time.process_time()
+import evalstats_plugins.inspect
+"""
+AT_THE_END = """
+import inspect_ai, evalstats_plugins.inspect.hook as hook, evalstats_plugins.after_run.finish as finish
+finish.ENDINGS = {endings}
+start = time.process_time()
+hook._finish([{log!r}])
+"""
+
+
+def seconds(code, repeats=5, **environment):
+    script = f"import time\n{code}\nprint(time.process_time() - start)"
+    times = []
+    for _ in range(repeats):
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True, check=True
+        )
+        assert "eval-stats: " not in done.stderr, done.stderr
+        times.append(float(done.stdout.split()[-1]))
+    return min(times)
+
+
+def copy_as(log, path, model):
+    shutil.copy(log, path)
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_ZSTANDARD) as archive:
+        header = json.loads(archive.read("header.json"))
+        header["eval"] |= {"model": model, "task_id": model, "created": "2020-01-01T00:00:00+00:00"}
+        archive.filelist.remove(archive.NameToInfo.pop("header.json"))
+        archive.writestr("header.json", json.dumps(header))
+
+
+def add_older_logs(log):
+    for model in range(N_MODELS):
+        first, *others = (log.with_name(f"2020-01-01T00-00-00_task_{model}-{n}.eval") for n in range(N_NAMES))
+        copy_as(log, first, f"mockllm/old{model}")
+        for other in others:
+            os.link(first, other)
+
+
+def at_the_end(log, label):
+    for endings in ((".md", ".json", ".html"), (".md", ".json")):
+        print(f"{label}, saving {' '.join(endings)}: {seconds(AT_THE_END.format(log=str(log), endings=endings)):.2f} s")
+
+
+def main(scratch):
+    print(f"start-up: {1000 * seconds(START_UP):.1f} ms")
+    folder = Path(scratch, "logs")
+    without = seconds(EVALUATE.format(n=N_SAMPLES, folder=str(folder)), 1, EVAL_STATS="off")
+    with_hook = seconds(EVALUATE.format(n=N_SAMPLES, folder=str(Path(scratch, "hooked"))), 1)
+    print(f"a whole run of {N_SAMPLES:,} samples, once each: {without:.1f} s off, {with_hook:.1f} s on")
+    (log,) = folder.glob("*.eval")
+    at_the_end(log, "end of the run, alone")
+    add_older_logs(log)
+    at_the_end(log, f"end of the run, among {N_MODELS * N_NAMES:,} logs")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(dir=sys.argv[1] if len(sys.argv) > 1 else None) as scratch:
+        main(scratch)
