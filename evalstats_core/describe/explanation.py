@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from evalstats_core.describe.methods import DIFFERENCE_METHODS
 from evalstats_core.errors import counted, listing
 from evalstats_core.render.numbers import decimals_for, interval_cell, number, percent, roughly
 
@@ -45,15 +46,11 @@ _CORRECTIONS = {
         "the chance of a false release, but not of a false claim in one row",
     ),
 }
-_METHODS = {
-    "tango": "Tango's score test for paired pass/fail scores, which assumes independent items",
-    "guarded-t": "a paired t test on the CR2 variance with a small-sample guard, which assumes independent clusters",
-    "cr2": "a paired t test on the CR2 variance, which assumes independent clusters and a near-normal mean",
-    "sign-flip": (
-        "sign flips of clusters, which assume that the two models are exchangeable if neither is better (the interval "
-        "and the opposite test are the default ones)"
-    ),
+_METHODS = DIFFERENCE_METHODS | {
+    "sign-flip": "sign flips of clusters, which take the two models to be exchangeable if neither is better (with the "
+    "default interval and opposite test)"
 }
+_CITED = {"holm": " (Holm, 1979)", "bh": " (Benjamini and Hochberg, 1995)"}
 
 
 def correction_name(plan: Plan) -> str:
@@ -84,7 +81,7 @@ def endpoint_words(row: Any) -> str:
 
 
 def explain(decision: Decision, name: str) -> Iterator[str]:
-    row: Any = next(decision.decisions[decision.decisions["id"] == name].itertuples())
+    row = decision.rows[name]
     if row.margin:
         claim = f"is worse than {row.baseline} by less than {row.margin:g}"
     else:
@@ -150,11 +147,13 @@ def _p(p: float) -> str:
 def release_methods(decision: Decision) -> str:
     plan = decision.plan
     name, _, controls = _CORRECTIONS[plan.correction]
+    name += _CITED.get(plan.correction, "")
     tests = "; ".join(_METHODS.get(method, method) for method in sorted(decision.decisions["method"].dropna().unique()))
     rule = {"exclude": "were left out", "worst": "counted as the worst score", "block": "were not allowed"}
     said = [
         "Each effect is the candidate's score minus the baseline's, on the items that both have.",
-        f"Tests: {tests or 'none'}.",
+        f"Tests use {tests}. Each assumes independent items, or independent clusters where there are any."
+        * bool(tests),
         f"Each p is one-sided, for its claim{', and doubled' * (plan.sides == 2)}.",
         f"The family of {len(plan.family):,} has {name} at alpha {plan.alpha:g}, which controls {controls}.",
         f"Alpha is split among {len(plan.looks)} looks by the {plan.spending} function." * (len(plan.looks) > 1),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -94,12 +95,14 @@ def _decision_grid(decision: Decision) -> Grid:
     plan, rows = decision.plan, decision.decisions
     names = short_names({*rows["model"], *rows["baseline"]})
     columns = [Column("", "left"), *map(Column, ("n", "effect", f"{interval_level(decision)} interval", "p", "adj. p"))]
-    pairs = {(row.model, row.baseline): f"{names[row.model]} vs {names[row.baseline]}" for row in rows.itertuples()}
+
     sections = []
     for role, own in rows.groupby("role"):
-        title = f"{str(role).capitalize()}{': ' + next(iter(pairs.values())) if len(pairs) == 1 else ''}"
+        pairs = [f"{names[model]} vs {names[baseline]}" for model, baseline in own[["model", "baseline"]].to_numpy()]
+        several = len(set(pairs)) > 1
+        title = str(role).capitalize() + f": {pairs[0]}" * (not several)
         title += " (not corrected; cannot approve)" * (role == "exploratory")
-        shown = [_row(row, decision, pairs[row.model, row.baseline] * (len(pairs) > 1)) for row in own.itertuples()]
+        shown = [_row(row, decision, pair * several) for row, pair in zip(own.itertuples(), pairs, strict=True)]
         sections.append(Section(title, shown))
     caption = (
         f"Each p tests its row's claim, with {correction_name(plan)} for the family of {len(plan.family):,} at alpha "
@@ -143,15 +146,15 @@ def _reading(row: Any) -> Iterator[str]:
 
 
 def _missing_grid(decision: Decision) -> Grid:
-    counts, sections = decision.missing, []
-    for row in decision.decisions[decision.decisions["id"].isin(counts["id"])].itertuples():
-        own: Any = row
+    why, sections = defaultdict(list), []
+    for one in decision.missing.itertuples():
+        why[one.id].append(f"{one.role} {one.n:,} ({one.reason})")
+    for own in (row for name, row in decision.rows.items() if name in why):
         decimals, alpha = row_decimals(own), decision.findings.alpha
         cells: list[Cell | str] = [own.id]
         for estimate, p in ((own.worst_estimate, own.worst_p_adjusted), (own.best_estimate, own.best_p_adjusted)):
             cells += [number_cell(estimate, decimals, signed=True), p_cell(p, alpha)]
-        why = (f"{one.role} {one.n:,} ({one.reason})" for one in counts[counts["id"] == own.id].itertuples())
-        sections.append(Row(cells, listing(why, 6)))
+        sections.append(Row(cells, listing(why[own.id], 6)))
     columns = [Column("", "left"), *map(Column, ("worst effect", "adj. p", "best effect", "adj. p"))]
     caption = "A claim must also hold if each score that one model lacks goes against the candidate."
     return Grid("Missing scores", columns, [Section("", sections)], caption)
@@ -165,7 +168,7 @@ def _next_step(decision: Decision) -> str:
         return f"Go on to look {findings.look + 1}, at {percent(decision.plan.looks[findings.look])} of the items."
     if "missing-scores" in reasons:
         return 'Score the missing items, then gate again with --rerun "REASON".'
-    return "That was the plan's last look. To try again, revise its items and freeze it; fresh items keep alpha exact."
+    return "That was the plan's last look. To try again, revise the plan and freeze it, and prefer fresh items."
 
 
 def _record(decision: Decision, *, full: bool) -> Iterator[str]:
@@ -205,7 +208,9 @@ def effects_figure(decision: Decision) -> Forest:
             f"{metric}: {kind}" + " (lower is better)" * (direction == -1) + " (exploratory)" * (role != "confirmatory")
         )
         facets.append(Facet(title, [_point(row) for row in own.itertuples()], 0.0, [bar] if bar else []))
-    return Forest("Release gate", f"candidate minus baseline, with {interval_level(decision)} intervals", facets)
+    axis = f"candidate minus baseline, with {interval_level(decision)} intervals"
+    caption = "Dashed lines are margins and thresholds. Each interval is for its own row; the action allows for all."
+    return Forest(f"Release gate: {decision.outcome}", axis, facets, caption=caption)
 
 
 def _point(row: Any) -> Point:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from evalstats_core.describe.explanation import correction_name, release_rule
@@ -43,11 +44,14 @@ def describe_plan(summary: PlanSummary, ledger: str, *, full: bool) -> Document:
     if revision and revision.changes and summary.is_new:
         blocks.append(Paragraph(f"Changes: {listing(revision.changes, 1000 if full else 6)}."))
     claims = plan.claims
-    rows = [Row([c.id, _claim(c), count_cell(c.items), c.role]) for c in claims[: None if full else MOST_ROWS]]
+    shown, rows = claims[: None if full else MOST_ROWS], defaultdict(list)
+    for claim in shown:
+        cells: list[Cell | str] = [claim.id, _claim(claim), count_cell(claim.items), claim.role]
+        rows[f"{claim.candidate} vs {claim.baseline}"].append(Row(cells))
     columns = [Column("", "left"), Column("claim", "left"), Column("items"), Column("role", "left")]
-    caption = f"{len(claims) - len(rows):,} more: --full shows all. " * (len(claims) > len(rows))
+    caption = f"{len(claims) - len(shown):,} more: --full shows all. " * (len(claims) > len(shown))
     caption += f"Alpha is {plan.alpha:g}, with {correction_name(plan)}. {release_rule(plan)}"
-    blocks.append(Grid("Hypotheses", columns, [Section(f"{plan.candidate} vs {plan.baseline}", rows)], caption))
+    blocks.append(Grid("Hypotheses", columns, [Section(*section) for section in rows.items()], caption))
     return Document("Release plan", blocks + notes_block(summary.notes, full=full))
 
 

@@ -10,7 +10,7 @@ from evalstats_core.analysis.comparisons import is_significant
 from evalstats_core.release import blockers, missing
 from evalstats_core.release.blockers import Blocker
 from evalstats_core.release.evidence import Evidence, gather
-from evalstats_core.release.measures import Measure, Measurer
+from evalstats_core.release.measures import Measure, Measurer, intervals
 from evalstats_core.release.pairs import Pairs
 from evalstats_core.release.plan import Plan
 from evalstats_core.release.rules import Rules, is_worthwhile
@@ -96,6 +96,10 @@ class Assessment:
             own = blockers.of_claim(self.found[claim.id], self.plan, planned, n_missing)
             found += [Blocker(code, cause, claim.id) for code, cause in own]
         return found
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return intervals([measure for measure in self.planned.measures if measure], self.alpha)
 
     def _extreme(self, *, worst: bool) -> Scenario:
         measures = list(self.planned.measures)

@@ -70,7 +70,7 @@ def _grader(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
 def of_history(run: GateRun, earlier: Sequence[GateRun]) -> Iterator[Blocker]:
     """Each planned look can be taken once. Trying again until a gate passes would pass anything in the end."""
     same_look = (run.plan_sha256, run.look, run.candidates)
-    taken = [e for e in earlier if e.counted and not e.rerun and (e.plan_sha256, e.look, e.candidates) == same_look]
+    taken = [e for e in earlier if e.counted and (e.plan_sha256, e.look, e.candidates) == same_look]
     if not taken:
         return
     said = f"This look was already taken on {taken[0].at[:10]}, with other scores (outcome: {taken[0].outcome})."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -17,6 +18,7 @@ from evalstats_core.notes import Note, by_importance
 from evalstats_core.release import blockers, digests
 from evalstats_core.release.assessment import Assessment
 from evalstats_core.release.blockers import Blocker
+from evalstats_core.release.evidence import NO_FLAGS, names_a_flag
 from evalstats_core.release.graders import grader_of
 from evalstats_core.release.ledger import GateRun, Revision, now
 from evalstats_core.release.plan import Plan
@@ -81,6 +83,11 @@ class Decision(Result):
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.outcome]
+
+    @cached_property
+    def rows(self) -> dict[str, Any]:
+        """The rows of `decisions`, by id."""
+        return {str(row.id): row for row in self.decisions.itertuples()}
 
     def __bool__(self) -> bool:
         return self.outcome == PASS
@@ -196,10 +203,12 @@ def _notes(assessed: Assessment, rows: pd.DataFrame) -> Iterator[Note]:
         yield Note("replication", message)
     if not assessed.evidence:
         return
+    if (rows["se"] == 0).all() and (rows["estimate"] == 0).all():
+        yield Note("identical", "The two models have the same score on every item. Check that they are two models.")
     study = next(iter(assessed.evidence.values())).study
     used = {(p.task, p.label) for own in assessed.evidence.values() for p in own.endpoint.panels}
     scores = score_frame(study, [task for task in study.tasks if (task.task, task.metric) in used])
     for note in (*study.table.notes, *cautions.score_notes(study, scores), *cautions.settings_notes(study, rows)):
         about_these = note.task in (None, *study.table.tasks) and note.model in (None, *study.models)
         if about_these and note.code not in ("unreadable", "incomplete", "suite", "harness-se", "columns"):
-            yield note
+            yield from (note, Note("flags", NO_FLAGS)) if names_a_flag(note.message) else (note,)

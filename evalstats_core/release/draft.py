@@ -1,5 +1,6 @@
 """Drafts a plan from what the logs hold: their models, tasks, items and graders, and never their scores."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -105,6 +106,10 @@ class _Drafter:
             yield Note(
                 "no-candidate", f"The logs have no {self.options.candidate!r} yet, only {known}. Check the name."
             )
+        if lone := [e.task for e in self.study.main if len(set(e.ran(np.array(self.models)))) > 1]:
+            yield Note(
+                "not-compared", f"Only one model has run {listing(lone)}. Run the other, or drop the hypothesis."
+            )
         if self.options.margin is None and (unknown := [e.task for e in self.study.main if not _looks_like_a_rate(e)]):
             yield Note("margin", f"The scores of {listing(unknown)} are not from 0 to 1. Check the margin's units.")
         shown = ("unreadable", "incomplete", "metric-left-out", "possible-cluster", "cluster-field")
@@ -149,8 +154,9 @@ class _Drafter:
         options, columns = self.options, dict[str, list[str]]()
         for role, name in options.columns:
             columns.setdefault(role, []).append(name)
-        given = {"map": options.meanings, "range": options.ranges, "column": columns}
-        given |= {name: getattr(options, name) for name in ("runs", "pair_on", "reduce")}
+        meanings = {text: "missing" if math.isnan(value) else value for text, value in options.meanings.items()}
+        given = {name: getattr(options, name) for name in Reading.model_fields}
+        given |= {"map": meanings, "range": options.ranges, "column": columns}
         return Reading.model_validate(given).model_dump(mode="json", exclude_defaults=True)
 
 

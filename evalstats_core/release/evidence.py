@@ -1,5 +1,6 @@
 """Finds the scores that each hypothesis of a plan is about."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +20,12 @@ from evalstats_core.stats.arrays import Ints
 from evalstats_core.table.model import RunInfo, Table
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.selection import choose, is_metric, is_model, task_names
+
+NO_FLAGS = "With a plan, such flags are its keys: under [reading], or cluster in a hypothesis."
+
+
+def names_a_flag(message: str) -> bool:
+    return bool(re.search(r"(?<!\S)--[a-z]", message))
 
 
 class Absent(Exception):
@@ -73,7 +80,10 @@ def load_for(plan: Plan, sources: Sequence[Any], progress: Progress | None = Non
         fields = {claim.slice_rule[0] for claim in claims if claim.slice} | {plan.grader_field}
         rules = {f"{t}={','.join(c.cluster_fields) or 'none'}" for c in clustered if c.cluster for t in c.task}
         keep, cluster = sorted(filter(None, fields)), sorted(rules) or None
-        return load(*sources, progress=progress, keep=keep, cluster=cluster, **reading)
+        try:
+            return load(*sources, progress=progress, keep=keep, cluster=cluster, **reading)
+        except InputError as error:
+            raise InputError(f"{error} {NO_FLAGS}" if names_a_flag(str(error)) else str(error)) from None
 
     if any(claim.cluster or claim.slice for claim in plan.claims):
         with suppress(InputError):
@@ -148,7 +158,7 @@ def _endpoint(task: str, claim: Claim, study: Study) -> Endpoint:
     known = [*study.tasks, *study.groups.values()]
     of_task = [e for e in known if e.task == task] or [e for e in known if e.task.rpartition("/")[2] == task]
     if not of_task:
-        raise Absent(f"the two models have no scores for all of {task}")
+        raise Absent(f"the logs lack {task}, or a part of it, for these models")
     metric = claim.metric or "all"
     found = [e for e in of_task if e.panels[0].name == metric]
     found = found or [e for e in of_task if is_metric(e.panels[0].name, metric)]

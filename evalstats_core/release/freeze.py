@@ -97,8 +97,8 @@ def warnings(plan: Plan) -> tuple[Note, ...]:
         notes.append(Note("coarse-test", f'{message} Plan more items or fewer hypotheses, or use test = "auto".'))
     if small:
         message = (
-            f"Expect an inconclusive gate. If equally good models disagree on a tenth of independent pass/fail items, "
-            f"the margin needs more items in {listing(small)}. Plan more, or a wider margin."
+            "An equally good candidate will probably be inconclusive. If the models disagree on a tenth of independent "
+            f"pass/fail items, the margin needs more of them in {listing(small)}. Plan more, or a wider margin."
         )
         notes.append(Note("underpowered", message))
     return tuple(notes)

@@ -1,11 +1,12 @@
 """Each hypothesis's effect and p-values, from the same contrasts as a report's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from evalstats_core.analysis.comparisons import gains, pivot_of
+from evalstats_core.analysis.comparisons import design_of, gains, pivot_of
 from evalstats_core.analysis.contrasts import Contrasts
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.hypotheses import Hypothesis
@@ -14,7 +15,7 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.release.evidence import Evidence
 from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
-from evalstats_core.stats.power import USUAL_POWER, Design
+from evalstats_core.stats.power import USUAL_POWER
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,13 @@ class Measure:
         """For its opposite: a loss beyond the margin, or a gain short of the threshold."""
         return self._tested(Hypothesis("worse", self.claim.margin - self.claim.threshold))
 
-    def interval(self, alpha: float) -> tuple[float, float]:
-        """At the level that agrees with a test at `alpha`."""
-        low, high = (float(limit[0]) for limit in pivot_of(self.row).interval(2 * alpha / self.sides))
+    def within_range(self, low: float, high: float) -> tuple[float, float]:
         span = self.endpoint.span if self.endpoint.bounds and self.claim.test != "t" else np.inf
         return (max(low, -span), min(high, span)) if low < high else (np.nan, np.nan)
 
     def items_to_show(self, distance: float, level: float) -> float:
         """How many items would show a gain this far from a boundary, at the usual power."""
-        design = Design(*(self.row[name] for name in ("variance", "guard", "df")))
+        design = design_of(self.row)
         effect = np.array([distance if distance > 1e-9 * self.endpoint.span else 0.0])
         return float(np.ceil(design.growth_needed(effect, level / self.sides, USUAL_POWER)[0] * self["n_items"]))
 
@@ -64,6 +63,15 @@ class Measure:
 
     def _reported(self, one_sided: float) -> float:
         return np.nan if np.isnan(self["variance"]) else float(np.minimum(self.sides * one_sided, 1))
+
+
+def intervals(measures: Sequence[Measure], alpha: float) -> dict[str, tuple[float, float]]:
+    """By id, at the level that agrees with a test at `alpha`."""
+    if not measures:
+        return {}
+    rows = {name: np.concatenate([measure.row[name] for measure in measures]) for name in measures[0].row}
+    limits = zip(measures, *pivot_of(rows).interval(2 * alpha / measures[0].sides), strict=True)
+    return {measure.claim.id: measure.within_range(low, high) for measure, low, high in limits}
 
 
 class Measurer:

@@ -41,13 +41,10 @@ class Pairs:
     @cached_property
     def marks(self) -> set[str]:
         """Short digests of the items that sort first. Two runs that have many items in common share some."""
-        first = (
-            (key, rows["task"].iloc[0])
-            for rows in self.frames
-            for key in heapq.nsmallest(
-                MARKS, rows["fingerprint"].mask(rows["fingerprint"] == "", rows["item"]).tolist()
-            )
-        )
+        first = []
+        for rows in self.frames:
+            tasks, ids, contents = (rows[key].to_numpy() for key in ("task", "item", "fingerprint"))
+            first += [(key, tasks[0]) for key in heapq.nsmallest(MARKS, np.where(contents == "", ids, contents))]
         return {digests.of_value(item)[:10] for item in heapq.nsmallest(MARKS, first)}
 
     @property
@@ -84,5 +81,5 @@ class Pairs:
 
 
 def _texts(frame: pd.DataFrame, name: str, rows: Ints) -> "pd.Series[str]":
-    column = frame[name].iloc[rows].to_numpy(dtype=object, na_value="") if name in frame else [""] * len(rows)
+    column = frame[name].array[rows].to_numpy(dtype=object, na_value="") if name in frame else np.full(len(rows), "")
     return pd.Series(column, dtype=object)

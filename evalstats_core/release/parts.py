@@ -27,13 +27,19 @@ def _several(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
 
 
+def _unquoted(value: Any) -> Any:
+    if not isinstance(value, str) or not re.fullmatch(r"-?\d+(\.\d+)?", value.strip()):
+        return value
+    return float(value) if "." in value else int(value)
+
+
 def _setting(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
 Word = BeforeValidator(_word)
-Number = Annotated[float, Strict()]
-Count = Annotated[int, Strict()]
+Number = Annotated[float, Strict(), BeforeValidator(_unquoted)]
+Count = Annotated[int, Strict(), BeforeValidator(_unquoted)]
 Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_several)]
 Text = Annotated[str, BeforeValidator(str)]  # a bare date is text too
@@ -108,9 +114,15 @@ class Reading(Part):
     runs: Annotated[Literal["latest", "pool"], Word] = "latest"
     pair_on: Annotated[Literal["content", "id"], Word] = "content"
     reduce: str = "mean"
-    map: dict[str, Number] = {}
+    map: dict[str, Annotated[Number | Literal["missing"], Field(union_mode="left_to_right")]] = {}
     range: dict[str, tuple[Number, Number]] = {}
     column: dict[str, Names] = {}
+    wide: bool = False
+    repeats: bool = False
+    sheet: Names = ()
+    metadata: Names = ()
+    split: Name = "test"
+    instances: Name | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

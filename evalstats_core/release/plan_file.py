@@ -28,9 +28,9 @@ _EXAMPLES = {
     "items": "the number of items that will be run, as items = 500",
 }
 _WANTED = {
-    "float_type": "a number, with a point and without quotes or %, such as 0.05",
+    "float_type": "a number, with a point and no %, such as 0.05",
     "finite_number": "a finite number",
-    "int_type": "a whole number without quotes or commas",
+    "int_type": "a whole number without commas",
     "string_type": "text in quotes",
     "string_too_short": "filled in",
     "too_short": "a list that is not empty",
@@ -66,6 +66,8 @@ def _syntax_advice(text: str, cause: str) -> str:
         return "Give each key once, and start each hypothesis with [[hypothesis]]."
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return 'That line has curly quotes: type straight ones (").'
+    if line.startswith("```"):
+        return "Remove the Markdown fence around the plan."
     if "\0" in text:
         return "Save it as UTF-8."
     if odd := re.search(r"[^\t -~]", line.partition("#")[0]):

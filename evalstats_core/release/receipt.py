@@ -35,7 +35,7 @@ class Exhibits:
 
     files: list[dict[str, str]]
     scores: dict[str, str]  # the digest of each hypothesis's paired scores
-    pairs: pd.DataFrame
+
     pairs_csv: bytes
 
     @classmethod
@@ -44,11 +44,12 @@ class Exhibits:
         files = sorted((file.name, _sha256(file)) for file in map(File, sources) if file.exists())
         pieces = [rows for own in assessed.pairs.values() for rows in own.frames]
         rows = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=list(pairs.COLUMNS))
+        # As categories, each distinct value is guarded and formatted once.
+        rows = rows.astype("category").apply(lambda column: column.cat.rename_categories(str))
         return cls(
             files=[{"name": name, "sha256": sha256} for name, sha256 in files],
             scores={name: own.sha256 for name, own in assessed.pairs.items()},
-            pairs=rows,
-            pairs_csv=_encoded(render_csv(rows.astype(dict.fromkeys(("hypothesis", *pairs.KEYS), "category")))),
+            pairs_csv=_encoded(render_csv(rows)),
         )
 
 
@@ -123,5 +124,5 @@ def _encoded(text: str) -> bytes:
 
 
 def _sha256(file: File) -> str:
-    with file.open() as stream:
+    with file.open_raw() as stream:
         return hashlib.file_digest(cast(BufferedReader, stream), "sha256").hexdigest()

@@ -40,8 +40,8 @@ _ACTIONS = {
 
 
 def as_frame(rows: Sequence[Row]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
-    return frame.astype(dict.fromkeys(NUMBERS, float) | dict.fromkeys(COUNTS, "Int64"))
+    kinds = dict.fromkeys(COLUMNS, "object") | dict.fromkeys(NUMBERS, "float") | dict.fromkeys(COUNTS, "Int64")
+    return pd.DataFrame({name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in kinds.items()})
 
 
 def decision_table(assessed: Assessment, blockers: Sequence[Blocker]) -> pd.DataFrame:
@@ -79,7 +79,7 @@ def _numbers(assessed: Assessment, index: int) -> Row:
     if (measure := planned.measures[index]) is None:
         return {"n_items": 0, "n_clusters": 0, "method": None}
     row: Row = {name: measure[name] for name in ("estimate", "se", "df", "n_items", "n_clusters")}
-    row |= zip(("ci_low", "ci_high"), measure.interval(assessed.alpha), strict=True)
+    row |= zip(("ci_low", "ci_high"), assessed.intervals[measure.claim.id], strict=True)
     row |= {"p": measure.p, "p_adjusted": planned.adjusted[index], "p_against": planned.against[index]}
     for case, scenario in (("worst", assessed.worst), ("best", assessed.best)):
         if (filled := scenario.measures[index]) and assessed.gaps(measure.claim.id):

@@ -1,0 +1,186 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evalstats_core as es
+from known import EXAMPLES
+from release.helpers import blanked, column, frozen, gain, guard, paired, rows_of, said, scores
+
+
+def codes(decision):
+    return decision.outcome, [blocker.code for blocker in decision.findings.blockers]
+
+
+@pytest.mark.parametrize(
+    "absent",
+    [
+        guard("b"),
+        guard("b", cluster="passage"),
+        guard("b", slice="language=fr"),
+        guard("b", task="a", metric="f1"),
+        guard("b", task="a", candidate="other"),
+        guard("b", task=["a", "b"]),
+        guard("b", task="a", slice="language=xx"),
+    ],
+)
+def test_absent_data_stays_in_the_family_and_blocks(tmp_path, absent):
+    decision = es.gate(frozen(tmp_path, gain(), absent, release=["a"]), scores(wins=30, language="de"))
+    assert codes(decision) == ("inconclusive", ["no-data"])
+    assert column(decision, "p_adjusted")["a"] == pytest.approx(2 * column(decision, "p")["a"], rel=1e-9, abs=0)
+    assert column(decision, "items_needed")["b"] == 400
+
+
+def test_a_task_that_one_model_lacks_or_a_run_of_other_tasks_is_no_data(tmp_path):
+    assert codes(es.gate(frozen(tmp_path), scores().query("model == 'old'"), scores("b"))) == (
+        "inconclusive",
+        ["no-data"],
+    )
+    assert codes(es.gate(frozen(tmp_path), scores("b"))) == ("inconclusive", ["no-data"])
+
+
+def test_an_absent_task_does_not_cost_the_others_their_clusters(tmp_path):
+    plan = frozen(tmp_path, guard(cluster="passage"), guard("b", cluster="story"))
+    assert column(es.gate(plan, scores(passage=np.arange(400) // 8)), "n_clusters")["a"] == 50
+
+
+@pytest.mark.parametrize(("keys", "n", "needed"), [({}, 399, 1), ({"epochs": 2}, 400, 400)])
+def test_too_few_items_or_epochs_never_pass(tmp_path, keys, n, needed):
+    decision = es.gate(frozen(tmp_path, guard(**keys)), scores(wins=100, n=n))
+    assert codes(decision) == ("inconclusive", ["too-few-items"])
+    assert column(decision, "items_needed") == {"a": needed}
+
+
+def test_a_margin_in_percent_never_passes(tmp_path):
+    assert codes(es.gate(frozen(tmp_path, guard(margin=2)), scores(losses=200))) == ("inconclusive", ["plan-mismatch"])
+
+
+def test_one_cluster_cannot_be_tested(tmp_path):
+    decision = es.gate(frozen(tmp_path), scores(wins=100, cluster="only"))
+    assert (decision.outcome, column(decision, "reason")) == ("inconclusive", {"a": "untestable"})
+    assert "Too few items, clusters" in said(decision)
+
+
+@pytest.mark.parametrize(("n_lost", "outcome"), [(3, "pass"), (30, "inconclusive")])
+def test_the_candidates_gaps_pass_only_if_they_cannot_matter(tmp_path, n_lost, outcome):
+    decision = es.gate(frozen(tmp_path), blanked(scores(), "new", range(n_lost)))
+    row = decision.decisions.iloc[0]
+    assert (decision.outcome, row["verdict"], row["n_items"]) == (outcome, "non-inferior", 400 - n_lost)
+    assert (row["worst_estimate"], row["best_estimate"]) == (-n_lost / 400, 0)
+
+
+def test_the_baselines_gaps_do_not_count_for_the_candidate(tmp_path):
+    data = blanked(scores(), "old", range(30))
+    decision = es.gate(frozen(tmp_path, gain(), missing="worst"), data)
+    assert column(decision, "estimate") == {"a": 30 / 400}
+    assert (decision.outcome, column(decision, "reason")) == ("inconclusive", {"a": "missing-scores"})
+
+
+def test_gaps_that_could_undo_a_fail_make_it_inconclusive(tmp_path):
+    data = scores(wins=30, losses=32)
+    assert es.gate(frozen(tmp_path), blanked(data, "new", range(30))).outcome == "inconclusive"
+    assert es.gate(frozen(tmp_path / "other", guard(items=370)), data[data["item"] >= "q0030"]).outcome == "fail"
+
+
+def test_the_worst_case_follows_the_direction(tmp_path):
+    data = blanked(paired("a", [0.0] * 400, [0.0] * 400), "new", range(30))
+    assert column(es.gate(frozen(tmp_path, guard(direction="lower")), data), "worst_estimate") == {"a": 30 / 400}
+
+
+@pytest.mark.parametrize(("rule", "outcome"), [("missing", "inconclusive"), ("ignore", "pass")])
+def test_dropped_rows_are_missing_scores(tmp_path, rule, outcome):
+    data = scores(n=440)
+    decision = es.gate(frozen(tmp_path, unmatched=rule), data[~rows_of(data, "new", range(40))])
+    assert decision.outcome == outcome
+    assert decision.missing[["model", "reason", "n"]].values.tolist() == [["new", "not run", 40]]
+
+
+@pytest.mark.parametrize(
+    ("n_lost", "keys", "found"),
+    [(40, {}, []), (41, {}, ["too-many-missing"]), (1, {"missing": "block"}, ["too-many-missing"])],
+)
+def test_gaps_on_both_sides_are_left_out_up_to_a_limit(tmp_path, n_lost, keys, found):
+    data = blanked(blanked(scores(), "new", range(n_lost)), "old", range(n_lost))
+    assert codes(es.gate(frozen(tmp_path, **keys), data)) == ("inconclusive" if found else "pass", found)
+
+
+def test_gaps_are_counted_by_model_and_reason(tmp_path):
+    data = blanked(blanked(scores(), "new", [1, 2]), "old", [3]).astype({"score": object})
+    data.loc[rows_of(data, "new", [4]), "score"] = "timeout"
+    decision = es.gate(frozen(tmp_path), data)
+    assert decision.missing[["model", "reason", "n"]].values.tolist() == [
+        ["new", "no score", 2],
+        ["new", "unknown text: timeout", 1],
+        ["old", "no score", 1],
+    ]
+    assert "missing 3 vs 1" in said(decision)
+
+
+@pytest.fixture
+def logs(tmp_path):
+    """The example's logs from real harnesses, with a drafted plan that passes."""
+    shutil.copytree(EXAMPLES / "logs", tmp_path / "logs")
+    es.Plan.init(tmp_path / "plan.toml", tmp_path / "logs", baseline="small", candidate="large", margin=0.2).freeze()
+    return tmp_path / "logs"
+
+
+def test_a_damaged_log_blocks_even_beside_good_ones(logs):
+    good = next(logs.glob("inspect/*.eval"))
+    good.with_name("newer.eval").write_bytes(good.read_bytes()[:2000])
+    assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["damaged-log"])
+    good.with_name("newer.eval").unlink()
+    assert es.gate(logs.parent / "plan.toml", logs).outcome == "pass"
+
+
+def test_a_log_that_was_cut_short_blocks(logs):
+    samples = next(logs.glob("lm_eval/*large/samples_*"))
+    samples.write_bytes(samples.read_bytes()[:-2000])
+    assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["damaged-log", "no-data"])
+
+
+def test_a_new_version_of_a_task_is_a_changed_grader(logs):
+    for path in logs.glob("lm_eval/*/results_*"):
+        results = json.loads(path.read_text())
+        results["configs"]["spelling"]["metadata"] = {"version": 7}
+        path.write_text(json.dumps(results))
+    assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["grader-changed"])
+
+
+def graded(old, new):
+    table = es.load(scores())
+    for run in table.runs:
+        run.settings = {"scorer.qa.grader": {"old": old, "new": new}[run.model]}
+    return table
+
+
+@pytest.mark.parametrize(
+    ("planned", "old", "new", "passes"),
+    [
+        ("x", "x", "x", True),
+        ("x", "y", "y", False),
+        ("x", "y", "x", False),
+        (None, "x", "y", False),
+        (None, "y", "y", True),
+    ],
+)
+def test_the_grader_must_be_the_plans_and_the_same_for_both(tmp_path, planned, old, new, passes):
+    claim = guard(grader={"scorer.qa.grader": planned}) if planned else guard()
+    assert bool(es.gate(frozen(tmp_path, claim), graded(old, new))) == passes
+
+
+def test_a_tables_column_can_name_the_grader(tmp_path):
+    plan = es.Plan.init(tmp_path / "p.toml", scores(judge="v1"), baseline="old", candidate="new", grader_field="judge")
+    plan.freeze()
+    assert codes(es.gate(plan, scores(judge=["v1"] * 399 + ["v2"]))) == ("inconclusive", ["grader-changed"])
+    assert es.gate(plan, scores(judge="v1"))
+
+
+def test_the_order_of_rows_and_other_models_change_nothing(tmp_path):
+    rng = np.random.default_rng(1)
+    data = paired("b", *rng.random((2, 400)))
+    others = pd.concat([scores("a"), paired("b", *rng.random((2, 500))).replace({"old": "x", "new": "y"})])
+    plan = frozen(tmp_path, gain("b"), test="sign-flip", resamples=199)
+    first, second = es.gate(plan, data), es.gate(plan, pd.concat([others, data]).sample(frac=1, random_state=0))
+    assert first.render("json") == second.render("json")
