@@ -1,16 +1,20 @@
 """What a table holds, so that a user can check how the input was read."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.errors import counted
+from evalstats_core.errors import counted, listing
+from evalstats_core.notes import Note, by_importance
 from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
 from evalstats_core.render.numbers import count_cell, short_names
 from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Floats
+from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.model import Table
-from evalstats_core.table.panel import panels
+from evalstats_core.table.panel import Panel, panels
 
 MOST_ROWS = 30
 COUNTS = {"n_items": "items", "n_epochs": "epochs", "n_clusters": "clusters", "n_missing": "missing"}
@@ -18,49 +22,68 @@ COUNTS = {"n_items": "items", "n_epochs": "epochs", "n_clusters": "clusters", "n
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Contents(Result):
+    """`n_epochs` is the most that any item has. `low` and `high` are the extremes of the scores."""
+
     rows: pd.DataFrame
     summary: str
+    clusters: dict[str, str]
 
     def lists(self) -> dict[str, pd.DataFrame]:
         return {"contents": self.rows}
 
     def document(self, *, full: bool = False) -> Document:
-        shown, names = (
-            self.rows if full else self.rows.head(MOST_ROWS),
-            short_names(self.rows["model"].unique()),
-        )
+        shown, names = self.rows if full else self.rows.head(MOST_ROWS), short_names(self.rows["model"].unique())
         sections = [
             Section(
-                f"{task}: {metric}",
-                [Row([names[m], *map(count_cell, own)]) for m, *own in rows[["model", *COUNTS]].values],
+                f"{task}: {metric}" + (f" (clustered by {self.clusters[task]})" if task in self.clusters else ""),
+                [_row(names[row["model"]], row, task in self.clusters) for row in rows.to_dict("records")],
             )
             for (task, metric), rows in shown.groupby(["task", "metric"], sort=False)
         ]
         hidden = len(self.rows) - len(shown)
         caption = f"{counted(hidden, 'more row')}: --full shows all." * bool(hidden)
-        grid = Grid("Contents", [Column("", "left"), *map(Column, COUNTS.values())], sections, caption)
-        blocks: list[Block] = [Paragraph(self.summary, "conclusion"), grid]
+        columns = [Column("", "left"), *map(Column, [*COUNTS.values(), "scores"])]
+        blocks: list[Block] = [Paragraph(self.summary, "conclusion"), Grid("Contents", columns, sections, caption)]
         return Document("Table contents", blocks + notes_block(self.notes, full=full))
 
 
-def contents(table: Table, *, written_to: str) -> Contents:
+def _row(name: str, row: dict[Any, Any], is_clustered: bool) -> Row:
+    items, epochs, clusters, missing = (count_cell(row[key]) for key in COUNTS)
+    span = "-" if np.isnan(row["low"]) else f"{row['low']:.3g} to {row['high']:.3g}"
+    return Row([name, items, epochs, clusters if is_clustered else "-", missing, span])
+
+
+def contents(table: Table, *, written_to: str | None = None) -> Contents:
     rows = []
     for panel in panels(table):
-        responses = panel.per_item(panel.responses.counts)
-        counts = np.stack(
-            [
-                (responses > 0).sum(-1),
-                responses.max(-1),
-                (panel.clusters.sums(responses) > 0).sum(-1),
-                panel.n_missing,
-            ]
-        )
+        figures = _figures(panel)
         ran = ((model, row) for model, row in zip(table.models, panel.row_of, strict=True) if row >= 0)
-        rows += [(model, panel.task, panel.name, *counts[:, row].astype(int)) for model, row in ran]
+        rows += [(model, panel.task, panel.name, *figures[:, row]) for model, row in ran]
+    frame = pd.DataFrame(rows, columns=["model", "task", "metric", *COUNTS, "low", "high"])
     found = f"{counted(len(table.models), 'model')} on {counted(len(table.tasks), 'task')}"
+    size = counted(len(table.frame), "row")
     return Contents(
-        rows=pd.DataFrame(rows, columns=["model", "task", "metric", *COUNTS]),
-        summary=f"Wrote {counted(len(table.frame), 'row')} to {written_to}: {found}.",
-        notes=table.notes,
+        rows=frame.astype(dict.fromkeys(COUNTS, int)),
+        summary=f"Wrote {size} to {written_to}: {found}." if written_to else f"Found {size}: {found}.",
+        clusters=table.clusters,
+        notes=by_importance([*table.notes, *_missing_notes(table)]),
         sources=table.sources,
     )
+
+
+def _figures(panel: Panel) -> Floats:
+    """The counts, and then the lowest and highest score, for each of the panel's rows."""
+    responses, extremes = panel.per_item(panel.responses.counts), np.full((2, panel.shape[0]), np.nan)
+    for extreme, pick in zip(extremes, (np.fmin, np.fmax), strict=True):
+        pick.at(extreme, panel.responses.cells // panel.shape[1], panel.responses.values)
+    n_clusters = (panel.clusters.sums(responses) > 0).sum(-1)
+    return np.stack([(responses > 0).sum(-1), responses.max(-1), n_clusters, panel.n_missing, *extremes])
+
+
+def _missing_notes(table: Table) -> list[Note]:
+    if "reason" not in table.frame:
+        return []
+    reasons = sorted(table.frame["reason"].value_counts().items(), key=lambda entry: (-entry[1], entry[0]))
+    said = listing(f"{reason} ({count:,})" for reason, count in reasons if count)
+    remedy = " --map TEXT=NUMBER gives text a score." * bool(unknown_texts(str(reason) for reason, _ in reasons))
+    return [Note("missing", f"Why scores are missing: {said}.{remedy}")]

@@ -1,11 +1,15 @@
 """A column's cells as ids, keys or numbers. Each distinct cell is converted once."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalstats_core.errors import InputError
 from evalstats_core.stats.arrays import Floats, Ints, Objects
@@ -16,7 +20,6 @@ _FAILS = ("fail", "failed", "incorrect", "wrong", "failure", "unresolved", "unso
 _TRANSLATED = {"wahr": 1.0, "vrai": 1.0, "verdadero": 1.0, "falsch": 0.0, "faux": 0.0, "falso": 0.0}  # by Excel
 VERDICT_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0) | _TRANSLATED
 
-_NUMERAL = r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?"
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
 
@@ -70,45 +73,53 @@ def numbers(
 
     `as_typed` also reads words for pass and fail, percentages, decimal commas and thousands separators.
     """
-    if column.dtype.kind in "fiub":
-        scores = column.to_numpy(dtype=float, na_value=np.nan)
+    if (scores := _plain_numbers(column, meanings)) is not None:
         return scores, np.array([None, NO_SCORE], dtype=object)[np.isnan(scores).astype(np.int8)]
     codes, values = distinct(column)
-    values.append(None)
-    scores, reasons = _numerals(values, meanings), np.full(len(values), None, dtype=object)
-    read = _typed_reader(values, scores, meanings, f"{source}: column {column.name!r}") if as_typed else parse_score
-    for code in np.flatnonzero(np.isnan(scores)):
-        score = read(values[code], meanings)
-        if isinstance(score, Missing) or np.isnan(score):
-            reasons[code] = getattr(score, "reason", NO_SCORE)
-        else:
-            scores[code] = score
-    return scores[codes], reasons[codes]
+    parsed = [*(parse_score(value, meanings) for value in values), Missing(NO_SCORE)]
+    if as_typed:
+        _read_as_typed(values, parsed, f"{source}: column {column.name!r}")
+    scores = np.array([np.nan if isinstance(score, Missing) else score for score in parsed])
+    reasons = [getattr(score, "reason", None if score == score else NO_SCORE) for score in parsed]
+    return scores[codes], np.array(reasons, dtype=object)[codes]
 
 
-def _numerals(values: list[Any], meanings: Mapping[str, float]) -> Floats:
-    """The cells that are plain numbers, at once, and NaN for the rest."""
-    words = pd.Series([value if isinstance(value, str) else "" for value in values], dtype=object)
-    scores = np.array([value if isinstance(value, float) else np.nan for value in values])
-    is_numeral = (words.str.fullmatch(_NUMERAL) & ~words.isin(meanings)).to_numpy(dtype=bool)
-    scores[is_numeral] = words.to_numpy()[is_numeral].astype(float)
-    return scores
+def _plain_numbers(column: "pd.Series[Any]", meanings: Mapping[str, float]) -> Floats | None:
+    """At once, if every cell is a number or blank."""
+    if column.dtype.kind in "fiub" or pd.api.types.infer_dtype(column) in ("floating", "mixed-integer-float"):
+        with suppress(OverflowError):
+            return column.to_numpy(dtype=float, na_value=np.nan)
+    if isinstance(column.dtype, pd.CategoricalDtype) and not meanings:
+        with suppress(pa.ArrowException, UnicodeError):
+            words = pa.array(column.cat.categories, pa.large_string())
+            values = pc.if_else(pc.equal(words, ""), "nan", words).cast(pa.float64()).to_numpy()
+            scores: Floats = np.append(values, np.nan)[column.cat.codes.to_numpy()]
+            return scores
+    return None
 
 
-def _typed_reader(
-    values: list[Any], numerals: Floats, meanings: Mapping[str, float], where: str
-) -> Callable[[object, Mapping[str, float]], float | Missing]:
-    """How a cell is written can be told only from its whole column."""
-    odd = [values[code].strip() for code in np.flatnonzero(np.isnan(numerals)) if isinstance(values[code], str)]
-    odd = sorted(text for text in odd if text not in meanings)
-    point = _decimal_mark([_bare(text) for text in odd if "," in text], values, where)
-    if (numerals > 1).any() and (percent := next((text for text in odd if re.search(r"\d\s*%$", text)), None)):
-        raise InputError(f"{where} mixes {percent!r} with plain {np.nanmax(numerals):g}. Write all of them one way.")
-    return lambda value, meanings: _typed(value, meanings, point)
+def _read_as_typed(values: list[Any], parsed: list[float | Missing], where: str) -> None:
+    """Reads the cells that are no plain numbers. How those are written can be told only from the whole column."""
+    odd = {
+        code: value.strip()
+        for code, (value, score) in enumerate(zip(values, parsed, strict=False))
+        if isinstance(score, Missing) and isinstance(value, str)
+    }
+    point = _decimal_mark(sorted(_bare(text) for text in odd.values() if "," in text), values, where)
+    if percent := min((text for text in odd.values() if re.search(r"\d\s*%$", text)), default=None):
+        largest = max((score for score in parsed if isinstance(score, float)), default=0)
+        if largest > 1:
+            raise InputError(f"{where} mixes {percent!r} with plain {largest:g}. Write all of them one way.")
+    for code, text in odd.items():
+        if (score := _typed(text, point)) is not None:
+            parsed[code] = score
 
 
 def _bare(text: str) -> str:
-    return re.sub(r"(?<=\d)[\s'](?=\d{3}\b)|\s*%$", "", text).replace("\N{MINUS SIGN}", "-")
+    """Without a percent sign or spaces between thousands, and with a plain minus in front."""
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    text = re.sub(r"(?<=\d)[\s'](?=\d{3}\b)|\s*%$", "", text)
+    return re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)
 
 
 def _decimal_mark(with_commas: list[str], values: list[Any], where: str) -> str:
@@ -128,11 +139,7 @@ def _decimal_mark(with_commas: list[str], values: list[Any], where: str) -> str:
     return mark
 
 
-def _typed(value: object, meanings: Mapping[str, float], point: str) -> float | Missing:
-    score = parse_score(value, meanings)
-    if not isinstance(score, Missing) or not isinstance(value, str):
-        return score
-    text = value.strip()
+def _typed(text: str, point: str) -> float | None:
     if (word := text.lower().rstrip(".\N{VARIATION SELECTOR-16}")) in VERDICT_WORDS:
         return VERDICT_WORDS[word]
     bare = _bare(text)
@@ -143,4 +150,4 @@ def _typed(value: object, meanings: Mapping[str, float], point: str) -> float | 
     try:
         return float(f"{bare}e-2" if text.endswith("%") else bare)
     except ValueError:
-        return score
+        return None

@@ -12,7 +12,9 @@ from evalstats_core.table.model import Metric
 Record = dict[str, Any]
 
 _RUN_KEYS = ("evaluation_id", "model_id", "evaluation_name")
-_decode = decoder(shape(*_RUN_KEYS, "evaluation_result_id", "sample_id", "sample_hash", "evaluation", "error", "metadata"))
+_decode = decoder(
+    shape(*_RUN_KEYS, "evaluation_result_id", "sample_id", "sample_hash", "evaluation", "error", "metadata")
+)
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:

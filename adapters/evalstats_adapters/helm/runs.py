@@ -16,7 +16,13 @@ from evalstats_core.table.model import Metric
 Record = dict[str, Any]
 
 PER_INSTANCE = "per_instance_stats.json"
-_COMPANIONS = ("run_spec.json", "stats.json", "scenario_state.json", "display_predictions.json", "display_requests.json")
+_COMPANIONS = (
+    "run_spec.json",
+    "stats.json",
+    "scenario_state.json",
+    "display_predictions.json",
+    "display_requests.json",
+)
 _SETTINGS = ("method", "instructions", "max_train_instances", "temperature", "max_tokens")
 _BOOKKEEPING = re.compile(r"(num|finish_reason|training|inference)_.*|batch_size|prompt_truncated|max_prob|logprob")
 _LOWER_IS_BETTER = re.compile(

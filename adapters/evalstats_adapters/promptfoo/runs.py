@@ -48,7 +48,10 @@ def _runs(log: Record, options: ReadOptions, incomplete: str | None = None) -> I
     results = sorted(log["results"]["results"], key=lambda result: result.get("testIdx", 0))
     columns: dict[tuple[int, str, str], list[tuple[Record, str, str]]] = defaultdict(list)
     for result, (item, content) in zip(results, _items(results), strict=True):
-        provider, prompt = result["provider"].get("label") or result["provider"]["id"], result["prompt"].get("label", "")
+        provider, prompt = (
+            result["provider"].get("label") or result["provider"]["id"],
+            result["prompt"].get("label", ""),
+        )
         columns[result.get("promptIdx", 0), provider, prompt].append((result, item, content))
     for (column, provider, prompt), model in _names(sorted(columns)).items():
         run, seen = _start(log, model, provider, column, options), Counter[str]()

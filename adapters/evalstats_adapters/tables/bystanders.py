@@ -35,7 +35,7 @@ def may_hold_scores(names: Sequence[str], options: ReadOptions) -> bool:
 
 
 def _is_label_sheet(names: Sequence[str]) -> bool:
-    return all(any(name.lower().startswith(start) for name in names) for start in ("human", "judge"))
+    return bool(among(names, ["human"])) and not candidates("score", names)
 
 
 def is_bystander(frame: pd.DataFrame, options: ReadOptions) -> bool:

@@ -4,15 +4,13 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import BytesIO
 
 import pandas as pd
 
 from evalstats_core.errors import InputError, listing
 from evalstats_core.files.records import BYTE_ORDER_MARK
 from evalstats_core.files.sources import File
-from evalstats_core.files.tables import delimited, nested
-from evalstats_core.files.tables.layout import frame_of_rows
+from evalstats_core.files.tables import delimited, nested, workbook
 
 DELIMITED, JSON, PARQUET, WORKBOOK = "CSV", "JSON", "Parquet", "a workbook"
 PREVIEW_BYTES = 2**22
@@ -58,7 +56,7 @@ def read_sheets(file: File, damaged: list[int] | None = None) -> dict[str, pd.Da
             cause = "is not a table" if file.head.strip() else "is empty"
             raise InputError(f"{file} {cause}. Give a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file.")
         if kind == WORKBOOK:
-            return _workbook(inner)
+            return workbook.read_workbook(inner)
         if kind == PARQUET:
             return {"": _parquet(inner)}
         data = as_utf8(inner.read())
@@ -120,13 +118,3 @@ def _parquet(file: File) -> pd.DataFrame:
     with file.open() as stream:
         frame = ParquetFile(stream).read().to_pandas(strings_to_categorical=True, integer_object_nulls=True)
     return nested.flattened(frame)
-
-
-def _workbook(file: File) -> dict[str, pd.DataFrame]:
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
-    book = CalamineWorkbook.from_filelike(BytesIO(file.read()))
-    shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    frames = {name: frame_of_rows(book.get_sheet_by_name(name).to_python()) for name in shown}
-    tables = {name: frame for name, frame in frames.items() if len(frame) and frame.shape[1] > 1}
-    return tables or dict([max(frames.items(), key=lambda sheet: sheet[1].shape)])

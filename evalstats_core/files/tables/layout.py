@@ -38,16 +38,6 @@ def _is_names(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     return cells.isdisjoint(others) and not any(_NUMBER.fullmatch(cell) for _, cell in cells)
 
 
-def frame_of_rows(rows: Sequence[Sequence[object]]) -> pd.DataFrame:
-    """A sheet's cells as a table."""
-    sample = [[str(cell).removesuffix(".0") for cell in row] for row in rows[:SAMPLE_ROWS]]
-    if not sample:
-        return pd.DataFrame()
-    header = header_row(sample)
-    frame = pd.DataFrame(rows[header + 1 :], columns=range(len(sample[header])), dtype=object)
-    return tidied(with_categories(frame), sample[header])
-
-
 def with_categories(frame: pd.DataFrame) -> pd.DataFrame:
     worded = [name for name, column in frame.items() if pd.api.types.infer_dtype(column) == "string"]
     return frame.astype(dict.fromkeys(worded, "category"))

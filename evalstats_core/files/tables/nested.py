@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from io import BytesIO
 from typing import Any
 
@@ -21,7 +22,10 @@ _OF_EVERY_ROW = re.compile(r"(model|task)(_?name)?|model_?id|benchmark|dataset",
 
 
 def keys_in(data: bytes) -> list[str]:
-    return [key.decode(errors="replace") for key in dict.fromkeys(re.findall(rb'"([^"\\\n]{1,80})"\s*:', data))]
+    keys = re.findall(rb'"([^"\\\n]{1,80})"\s*:', data)
+    if listed := re.search(rb'"columns"\s*:\s*\[([^]]*)', data):
+        keys += re.findall(rb'"([^"]*)"', listed[1])
+    return [key.decode(errors="replace") for key in dict.fromkeys(keys)]
 
 
 def read_json(data: bytes, file: File, damaged: list[int] | None) -> pd.DataFrame:
@@ -79,14 +83,19 @@ def _frame_of_lists(lists: dict[str, list[Any]]) -> pd.DataFrame:
 
 
 def _frame_of_objects(objects: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    """Rows by id, or columns by name. Ids are numbered, or else there are more of them."""
+    """Rows by id, or columns by name."""
     inner = {key for one in objects.values() for key in one}
-    outer_rank, inner_rank = ((all(re.search(r"\d", key) for key in keys), len(keys)) for keys in (objects, inner))
-    if outer_rank >= inner_rank:
+    if _likeness_to_ids(objects) >= _likeness_to_ids(inner):
         frame = pd.DataFrame(list(objects.values()), index=list(objects), dtype=object)
     else:
         frame = pd.DataFrame(objects, dtype=object)
     return frame.reset_index(names=INDEX)
+
+
+def _likeness_to_ids(keys: Collection[str]) -> tuple[int, bool, bool, int]:
+    """Ids are many or, in a small table, numbered."""
+    many = len(keys) if len(keys) > 20 else 0
+    return many, all(map(str.isdecimal, keys)), all(re.search(r"\d", key) for key in keys), len(keys)
 
 
 def _described(frame: pd.DataFrame, outer: dict[str, Any]) -> pd.DataFrame:
