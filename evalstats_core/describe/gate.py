@@ -72,7 +72,7 @@ def _conclusion(decision: Decision) -> str:
     rows, history = decision.decisions, decision.findings.history
     family = rows[rows["role"] == "confirmatory"]
     passed, failed = (family["id"][family["outcome"] == outcome] for outcome in ("pass", "fail"))
-    said = [f"{decision.outcome.upper()}. {len(passed):,} of {len(family):,} confirmatory claims hold."]
+    said = [f"{decision.outcome.upper()}. {len(passed):,} of {len(family):,} confirmatory claims accepted."]
     if len(failed):
         said.append(f"The data rule out {listing(failed)}.")
     if decision.outcome == "inconclusive":

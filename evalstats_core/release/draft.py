@@ -87,6 +87,8 @@ class _Drafter:
         self.models = [study.model(str(self.options.baseline), "baseline")]
         self.models += [study.model(candidate, "candidate")] if self.has_candidate else []
         self.names = [study.models[model] for model in self.models]
+        if len(set(self.names)) < len(self.names):
+            raise InputError(f"The baseline and the candidate are both {self.names[0]!r}. Name two models.")
 
     def text(self, file: str) -> str:
         options, ids = self.options, set[str]()

@@ -12,7 +12,7 @@ import numpy as np
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, listing
-from evalstats_core.loading import Progress, load
+from evalstats_core.loading import load
 from evalstats_core.options import ScoreOptions
 from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
@@ -20,6 +20,7 @@ from evalstats_core.stats.arrays import Ints
 from evalstats_core.table.model import RunInfo, Table
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.selection import choose, is_metric, is_model, task_names
+from evalstats_core.workers import Progress
 
 NO_FLAGS = "With a plan, such flags are its keys: under [reading], or cluster in a hypothesis."
 
@@ -102,7 +103,8 @@ def gather(plan: Plan, table: Table) -> dict[str, Evidence | Absent]:
     """By id. Other models and tasks in the table change nothing, not even the random signs."""
     labels = {name: _label(name, table) for claim in plan.claims for name in (claim.candidate, claim.baseline)}
     wanted = {task for claim in plan.claims for task in claim.task}
-    runs = tuple(run for run in table.runs if run.model in labels.values() and task_names(run) & wanted)
+    named = {claim.metric for claim in plan.claims}
+    runs = tuple(_showing(r, named) for r in table.runs if r.model in labels.values() and task_names(r) & wanted)
     study = Study(_only(table, runs), ScoreOptions(reduce=plan.reading.reduce)) if runs else None
     found: dict[str, Evidence | Absent] = {}
     for claim in plan.claims:
@@ -123,12 +125,15 @@ def _label(name: str, table: Table) -> str | None:
     return found[0]
 
 
+def _showing(run: RunInfo, named: set[str | None]) -> RunInfo:
+    """A metric that reports leave out, such as the epochs behind a reduced score, counts if the plan names it."""
+    return replace(run, metrics={n: replace(m, shown=m.shown or n in named) for n, m in run.metrics.items()})
+
+
 def _only(table: Table, runs: tuple[RunInfo, ...]) -> Table:
-    if len(runs) == len(table.runs):
-        return table
     frame = table.frame
     keep = frame["model"].isin({run.model for run in runs}) & frame["task"].isin({run.task for run in runs})
-    return Table(frame[keep].reset_index(drop=True), runs, table.notes)
+    return Table(frame if keep.all() else frame[keep].reset_index(drop=True), runs, table.notes)
 
 
 def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str, str | None]) -> Evidence:

@@ -176,3 +176,10 @@ def test_every_format_takes_rows_without_data(tmp_path, kind):
 def test_advice_about_a_flag_points_to_the_plan(tmp_path):
     with pytest.raises(es.InputError, match=r"--column.*under \[reading\]"):
         es.gate(frozen(tmp_path), scores().rename(columns={"score": "x", "item": "y"}))
+
+
+def test_a_plan_can_name_a_metric_that_reports_hide(tmp_path):
+    table = es.load(scores(metric="raw"), scores(losses=60, metric="reduced"))
+    for run in table.runs:
+        run.metrics["raw"] = es.Metric(shown=False)
+    assert es.gate(frozen(tmp_path, guard(metric="raw")), table)

@@ -184,3 +184,10 @@ def test_the_order_of_rows_and_other_models_change_nothing(tmp_path):
     plan = frozen(tmp_path, gain("b"), test="sign-flip", resamples=199)
     first, second = es.gate(plan, data), es.gate(plan, pd.concat([others, data]).sample(frac=1, random_state=0))
     assert first.render("json") == second.render("json")
+
+
+def test_a_lost_epoch_is_filled_and_the_scored_one_is_kept(tmp_path):
+    data = pd.concat([scores(epoch=1), blanked(scores(epoch=2), "new", range(60))])
+    decision = es.gate(frozen(tmp_path, guard(epochs=2)), data)
+    assert (column(decision, "estimate"), column(decision, "worst_estimate")) == ({"a": 0}, {"a": -30 / 400})
+    assert column(decision, "reason") == {"a": "missing-scores"}
