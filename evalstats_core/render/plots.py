@@ -104,7 +104,7 @@ def _paint_all(figure: Figure, charts: Sequence[Chart], axes: Sequence[Axes], *,
     for chart, ax in zip(charts, axes, strict=True):
         _frame(ax, chart)
         for mark in chart.marks:
-            _paint(ax, mark, 0, ax.transData if chart.y else ax.get_xaxis_transform())
+            _paint(ax, mark)
         _strips(ax, chart)
         _legend(ax, chart)
     if titled:
@@ -143,7 +143,7 @@ def _strips(ax: Axes, chart: Chart) -> None:
     remark_at = 16 + 72 * LETTER * max((len(strip.value) for strip in chart.strips), default=0)
     for row, strip in enumerate(chart.strips):
         for mark in strip.marks:
-            _paint(ax, mark, row, ax.transData)
+            _paint(ax, mark, row)
         if strip.heading:
             ground = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1.5}
             _write(ax, _label(strip.label), (0, row), beside, (0, -1), "ink", weight="bold", bbox=ground)
@@ -151,8 +151,8 @@ def _strips(ax: Axes, chart: Chart) -> None:
         _write(ax, strip.remark, (1, row), beside, (remark_at, 0), strip.colour)
 
 
-def _paint(ax: Axes, mark: Mark, row: int, transform: Transform) -> None:
-    artist = _artist(mark, row)
+def _paint(ax: Axes, mark: Mark, row: int = 0) -> None:
+    artist, transform = _artist(mark, row), ax.transData
     artist.set(transform=transform, clip_on=False, in_layout=False)
     ax.add_artist(artist)
     if isinstance(mark, Box):

@@ -76,7 +76,7 @@ class Strip:
 
 @dataclass(frozen=True)
 class Chart:
-    """Either `strips` down one axis, whose `marks` then span y = 0 to 1, or `marks` on two axes."""
+    """Either `strips` that share the x axis, or `marks` on two axes."""
 
     x: Axis
     y: Axis | None = None

@@ -59,8 +59,7 @@ def _forest_chart(forest: Forest, facets: Sequence[Facet]) -> Chart:
     margins = sorted({at for facet in facets for at in facet.margins})
     sizes = f" ({' and '.join(f'{at:+g}' for at in margins)})" * (len(margins) <= 2)
     legend = [(f"margin{sizes}", _margin(at)) for at in margins[:1]]
-    rules = [] if zero is None else [Line((zero, zero), (0, 1), "ink", 1.0)]
-    return Chart(axis, marks=rules, strips=strips, legend=legend)
+    return Chart(axis, strips=strips, legend=legend)
 
 
 def _margin(at: float) -> Line:
@@ -71,6 +70,7 @@ def _forest_strip(point: Point, facet: Facet, axis: Axis, decimals: int) -> Stri
     signed = facet.zero == 0
     colour, value = point.tone or "blue", number(point.estimate, decimals, signed=signed)
     marks: list[Mark] = list(map(_margin, facet.margins))
+    marks += [] if facet.zero is None else [Line((facet.zero, facet.zero), (-0.5, 0.5), "ink", 1.0)]
     if point.low <= point.high:
         marks.append(Line((max(point.low, axis.low), min(point.high, axis.high)), (0, 0), colour))
         marks += [Dot(axis.low, 0, colour, "left", 0.7)] * (point.low == -math.inf)

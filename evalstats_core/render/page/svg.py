@@ -23,12 +23,15 @@ _PATHS = {
 }
 
 
-def ground(chart: Chart) -> Markup:
-    """The grid, and the marks that belong to no row."""
-    x, y = chart.x, chart.y or _UNIT
-    grid = [Line((at, at), (y.low, y.high), "grid", 1) for at, _ in x.ticks if x.grid]
-    grid += [Line((x.low, x.high), (at, at), "grid", 1) for at, _ in y.ticks]
-    return _picture("ground", [*grid, *chart.marks], x, y)
+def plane(chart: Chart, y: Axis) -> Markup:
+    grid = [Line((at, at), (y.low, y.high), "grid", 1) for at, _ in chart.x.ticks]
+    grid += [Line((chart.x.low, chart.x.high), (at, at), "grid", 1) for at, _ in y.ticks]
+    return _picture("ground", [*grid, *chart.marks], chart.x, y)
+
+
+def rules(x: Axis) -> str:
+    """The grid as a CSS background for each track, which costs no bytes a row and survives page breaks."""
+    return ",".join(f"var(--rule) {along(x, at)} 0/1px 100% no-repeat" for at, _ in x.ticks)
 
 
 def track(strip: Strip, x: Axis) -> Markup:
