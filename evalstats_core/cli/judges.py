@@ -2,7 +2,7 @@
 
 import typer
 
-from evalstats_core.cli import leaderboards
+from evalstats_core.cli import judge, leaderboards
 from evalstats_core.hookspecs import hookimpl
 
 
@@ -10,3 +10,7 @@ from evalstats_core.hookspecs import hookimpl
 def evalstats_commands(app: typer.Typer) -> None:
     app.command()(leaderboards.rank)
     app.command()(leaderboards.ratings)
+    group = typer.Typer(help="Check a model judge against human labels, and correct its scores.", no_args_is_help=True)
+    for command in (judge.sample, judge.agreement, judge.debias, judge.budget):
+        group.command()(command)
+    app.add_typer(group, name="judge")

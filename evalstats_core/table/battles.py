@@ -12,10 +12,11 @@ from evalstats_core.errors import InputError, counted, listing, suggestion
 from evalstats_core.files.secrets import scrub
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.stats.arrays import Floats, Ints
-from evalstats_core.table.frames import numbers
-from evalstats_core.table.plain import PlainTable, bare
-from evalstats_core.table.values import NO_SCORE, Missing, as_key, as_text, parse_score
+from evalstats_core.stats.arrays import Floats, Ints, Objects
+from evalstats_core.table.cells import coded, numbers, text_or_none, whole_ids
+from evalstats_core.table.columns import among, plain
+from evalstats_core.table.plain import PlainTable
+from evalstats_core.table.values import NO_SCORE, Missing, parse_score
 
 USUAL_NAMES = {
     "model_a": ("model_1", "left", "left_model", "player_a", "system_a", "a"),
@@ -34,10 +35,11 @@ LABELS = {
 POINTS = (0.0, 0.5, 1.0)
 
 
-def is_battle_table(table: PlainTable, options: ReadOptions) -> bool:
-    given = {role for role, _ in options.columns} & {"model_a", "model_b", "winner"}
-    sides = [table.matching([role, *USUAL_NAMES[role][:-1]]) for role in ("model_a", "model_b")]
-    return bool(given or any(sides) or table.matching(["winner"]))
+def has_battles(names: Sequence[str], options: ReadOptions) -> bool:
+    """By a table's column names. Single letters and words like `result` are too common to tell by."""
+    given = [name for role, name in options.columns if role in ("model_a", "model_b", "winner")]
+    sides = [bool(among(names, [role, *USUAL_NAMES[role][:-1]])) for role in ("model_a", "model_b")]
+    return bool(among(names, [*given, "winner", *ONE_HOT]) or all(sides))
 
 
 @dataclass(frozen=True)
@@ -72,18 +74,9 @@ class BattleTable:
         points = _Winners(table, roles, models, options.meanings).points(first, second, notes)
         return cls(table, roles, models, first, second, points)
 
-    def codes(self, name: str) -> tuple[Ints, list[str]]:
+    def codes(self, name: str) -> tuple[Ints, Objects]:
         """A column as positions in its sorted values, with -1 for a blank."""
-        return coded(self.table.frame[name])
-
-
-def coded(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:  # lists and dicts cannot be hashed
-        codes, values = pd.factorize(column.map(as_key))
-    cleaned, names = pd.factorize(np.array([as_text(value) or None for value in values.tolist()], object), sort=True)
-    return np.append(cleaned, -1)[codes], names.tolist()
+        return coded(whole_ids(self.table.frame[name]), text_or_none)
 
 
 def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
@@ -91,7 +84,7 @@ def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
     if unknown := sorted(given.keys() - USUAL_NAMES.keys()):
         raise InputError(f"--column has no role {unknown[0]!r} for battles. {suggestion(unknown[0], USUAL_NAMES)}")
     found = {r: table.named(given[r]) if r in given else table.find(r, usual) for r, usual in USUAL_NAMES.items()}
-    one_hot = len(table.matching(list(ONE_HOT))) == len(ONE_HOT)
+    one_hot = len(among(table.names, ONE_HOT)) == len(ONE_HOT)
     for role in ("model_a", "model_b", *["winner"] * (not one_hot)):
         if not found[role]:
             raise InputError(
@@ -102,7 +95,7 @@ def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
 
 
 def _sides(table: PlainTable, roles: Mapping[str, str]) -> tuple[tuple[str, ...], Ints, Ints]:
-    sides = {roles[role]: coded(table.frame[roles[role]]) for role in ("model_a", "model_b")}
+    sides = {roles[role]: coded(table.frame[roles[role]], text_or_none) for role in ("model_a", "model_b")}
     if len(sides) < 2:
         raise InputError(f"{table.source}: model_a and model_b must be two columns. Check --column.")
     for name, (codes, _) in sides.items():
@@ -130,11 +123,11 @@ class _Winners:
     def __init__(
         self, table: PlainTable, roles: Mapping[str, str], models: Sequence[str], meanings: Mapping[str, float]
     ) -> None:
-        if any(points not in POINTS for points in meanings.values()):
+        if any(points not in POINTS and not math.isnan(points) for points in meanings.values()):
             raise InputError("For battles, --map gives the points of model_a: 1 for a win, 0.5 for a tie or 0.")
         self.table, self.models, self.meanings = table, models, meanings
-        self.codes, self.labels = coded(table.frame[roles["winner"]])
-        self.words = LABELS | {bare(roles["model_a"]): 1.0, bare(roles["model_b"]): 0.0}
+        self.codes, self.labels = coded(table.frame[roles["winner"]], text_or_none)
+        self.words = LABELS | {plain(roles["model_a"]): 1.0, plain(roles["model_b"]): 0.0}
 
     def points(self, first: Ints, second: Ints, notes: list[Note]) -> Floats:
         place = {name: index for index, name in enumerate(self.models)}
@@ -155,9 +148,11 @@ class _Winners:
 
     def _meaning(self, label: str) -> float:
         """Side A's points: NaN for no winner, and infinite for a label that means nothing."""
-        if label not in self.meanings and bare(label) in self.words:
-            return self.words[bare(label)]
-        points = parse_score(label if label in self.meanings else label.replace(",", "."), self.meanings)
+        if label in self.meanings:
+            return self.meanings[label]
+        if plain(label) in self.words:
+            return self.words[plain(label)]
+        points = parse_score(label.replace(",", "."), {})
         if isinstance(points, Missing):
             return math.nan if points.reason == NO_SCORE else math.inf
         return points if points in POINTS else math.inf

@@ -1,9 +1,7 @@
 """Tables that hold something other than one score a row, such as battles or labels, with their cells as written."""
 
 import os
-import re
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,14 +9,14 @@ import pandas as pd
 
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.files.sources import File, find_files, split_name
-from evalstats_core.files.tables import read_frame, table_format
+from evalstats_core.files.tables import JSON, column_names, read_frame, table_format
+from evalstats_core.table.columns import among, column_flag, named_column
+from evalstats_core.table.frames import with_text_names
+from evalstats_core.table.objects import frame_of_object
 from evalstats_core.table.stored import ABOUT
-from evalstats_core.table.values import as_text
 
-
-def bare(name: str) -> str:
-    """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.lower())
+IN_MEMORY = "the data"
+Wanted = Callable[[Sequence[str]], bool]  # by a table's column names
 
 
 @dataclass(frozen=True)
@@ -27,10 +25,12 @@ class PlainTable:
     frame: pd.DataFrame
 
     @classmethod
-    def of(cls, source: File | pd.DataFrame) -> Self:
-        if isinstance(source, File):
-            return cls(str(source), read_frame(source).rename(columns=as_text))
-        return cls("the data", (source.reset_index() if any(source.index.names) else source).rename(columns=as_text))
+    def of(cls, given: Any) -> Self:
+        """From a `File`, or a table in memory."""
+        source, frame = (
+            (str(given), read_frame(given)) if isinstance(given, File) else (IN_MEMORY, frame_of_object(given))
+        )
+        return cls(source, with_text_names(frame.reset_index() if any(frame.index.names) else frame, source))
 
     @property
     def names(self) -> list[str]:
@@ -38,52 +38,50 @@ class PlainTable:
 
     def find(self, role: str, usual: Sequence[str] = ()) -> str | None:
         """The column with the role's own name, else the one with a usual name for it."""
-        found = self.matching([role]) or self.matching(usual)
+        found = among(self.names, [role]) or among(self.names, usual)
         if len(found) > 1:
+            choices = listing(map(repr, found))
             raise InputError(
-                f"{self.source}: {listing(map(repr, found))} could each be the {role}. Rename one, or choose it, "
-                f"as in --column {shlex.quote(f'{role}={found[0]}')}."
+                f"{self.source}: {choices} could each be the {role}. Choose one: {column_flag(role, found[0])}."
             )
         return found[0] if found else None
 
     def named(self, wanted: str) -> str:
-        found = [name for name in self.names if name == wanted] or self.matching([wanted])
-        if len(found) > 1:
-            raise InputError(f"{self.source} has more than one column named {wanted!r}. Rename or remove one.")
-        if not found:
+        if (name := named_column(wanted, self.names)) is None:
             raise InputError(f"{self.source} has no column {wanted!r}. {suggestion(wanted, self.names)}")
-        return found[0]
-
-    def matching(self, wanted: Sequence[str]) -> list[str]:
-        return [name for name in self.names if bare(name) in map(bare, wanted)]
+        return name
 
 
-def plain_tables(sources: Any, mentioning: Sequence[str]) -> Iterator[PlainTable]:
-    """The tables among a verb's sources, each once. Logs are long, so JSON must start `mentioning` one of some keys."""
+def is_frame(value: Any) -> bool:
+    """A table in memory: a DataFrame of any library, or a list of rows."""
+    is_rows = isinstance(value, list) and value and isinstance(value[0], Mapping) and len(value[0]) > 1
+    return hasattr(value, "columns") or hasattr(value, "to_pandas") or bool(is_rows and "results" not in value[0])
+
+
+def plain_tables(sources: Any, wanted: Wanted) -> Iterator[PlainTable]:
+    """The tables among a verb's sources that may be `wanted`, each once."""
     leaves = list(_leaves(sources))
-    yield from (PlainTable.of(leaf) for leaf in leaves if isinstance(leaf, pd.DataFrame) and ABOUT not in leaf)
     paths = (split_name(os.fspath(leaf))[1] for leaf in leaves if isinstance(leaf, str | os.PathLike))
     files = {os.path.realpath(file.path): file for path in paths for file in find_files(path)}
-    for _, file in sorted(files.items()):
-        yield from _of_file(file, mentioning)
+    found = [*map(PlainTable.of, filter(is_frame, leaves)), *(_of_file(files[key], wanted) for key in sorted(files))]
+    yield from (table for table in found if table and ABOUT not in table.names)
 
 
 def _leaves(source: Any) -> Iterator[Any]:
     if isinstance(source, Mapping) and "results" not in source:
-        yield from _leaves(list(source.values()))
-    elif isinstance(source, list | tuple):
+        yield from _leaves(tuple(source.values()))
+    elif isinstance(source, list | tuple) and not is_frame(source):
         yield from (leaf for entry in source for leaf in _leaves(entry))
     else:
         yield source
 
 
-def _of_file(file: File, mentioning: Sequence[str]) -> Iterator[PlainTable]:
+def _of_file(file: File, wanted: Wanted) -> PlainTable | None:
+    """Logs are long, so JSON and a folder's files are parsed only if their names look `wanted`."""
     try:
-        start = file.head.lower()
-        keys = "|".join(re.escape(word.lower().rstrip("*")) for word in mentioning).encode()
-        is_log = start.lstrip().startswith((b"{", b"[")) and not re.search(b'"(' + keys + rb')[^"]*"\s*:', start)
-        table = None if is_log or table_format(file) is None else PlainTable.of(file)
+        if (kind := table_format(file)) is None:
+            return None
+        names = column_names(file) if kind == JSON or not file.named else None
+        return PlainTable.of(file) if names is None or wanted(names) else None
     except (InputError, OSError):
-        return  # the readers of scores are offered the file next, and say what is wrong with it
-    if table and ABOUT not in table.names:
-        yield table
+        return None  # the readers of scores are offered the file next, and say what is wrong with it

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,17 @@ from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note
-from evalstats_core.options import ReadOptions, ScoreOptions
+from evalstats_core.options import ReadOptions, ScoreOptions, flag
 from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.stats.games import Battles, Games, ItemContests
 from evalstats_core.stats.influence import Clusters
-from evalstats_core.table.battles import USUAL_NAMES, BattleTable, is_battle_table
+from evalstats_core.table.battles import BattleTable, has_battles
+from evalstats_core.table.columns import among
 from evalstats_core.table.plain import plain_tables
 from evalstats_core.table.selection import choose, is_model, matches
 
 MOST_MODELS = 1000
+FOR_SCORES = ("metric", "lower_is_better", "range", "wide", "repeats", "sheet", "metadata", "instances")
 PROMPTS = ("prompt_id", "question_id", "item", "item_id", "task_id", "prompt", "question", "instruction")
 VOTERS = ("voter", "voter_id", "rater", "rater_id", "annotator", "annotator_id", "worker", "user", "user_id", "judge")
 FEWEST_VOTERS = 10  # fewer are a fixed panel, and no sample of voters
@@ -41,8 +44,8 @@ class Contests:
 
 def read_contests(sources: Sequence[Any], keywords: Mapping[str, Any]) -> Contests:
     options = RatingOptions.of({name: own for name, own in keywords.items() if name not in ("executor", "progress")})
-    words = ["winner", "model_a", *USUAL_NAMES["model_a"][:-1], *(name for _, name in options.columns)]
-    if tables := [table for table in plain_tables(sources, words) if is_battle_table(table, options)]:
+    wanted = partial(has_battles, options=options)
+    if tables := [table for table in plain_tables(sources, wanted) if wanted(table.names)]:
         notes: list[Note] = []
         return _of_battles(BattleTable.read(tables, options, notes), options, tuple(t.source for t in tables), notes)
     table, options = load_with(RatingOptions, sources, keywords)
@@ -74,8 +77,8 @@ def _of_scores(study: Study, options: RatingOptions) -> Contests:
 
 
 def _of_battles(table: BattleTable, options: RatingOptions, sources: tuple[str, ...], notes: list[Note]) -> Contests:
-    if options.metric or options.lower_is_better or options.range:
-        raise InputError("Battles have winners and no scores. Drop --metric, --lower-is-better and --range.")
+    if unused := [flag(name) for name in FOR_SCORES if getattr(options, name)]:
+        raise InputError(f"{table.table.source} holds battles, to which {listing(unused)} cannot apply. Drop that.")
     _check_size(table.models, table.table.source)
     kept = _usable(table, _chosen(table, options), options, notes)
     if not kept.any():
@@ -132,7 +135,7 @@ def _cluster_keys(table: BattleTable, options: RatingOptions) -> tuple[list[tupl
         return [key] * bool(key), False
     if "cluster" in table.roles:
         return [(table.roles["cluster"],)], False
-    found = ([name for usual in kind for name in table.table.matching([usual])] for kind in (PROMPTS, VOTERS))
+    found = ([name for usual in kind for name in among(table.table.names, [usual])] for kind in (PROMPTS, VOTERS))
     return [(names[0],) for names in found if names], True
 
 
@@ -153,5 +156,5 @@ def _clusters(table: BattleTable, key: Sequence[str], kept: Bools, notes: list[N
 
 
 def _groups_battles(name: str, cluster: Ints, table: BattleTable) -> bool:
-    fewest = FEWEST_VOTERS if name in table.table.matching(VOTERS) else 2
+    fewest = FEWEST_VOTERS if among([name], VOTERS) else 2
     return fewest <= np.count_nonzero(np.bincount(cluster)) < len(cluster)

@@ -15,7 +15,7 @@ from evalstats_core.analysis.report import Report, analyse
 from evalstats_core.analysis.scores import Columns
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe.leaderboards.ranks import describe_ranks, rank_figures, rank_methods
-from evalstats_core.describe.sections import ENDPOINT, by_endpoint, endpoint_name
+from evalstats_core.describe.sections import by_endpoint, endpoint_key, endpoint_name
 from evalstats_core.errors import InputError, listing
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note, by_importance
@@ -92,7 +92,7 @@ def _contests(report: Report) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
 
 
 def _key(rows: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(str(rows[name].iloc[0]) for name in ENDPOINT)
+    return endpoint_key(rows.iloc[0])
 
 
 def _board(scores: pd.DataFrame, tests: pd.DataFrame, options: RankOptions, study: Study | None) -> pd.DataFrame:
@@ -122,15 +122,12 @@ def _comparable(own: Floats, n_items: Floats, differences: Floats) -> Floats:
 
 def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> Columns:
     options, models = study.options, pd.Index(study.models).get_indexer(pd.Index(scores["model"]))
-    endpoint = next(e for e in study.scored if tuple(str(getattr(e, name)) for name in ENDPOINT) == _key(scores))
-    draws = Bootstrap.of(endpoint.average(lambda panel: panel.influence(models)), options.resamples, options.seed)
+    endpoint = next(one for one in study.scored if endpoint_key(one) == _key(scores))
+    average = endpoint.average(lambda panel: panel.influence(models))
+    draws = Bootstrap.of(average, scores["df"].to_numpy(), options.resamples, options.seed)
     ranks = ranks_of((1 if endpoint.higher_is_better else -1) * draws.replicates + shift[:, None])
-    low, high = Bootstrap(ranks.astype(float)).interval(options.alpha)
-    return {
-        "bootstrap_rank_low": low.astype(np.int64),
-        "bootstrap_rank_high": high.astype(np.int64),
-        "share_won": share_won(ranks),
-    }
+    low, high = np.quantile(ranks, [options.alpha / 2, 1 - options.alpha / 2], axis=1, method="nearest")
+    return {"bootstrap_rank_low": low, "bootstrap_rank_high": high, "share_won": share_won(ranks)}
 
 
 def _note_partial_models(boards: list[pd.DataFrame]) -> Iterator[Note]:
@@ -139,8 +136,8 @@ def _note_partial_models(boards: list[pd.DataFrame]) -> Iterator[Note]:
         if first.level in ("task", "group") and len(partial := board[board["n_items"] < most]):
             who = listing((f"{row.model} has {row.n_items:,}" for row in partial.itertuples()), 3)
             message = (
-                f"Of the {most:,} items of {endpoint_name(first)}, {who}. Each pair is tested on the items that both "
-                "have, so the others lose none, and a model that lacks items is ranked by those paired differences, "
-                "not by its own score."
+                f"On {endpoint_name(first)}, the fullest run has {most:,} items, but {who}. Each pair is tested on the "
+                "items that both have, so the others lose none, and a model that lacks items is ranked by those paired "
+                "differences, not by its own score."
             )
             yield Note("lacks-items", message, str(first.task))

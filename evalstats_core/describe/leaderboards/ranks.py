@@ -25,7 +25,7 @@ MOST_ROWS = 60
 def describe_ranks(result: Ranking, *, full: bool) -> Document:
     names, boards = short_names(result.report.models), list(by_endpoint(result.ranks))
     shown = boards if full else _leading(boards)
-    where = f" on {endpoint_name(next(boards[0].itertuples()))}" * (result.report.table.tasks != ("task",))
+    where = f" on {endpoint_name(next(boards[0].itertuples()))}"
     options, hidden = result.options, len(boards) - len(shown)
     caption = standings.rank_caption(options.confidence, marginal=options.marginal)
     caption += f" {counted(hidden, 'more ranking')}: --full shows all, and --task picks some." * bool(hidden)

@@ -48,10 +48,10 @@ def rating_methods(result: Ratings) -> str:
     options = result.options
     errors = {"auto": "leverage-adjusted sandwich", "cr2": "leverage-adjusted sandwich", "cr1": "CR1 sandwich"}
     return (
-        f"Bradley-Terry strengths were fitted by maximum likelihood to {counted(result.n_games, 'game')}, "
+        f"Strengths (Bradley and Terry, 1952) were fitted by maximum likelihood to {counted(result.n_games, 'game')}, "
         f"{_ties(result)}{', with a position effect' * options.position_effect}, and put on the Elo scale with "
         f"{_anchor(result)}. Standard errors are {errors[options.method]} estimates"
-        f"{f', clustered by {result.cluster}' * bool(result.cluster)}. Intervals use Student's t"
+        f"{f', {_clustered(result)}' * bool(result.cluster)}. Intervals use Student's t"
         f"{', widened for two unseen upsets' * (options.method == 'auto')}. "
         + standings.rank_method(options.confidence, "Holm", marginal=options.marginal)
     )
@@ -59,6 +59,10 @@ def rating_methods(result: Ratings) -> str:
 
 def _level(result: Ratings) -> str:
     return f"{percent(result.options.confidence)} interval"
+
+
+def _clustered(result: Ratings) -> str:
+    return f"clustered by {result.cluster}".removesuffix(" by cluster")
 
 
 def _ties(result: Ratings) -> str:
@@ -80,7 +84,7 @@ def _rating_grid(result: Ratings, names: Mapping[str, str], *, full: bool) -> Gr
         rows.append(Row([names[row.model], *standings.rank_cells(row), *rating, count_cell(row.n_games)], record))
     columns = [Column("", "left"), *standings.RANK_COLUMNS, Column("rating"), Column(_level(result)), Column("games")]
     facts = [counted(result.n_games, "game"), _ties(result), _anchor(result)]
-    facts += [f"clustered by {result.cluster}".removesuffix(" by cluster")] * bool(result.cluster)
+    facts += [_clustered(result)] * bool(result.cluster)
     caption = standings.rank_caption(options.confidence, marginal=options.marginal)
     caption += " --full lists each pair's chance of a win." * (len(result.win_probabilities) > MOST_PAIRS and not full)
     return Grid("Ratings", columns, [Section(", ".join(facts), rows)], caption)

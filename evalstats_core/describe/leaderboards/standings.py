@@ -10,7 +10,7 @@ from evalstats_core.render.document import Cell, Column, Tone
 from evalstats_core.render.figures import Facet, Point
 from evalstats_core.render.numbers import UNDEFINED, percent
 
-RANK_COLUMNS = (Column("rank"), Column("could be"), Column("tie"))
+RANK_COLUMNS = (Column("rank"), Column("could be"), Column("tier"))
 
 
 def rank_cells(row: Any) -> list[Cell]:
@@ -32,8 +32,8 @@ def who_is_best(board: pd.DataFrame, names: Mapping[str, str], where: str = "") 
 def rank_caption(confidence: float, *, marginal: bool) -> str:
     scope = "for each model alone" if marginal else "for all models at once"
     return (
-        f"'Could be' holds the true rank with {percent(confidence)} confidence, {scope}. A new tie group starts at "
-        "the first model that the group's leader beats; models in a group may still differ."
+        f"'Could be' holds the true rank with {percent(confidence)} confidence, {scope}. A tier, or tie group, "
+        "ends where its top model first beats another. Models in a tier need not be equal."
     )
 
 
@@ -52,5 +52,6 @@ def rank_facet(title: str, board: pd.DataFrame, names: Mapping[str, str]) -> Fac
 
 
 def point(row: Any, names: Mapping[str, str], estimate: float, low: float, high: float) -> Point:
+    remark = "best" if row.rank_high == 1 else "could be best"
     tone: Tone | None = "good" if row.could_be_best else None
-    return Point(names[row.model], float(estimate), float(low), float(high), tone, "could be best" if tone else "")
+    return Point(names[row.model], float(estimate), float(low), float(high), tone, remark if tone else "")

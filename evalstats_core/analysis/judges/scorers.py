@@ -1,0 +1,116 @@
+"""Tells which columns or scorers hold a judge's scores, and which hold human labels."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from evalstats_core.analysis.judges.options import JudgeOptions
+from evalstats_core.analysis.judges.vocabulary import spellings, unknown_words
+from evalstats_core.errors import InputError, listing
+from evalstats_core.table.columns import among, candidates, named_column, plain
+from evalstats_core.table.plain import PlainTable
+from evalstats_core.table.selection import choose, is_metric
+
+_JUDGE = re.compile(r"judge|modelgraded|autorater|^(llm|ai|auto)(score|label|grade|rating|verdict)$|^verdict$")
+_HUMAN = re.compile(r"^(human|expert|manual)(?!eval)|^gold(label|score)?$|human$")
+_REMARK = re.compile(r"(model|name|ids?|reason\w*|rationale|explanation|comments?|notes?|prompt|response|version)$")
+_KEYS_OF_LOGS = frozenset(("eval", "doc_hash", "results", "event_id", "spec"))
+
+
+def is_named(name: str, pattern: str) -> bool:
+    return is_metric(name, pattern) or plain(name) == plain(pattern)
+
+
+def likely_judges(names: Iterable[str]) -> list[str]:
+    return [name for name in names if _JUDGE.search(plain(name)) and not _is_remark(name) and not likely_humans([name])]
+
+
+def likely_humans(names: Iterable[str]) -> list[str]:
+    return [name for name in names if _HUMAN.search(plain(name)) and not _is_remark(name)]
+
+
+def _is_remark(name: str) -> bool:
+    return bool(_REMARK.search(plain(name)))
+
+
+def patterns(role: str, options: JudgeOptions) -> list[str]:
+    """`--column judge=NAME` means `--judge NAME`."""
+    return [*getattr(options, role), *(name for own, name in options.columns if own == role)]
+
+
+def could_be_judged(names: Sequence[str], options: JudgeOptions) -> bool:
+    """By a table's column names. The logs of harnesses have scorers and no columns, whatever their keys are."""
+    named = any(is_named(name, pattern) for name in names for pattern in patterns("judge", options))
+    return bool(named or likely_judges(names)) and _KEYS_OF_LOGS.isdisjoint(names)
+
+
+@dataclass
+class Columns:
+    """Those of a plain table. In a table with a row for each judge, `judge_names` is the column that names them."""
+
+    judges: list[str] = field(default_factory=list)
+    humans: list[str] = field(default_factory=list)
+    judge_names: str | None = None
+
+    def cells(self, table: PlainTable, role: str) -> "list[pd.Series[str]]":
+        return [table.frame[name] for name in getattr(self, role) if name in table.frame]
+
+
+def find_columns(table: PlainTable, options: JudgeOptions) -> Columns | None:
+    """None where the table's scorers are no columns, but the values of a metric column."""
+    taken = {
+        named_column(name, table.names) for role, name in options.columns if role not in ("judge", "human", "score")
+    }
+    free = [name for name in table.names if name not in taken]
+    wanted = patterns("judge", options) or [name for role, name in options.columns if role == "score"]
+    wanted_humans = patterns("human", options)
+    is_long = candidates("metric", table.names) or any(role == "metric" for role, _ in options.columns)
+    if is_long and not all(any(is_named(name, pattern) for name in free) for pattern in patterns("judge", options)):
+        return None
+    humans = [] if options.labels is not None else _picked(wanted_humans, free, table) or likely_humans(free)
+    free = [name for name in free if name not in humans]
+    found = Columns(_picked(wanted, free, table) or likely_judges(free), humans)
+    scores = [name for name in candidates("score", free) or among(free, ["rating"]) if name not in likely_humans(free)]
+    for name in among(free, ["judge", "judge_name", "judge_model"]):
+        others = [other for other in found.judges if other != name] or scores
+        if others and not (wanted and name in found.judges) and _holds_names(table, name, humans):
+            found = Columns(others, humans, None if is_long else name)
+    if not found.judges and (humans or not is_long):
+        found.judges = scores[:1] if len(scores) == 1 else []
+    if not found.judges and (humans or not (is_long or scores or options.wide)):
+        raise InputError(
+            f"{table.source} has no column of a judge's scores. Its columns are {listing(map(repr, table.names), 12)}. "
+            "Name it: --judge NAME."
+        )
+    return found if found.judges else None
+
+
+def _picked(wanted: Sequence[str], names: Sequence[str], table: PlainTable) -> list[str]:
+    try:
+        return sorted(choose("column", wanted, names, is_named))
+    except InputError as error:
+        raise InputError(f"{table.source}: {error}") from None
+
+
+def _holds_names(table: PlainTable, column: str, humans: Sequence[str]) -> bool:
+    """Judges' names are words that mean no score, and that no human used as a label."""
+    own = spellings([table.frame[column]])
+    labels = {text.casefold() for text in spellings(table.frame[name] for name in humans)}
+    words = unknown_words(own, {})
+    return 0 < len(own) == len(words) and labels.isdisjoint(word.casefold() for word in words)
+
+
+def choose_scorers(names: Sequence[str], options: JudgeOptions) -> tuple[list[str], list[str]]:
+    """Of a log's metrics: those named as judges, which may be none, and those with human labels."""
+    humans = sorted(choose("scorer", patterns("human", options), names, is_named)) if options.labels is None else []
+    humans = humans or (likely_humans(names) if options.labels is None else [])
+    others = [name for name in names if name not in humans]
+    return sorted(choose("scorer", patterns("judge", options) or options.metric, others, is_named)), humans
+
+
+def default_judges(task: str, names: Sequence[str]) -> list[str]:
+    if len(found := likely_judges(names) or list(names)) > 1 and not likely_judges(names):
+        raise InputError(f"In {task}, {listing(map(repr, names))} could each be the judge. Choose with --judge NAME.")
+    return found

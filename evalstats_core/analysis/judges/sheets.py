@@ -1,0 +1,128 @@
+"""Reads a table of human labels, and finds the response that each row is about."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.judges.options import JudgeOptions
+from evalstats_core.analysis.judges.scorers import is_named, likely_humans, patterns
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.files.sources import one_file
+from evalstats_core.files.spreadsheet import unguard_cell
+from evalstats_core.notes import Note
+from evalstats_core.stats.arrays import Floats, Ints, Objects
+from evalstats_core.table.cells import numbers, texts, whole_ids
+from evalstats_core.table.checks import unknown_texts
+from evalstats_core.table.columns import among, named_column, usual_column
+from evalstats_core.table.plain import PlainTable, is_frame
+from evalstats_core.table.selection import choose, is_model
+from evalstats_core.table.values import UNKNOWN_TEXT
+
+KEYS = ("task", "metric", "model", "item", "epoch")
+MOST_UNKNOWN = 0.2  # of the labels
+_LETTER_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0}  # as Inspect writes them
+
+
+@dataclass(frozen=True)
+class LabelSheet:
+    """`keys` are the columns that say which response a row is about, by their role."""
+
+    table: PlainTable
+    keys: dict[str, str]
+    columns: list[str]
+
+    @classmethod
+    def read(cls, source: Any, options: JudgeOptions) -> Self:
+        if not is_frame(source) and not isinstance(source, str | os.PathLike):
+            raise InputError("labels takes a path or a DataFrame, with an item column and a human column.")
+        table = PlainTable.of(source if is_frame(source) else one_file(os.fspath(source)))
+        keys = key_columns(table, options)
+        free = [name for name in table.names if name not in keys.values()]
+        columns = sorted(choose("column", patterns("human", options), free, is_named)) or likely_humans(free)
+        columns = columns or among(free, ["label"]) or among(free, ["score", "grade", "rating", "correct"])[:1]
+        if "item" not in keys or not columns:
+            lacks, remedy = ("human", "Name it: --human NAME") if "item" in keys else ("item", "Call it 'item'")
+            known = listing(map(repr, table.names), 12)
+            raise InputError(f"{table.source} has no {lacks} column. Its columns are {known}. {remedy}.")
+        return cls(table, keys, columns)
+
+    def labels(
+        self, responses: pd.DataFrame, meanings: Mapping[str, float], options: JudgeOptions, notes: list[Note]
+    ) -> tuple[Ints, Floats]:
+        """Each label that is filled in, and the row of `responses` that it belongs to."""
+        read = [numbers(self.table.frame[c], _LETTER_GRADES | dict(meanings), self.table.source) for c in self.columns]
+        values, reasons = (np.concatenate(part) for part in zip(*read, strict=True))
+        check_unknown(self.table.source, values, reasons, notes)
+        if not (filled := ~np.isnan(values)).any():
+            raise InputError(f"{self.table.source} has no labels in {listing(map(repr, self.columns))}. Fill some in.")
+        rows = np.tile(np.arange(len(self.table.frame)), len(self.columns))[filled]
+        own = key_frame(self.table, self.keys, responses).iloc[rows]
+        found = self._matches(own, responses)
+        self._report_unmatched(own, found < 0, responses, options, notes)
+        return found[found >= 0], values[filled][found >= 0]
+
+    def _matches(self, own: pd.DataFrame, responses: pd.DataFrame) -> Ints:
+        known, wanted = pd.MultiIndex.from_frame(responses[list(own)].astype(str)), pd.MultiIndex.from_frame(own)
+        first = np.flatnonzero(~known.duplicated())
+        found: Ints = np.append(first, -1)[known[first].get_indexer(wanted)]
+        if (unclear := np.append(known.duplicated(keep=False), False)[found]).any():
+            same = responses[known.isin([wanted[np.argmax(unclear)]])]
+            lacking = [name for name in KEYS if same[name].nunique() > 1]
+            remedy = f", or pick one with --{lacking[0]}" * (lacking[0] != "epoch")
+            raise InputError(
+                f"{self.table.source}: the label of item {same['item'].iloc[0]!r} could be for any of {len(same):,} "
+                f"responses. Add a column for the {listing(lacking)}{remedy}."
+            )
+        return found
+
+    def _report_unmatched(
+        self, own: pd.DataFrame, unmatched: Any, responses: pd.DataFrame, options: JudgeOptions, notes: list[Note]
+    ) -> None:
+        if not unmatched.any():
+            return
+        examples = listing(sorted({" / ".join(map(str, row)) for row in own[unmatched].to_numpy()}), 2)
+        said = (
+            f"{self.table.source}: {unmatched.sum():,} of {counted(len(own), 'label')} match no response ({examples})"
+        )
+        like = " / ".join(str(responses[name].iloc[0]) for name in own)
+        if unmatched.all():
+            raise InputError(f"{said}. The scores' {' / '.join(own)} look like {like}. Write them the same way.")
+        cause = "Some may be for what you filtered out." if options.model or options.task or options.metric else ""
+        notes.append(Note("unmatched-labels", f"{said}, and are not used. {cause or f'One that matches: {like}.'}"))
+
+
+def key_columns(table: PlainTable, options: JudgeOptions) -> dict[str, str]:
+    given = {role: named_column(name, table.names) for role, name in options.columns if role in KEYS}
+    free = [name for name in table.names if name not in given.values()]
+    found = {role: given.get(role) or next(iter(usual_column(role, free, table.source)), None) for role in KEYS}
+    return {role: name for role, name in found.items() if name}
+
+
+def key_frame(table: PlainTable, keys: Mapping[str, str], responses: pd.DataFrame) -> pd.DataFrame:
+    """The key columns as `responses` spell them."""
+    columns = {role: pd.Series(texts(whole_ids(table.frame[name])), dtype=object) for role, name in keys.items()}
+    own = pd.DataFrame(columns).fillna("").map(unguard_cell)
+    if "model" in own:
+        models = list(responses["model"].unique())
+        fitting = {
+            name: [m for m in models if is_model(m, name)] for name in own["model"].unique() if name not in models
+        }
+        own["model"] = own["model"].replace({name: found[0] for name, found in fitting.items() if len(found) == 1})
+    return own
+
+
+def check_unknown(source: str, values: Floats, reasons: Objects, notes: list[Note]) -> None:
+    """A few labels in unknown words are left out. Many would change the answer."""
+    unknown = [reason for reason in reasons[np.isnan(values)] if str(reason).startswith(UNKNOWN_TEXT)]
+    if not unknown:
+        return
+    words = listing(map(repr, unknown_texts(unknown)))
+    said = f"{source} has {counted(len(unknown), 'label')} of unknown meaning ({words})"
+    remedy = "List the labels from worst to best with --levels A,B, or use --map TEXT=NUMBER or --map TEXT=missing."
+    if len(unknown) > MOST_UNKNOWN * (len(unknown) + np.count_nonzero(~np.isnan(values))):
+        raise InputError(f"{said}. {remedy}")
+    notes.append(Note("unknown-text", f"{said}, which are left out. {remedy}"))

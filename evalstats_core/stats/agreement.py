@@ -1,0 +1,65 @@
+"""Measures of agreement between two raters, as pseudo-values: the measure plus each response's influence on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evalstats_core.stats.arrays import Floats, Ints
+
+
+class Kappa(NamedTuple):
+    pseudo_values: Floats
+    least: float  # if every pair were as far apart as can be, with these margins
+
+
+def confusion(human: Ints, judge: Ints, n_levels: int) -> Ints:
+    return np.bincount(human * n_levels + judge, minlength=n_levels**2).reshape(n_levels, n_levels)
+
+
+def kappa(human: Ints, judge: Ints, distances: Floats) -> Kappa | None:
+    """Cohen's kappa, for any `distances` between levels. Its influence gives the Fleiss-Cohen-Everitt variance."""
+    rows, columns = (np.bincount(side, minlength=len(distances)) / len(side) for side in (human, judge))
+    by_chance, apart = float(rows @ distances @ columns), distances[human, judge]
+    if by_chance == 0:
+        return None
+    ratio = apart.mean() / by_chance
+    chance_influence = (distances @ columns)[human] + (rows @ distances)[judge] - 2 * by_chance
+    influence = (apart - apart.mean() - ratio * chance_influence) / by_chance
+    return Kappa(1 - ratio - influence, 1 - float(distances.max()) / by_chance)
+
+
+def pearson(first: Floats, second: Floats) -> Floats | None:
+    if not np.ptp(first) or not np.ptp(second):
+        return None
+    x, y = _standard(first), _standard(second)
+    r = np.mean(x * y)
+    return np.asarray(r + x * y - r * (x**2 + y**2) / 2)
+
+
+def spearman(first: Floats, second: Floats) -> Floats | None:
+    """Pearson's r of the mid-ranks. A response also moves the ranks of all that lie above it."""
+    ranks = [_below(side, np.ones(len(side))) for side in (first, second)]
+    if (values := pearson(*ranks)) is None:
+        return None
+    for own, other in (ranks, ranks[::-1]):
+        pull = (_standard(other) - values.mean() * _standard(own)) / own.std()
+        moved = _below(-own, pull)
+        values = values + moved - moved.mean()
+    return values
+
+
+def limit_of_agreement(differences: Floats, n_deviations: float) -> Floats:
+    """The mean difference plus some standard deviations."""
+    squares, deviation = (differences - differences.mean()) ** 2, differences.std(ddof=1)
+    return np.asarray(differences + n_deviations * (deviation + (squares - squares.mean()) / (2 * deviation or 1)))
+
+
+def _standard(values: Floats) -> Floats:
+    return np.asarray((values - values.mean()) / values.std())
+
+
+def _below(values: Floats, amounts: Floats) -> Floats:
+    """The `amounts` of the smaller values and half those of the equal ones, over the number of values."""
+    level = np.unique(values, return_inverse=True)[1]
+    totals = np.bincount(level, amounts)
+    return np.asarray((np.cumsum(totals) - totals / 2)[level] / len(values))

@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+import evalstats_core as es
+from evalstats_core.stats.agreement import spearman
+from known import EXPECTED, REFERENCE
+
+
+def measures(*sources, **options):
+    return es.judge_agreement(*sources, **options).agreement.set_index("statistic")
+
+
+def fixture(name):
+    return REFERENCE / f"judge_{name}.csv"
+
+
+def from_counts(table, labels):
+    cells = [(labels[row], labels[column]) for (row, column), n in np.ndenumerate(table) for _ in range(n)]
+    return pd.DataFrame(cells, columns=["human", "judge"])
+
+
+@pytest.mark.parametrize("name", ["binary", "ordinal", "continuous"])
+def test_bias_and_correlations_match_r(name):
+    known, rows = EXPECTED[f"judge_{name}.bias"]["values"], measures(fixture(name), cluster="none", method="cr1")
+    for key in ("estimate", "se", "df", "p", "ci_low", "ci_high"):
+        assert rows.loc["bias", key] == pytest.approx(known[key], rel=1e-9)
+    assert rows.loc["pearson", "estimate"] == pytest.approx(known["pearson"])
+    if name != "binary":
+        assert rows.loc["spearman", "estimate"] == pytest.approx(known["spearman"])
+        limit = known["estimate"] + 1.959964 * known["se"] * np.sqrt(known["n"])
+        assert rows.loc["upper_limit", "estimate"] == pytest.approx(limit)
+
+
+@pytest.mark.parametrize(
+    ("name", "weights"), [("binary", ""), *(("ordinal", w) for w in ("", "_linear", "_quadratic"))]
+)
+def test_kappa_and_confusion_match_vcd(name, weights):
+    known, result = EXPECTED[f"judge_{name}.kappa"]["values"], es.judge_agreement(fixture(name), cluster="none")
+    row = result.agreement.set_index("statistic").loc[f"kappa{weights}"]
+    assert [row["estimate"], row["se"]] == pytest.approx([known[f"kappa{weights}"], known[f"se{weights}"]], rel=1e-9)
+    assert result.confusion["count"].tolist() == np.ravel(known["table"]).tolist()
+
+
+@pytest.mark.parametrize("entry", ["binary.accuracy", "binary.sensitivity", "binary.specificity", "ordinal.accuracy"])
+@pytest.mark.parametrize(("method", "prefix"), [("auto", "cp"), ("wilson", "wilson")])
+def test_rates_match_r(entry, method, prefix):
+    (name, statistic), known = entry.split("."), EXPECTED[f"judge_{entry}"]["values"]
+    row = measures(fixture(name), cluster="none", method=method).loc[statistic]
+    assert [row["ci_low"], row["ci_high"]] == pytest.approx([known[f"{prefix}_low"], known[f"{prefix}_high"]], rel=1e-9)
+
+
+def test_mcnemar_is_exact():
+    known, row = EXPECTED["judge_binary.mcnemar"]["values"], measures(fixture("binary"), cluster="none").loc["mcnemar"]
+    assert [row["estimate"], row["p"]] == pytest.approx([known["only_first"] - known["only_second"], known["p_exact"]])
+
+
+def test_the_figures_that_evaluatellm_publishes():
+    entry = EXPECTED["published.evaluatellm.agreement"]
+    rows = measures(from_counts(entry["inputs"]["table"], [0, 1]), method="cr1")
+    for name in ("accuracy", "kappa", "sensitivity", "specificity", "bias"):
+        assert round(rows.loc[name, "estimate"], 3) == entry["values"][name]
+    for name in ("kappa", "bias"):
+        limits = [entry["values"][f"{name}_{side}"] for side in ("low", "high")]
+        assert rows.loc[name, ["ci_low", "ci_high"]].tolist() == pytest.approx(limits, abs=6e-4)
+
+
+def test_spearmans_influence_matches_the_jackknife():
+    x, noise = np.random.default_rng(0).standard_normal((2, 300))
+    y = np.round(x + noise)
+    left_out = np.array([spearmanr(np.delete(x, i), np.delete(y, i))[0] for i in range(300)])
+    assert spearman(x, y).std() == pytest.approx(299 * left_out.std(), rel=0.03)
+
+
+def test_copies_within_a_cluster_add_no_precision():
+    once = pd.read_csv(fixture("ordinal")).dropna().assign(cluster=lambda rows: rows["item"])
+    copies = pd.concat([once.assign(item=once["item"] + suffix) for suffix in "abcd"])
+    assert measures(copies)["se"].tolist() == pytest.approx(measures(once)["se"].tolist(), rel=0.01)
+
+
+def test_perfect_agreement_has_an_interval_that_knows_a_rare_label():
+    even, rare = (measures(from_counts([[n, 0], [0, 100 - n]], [0, 1])).loc["kappa"] for n in (50, 3))
+    assert (even["estimate"], even["ci_high"]) == (1, 1)
+    assert rare["ci_low"] < 0.5 < 0.9 < even["ci_low"]
+
+
+def test_constant_labels_give_nulls(cli, tmp_path):
+    (tmp_path / "same.csv").write_text("judge,human\n" + "1,1\n" * 10)
+    rows = {
+        row["statistic"]: row
+        for row in cli("judge", "agreement", tmp_path / "same.csv", "--format", "json").json["agreement"]
+    }
+    assert [rows[name]["estimate"] for name in ("accuracy", "kappa", "specificity")] == [1, None, None]
+
+
+def test_words_are_categories_until_their_order_is_declared():
+    known = EXPECTED["judge_ordinal.kappa"]["values"]
+    rows = from_counts(known["table"], words := ["awful", "poor", "fair", "good", "great"])
+    rows.loc[::2, "human"] = " " + rows["human"].str.upper()
+    unordered, ordered = measures(rows), measures(rows, levels=",".join(words))
+    assert unordered["estimate"].to_dict() == pytest.approx({"accuracy": 96 / 180, "kappa": known["kappa"]})
+    assert ordered.loc["kappa_quadratic", "estimate"] == pytest.approx(known["kappa_quadratic"])
+    with pytest.raises(es.InputError, match="--levels"):
+        es.judge_debias(rows)
+
+
+def test_a_declared_scale_overrides_the_one_seen():
+    rows = from_counts([[20, 5], [3, 30]], [4, 5])
+    scales = [measures(rows, **options)["scale"].iloc[0] for options in ({}, {"range": "1:5"}, {"scale": "continuous"})]
+    assert scales == ["binary", "ordinal", "continuous"]
+    with pytest.raises(es.InputError, match="outside the range 1 to 4"):
+        measures(rows, range="1:4")
+
+
+def test_judges_in_columns_or_in_rows_show_side_by_side():
+    rows = pd.read_csv(fixture("binary")).rename(columns={"judge": "judge_x"}).assign(judge_y=lambda f: f.index % 2)
+    long = rows.melt(["item", "cluster", "human"], var_name="judge", value_name="verdict")
+    wide = es.judge_agreement(rows)
+    pd.testing.assert_frame_equal(es.judge_agreement(long).agreement, wide.agreement)
+    assert "Of 2 judges, judge_x agreed most" in wide.render()
+
+
+def test_several_humans_vote():
+    rows = pd.DataFrame({"judge": [1, 0] * 10, "human_1": [1, 0] * 10, "human_2": [1, 0] * 10, "human_3": 1})
+    assert measures(rows).loc["accuracy", "estimate"] == 1
+    assert measures(rows, human="human_3").loc["accuracy", "estimate"] == 0.5
+
+
+def test_by_model_shows_a_judge_that_favours_one():
+    fair = pd.DataFrame({"model": "fair", "item": range(40), "judge": [0, 1] * 20, "human": [0, 1] * 20})
+    bias = measures(pd.concat([fair, fair.assign(model="pet", judge=1)]), by="model").loc["bias"]
+    assert bias["estimate"].tolist() == [0.25, 0, 0.5]
+    assert bias["n_clusters"].tolist() == [40, 40, 40]
+
+
+@pytest.mark.parametrize("command", [["agreement"], ["debias"], ["budget", "--se", "0.06"], ["sample"]])
+@pytest.mark.parametrize("format", ["text", "json", "markdown", "csv", "latex", "html"])
+def test_every_command_in_every_format(cli, command, format):
+    outcome = cli("judge", *command, fixture("ordinal"), "--format", format)
+    assert outcome.code == 0, outcome.err
+    assert {"agreement": "0.77", "debias": "3.1", "budget": "600", "sample": "q0"}[command[0]] in outcome.out
