@@ -21,9 +21,10 @@ class Found:
 
     def take(self, entries: Iterable[Run | Note]) -> "Found":
         everything = list(entries)
-        self.runs += [entry for entry in everything if isinstance(entry, Run)]
-        for run in self.runs:
+        runs = [entry for entry in everything if isinstance(entry, Run)]
+        for run in runs:
             run.finish()
+        self.runs += runs
         self.notes += [entry for entry in everything if isinstance(entry, Note)]
         self.recognised = True
         return self

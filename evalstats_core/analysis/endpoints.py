@@ -60,6 +60,8 @@ class Endpoint:
         inner = [
             m.weights(sizes) if isinstance(m, Endpoint) else {m: (sizes(m) > 0).astype(float)} for m in self.members
         ]
+        if len(inner) == 1:
+            return inner[0]
         own = np.stack([sum((weight > 0) * sizes(panel) for panel, weight in one.items()) for one in inner])
         own = own if self.by_size else (own > 0).astype(float)
         enough = (own > 0).sum(0) >= (self.fewest_members or len(inner))

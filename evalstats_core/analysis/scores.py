@@ -50,10 +50,10 @@ def describe(endpoint: Endpoint) -> Columns:
 
 def select(columns: Columns, keep: Any) -> Columns:
     """Some rows of a batch. A value that is no array stands for all rows."""
-    kept = {}
+    kept, n_kept = {}, np.count_nonzero(keep)
     for name, column in columns.items():
-        is_text = column is None or isinstance(column, str)
-        kept[name] = np.broadcast_to(np.array(column, dtype=object) if is_text else column, keep.shape)[keep]
+        column = np.asarray(column, dtype=object if isinstance(column, str) else None)
+        kept[name] = column[keep] if column.shape == keep.shape else column.repeat(n_kept)
     return kept
 
 

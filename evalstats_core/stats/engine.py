@@ -4,6 +4,7 @@ CR2 and its df follow Bell and McCaffrey (2002), in the closed form that a mean 
 has the formulas.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -64,7 +65,7 @@ def estimate(source: Influence | Average, correction: Correction = "cr2") -> Est
     average = Average.of(source) if isinstance(source, Influence) else source
     strata = average.strata
     parts = [_block(average, members, correction) for members in average.blocks()]
-    blocks = _Block(*(np.stack(np.broadcast_arrays(*column)) for column in zip(*parts, strict=True)))
+    blocks = _Block(*map(_stacked, zip(*parts, strict=True)))
     variance, df = blocks.variance.sum(0), _combined_df(blocks)
     if len(strata) > 1 and np.isnan(variance).any():
         # A stratum that is one cluster, such as a subject, has no spread of its own to estimate.
@@ -93,6 +94,10 @@ def satterthwaite(variances: Floats, dfs: Floats) -> Floats:
     return divide(variances.sum(0) ** 2, np.where(variances > 0, divide(variances**2, dfs), 0.0).sum(0))
 
 
+def _stacked(arrays: Sequence[Floats]) -> Floats:
+    return arrays[0][None] if len(arrays) == 1 else np.stack(np.broadcast_arrays(*arrays))
+
+
 def _block(average: Average, members: list[int], correction: Correction) -> _Block:
     strata = tuple(average.strata[index] for index in members)
     weights = average.weights[members]
@@ -101,7 +106,7 @@ def _block(average: Average, members: list[int], correction: Correction) -> _Blo
     adjusted = block.by_unit([leverage_adjusted(stratum.sums, stratum.shares, correction) for stratum in strata])
     shares = block.by_unit([stratum.shares for stratum in strata])
     counts = block.by_unit([stratum.counts for stratum in strata], (block.weights > 0).astype(float))
-    lone_cluster = np.stack(np.broadcast_arrays(*((stratum.shares > 0).sum(-1) < 2 for stratum in strata)))
+    lone_cluster = _stacked([(stratum.shares > 0).sum(-1) for stratum in strata]) < 2
     undefined = ((weights > 0) & lone_cluster).any(0)
     return _Block(
         variance=np.where(undefined, np.nan, weight**2 * row_dot(adjusted, adjusted)),
@@ -127,7 +132,7 @@ def cluster_df(shares: Floats, correction: Correction) -> Floats:
     # (sum b)^2 - sum b^2, in a form that keeps its digits when one cluster holds nearly everything.
     cross = 2 * row_dot(terms[..., 1:], np.cumsum(terms, -1)[..., :-1])
     df = divide(1.0, row_dot(shares, shares) + cross)
-    return np.where(np.isclose(df, one_fewer, rtol=1e-10, atol=0), one_fewer, df)
+    return np.where(np.abs(df - one_fewer) < 1e-10 * one_fewer, one_fewer, df)
 
 
 def _combined_df(blocks: _Block) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from zlib import crc32
 
@@ -113,6 +113,10 @@ class Run:
             raise TypeError("a model and a task are named by text")
         if isinstance(self.epochs, list) and not all(isinstance(n, int) and abs(n) < 2**31 for n in self.epochs):
             raise TypeError("an epoch is a whole number")
+        info.reported = {
+            name: replace(figure, value=float(figure.value), se=figure.se and float(figure.se))
+            for name, figure in info.reported.items()
+        }
         self.identity = self.identity and str(self.identity)
 
     def _describe(self) -> None:
