@@ -1,6 +1,7 @@
-"""What only the files together can tell: which tables are bystanders, and which models their folders name."""
+"""What only the files together can tell: which tables are bystanders, and which models and metrics they share."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import PurePath
@@ -9,6 +10,8 @@ from evalstats_core.files.sources import File
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.reading import Found
+from evalstats_core.table.columns import PASS_FAIL_NAMES
+from evalstats_core.table.run import Run
 
 
 def settle_files(
@@ -28,7 +31,22 @@ def settle_files(
     if options.runs == "latest":
         unnamed = [(file, one) for file, one, name in zip(files, settled, names, strict=True) if not name]
         _name_by_folders([(file, one) for file, one in unnamed if _is_named_by_file(file, one)])
+    if not options.column:
+        _unify_pass_fail([run for one in settled for run in one.runs if run.info.harness == "table" and not run.stored])
     return settled
+
+
+def _unify_pass_fail(runs: list[Run]) -> None:
+    """`correct` in one model's file and `passed` in another's are one metric."""
+    by_task = defaultdict(list)
+    for run in runs:
+        by_task[run.info.task].append(run)
+    for own in by_task.values():
+        names = {name for run in own for name in run.scores}
+        if len(names) > 1 and names <= set(PASS_FAIL_NAMES) and all(len(run.scores) == 1 for run in own):
+            for run in own:
+                run.scores = dict.fromkeys([min(names)], *run.scores.values())
+                run.info.metrics = dict.fromkeys([min(names)], *run.info.metrics.values())
 
 
 def _is_named_by_file(file: File, found: Found) -> bool:
@@ -38,7 +56,10 @@ def _is_named_by_file(file: File, found: Found) -> bool:
 
 
 def _is_loose_table(file: File, found: Found) -> bool:
-    return _is_named_by_file(file, found) and found.runs[0].info.harness == "table"
+    """Datasets have columns called `score` too, but not passes and fails."""
+    return _is_named_by_file(file, found) and all(
+        run.info.harness == "table" and not run.scores.keys() & {*PASS_FAIL_NAMES, "match"} for run in found.runs
+    )
 
 
 def _name_by_folders(own: list[tuple[File, Found]]) -> None:

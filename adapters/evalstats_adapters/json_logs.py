@@ -4,7 +4,8 @@ from typing import Any
 
 from evalstats_core import File
 from evalstats_core.errors import UnusableLog
-from evalstats_core.files.records import BYTE_ORDER_MARK, Decoder, check_size, json_lines, parse_json
+from evalstats_core.files.limits import check_size
+from evalstats_core.files.records import BYTE_ORDER_MARK, Decoder, json_lines, parse_json
 
 
 def load_json(file: File, decode: Decoder = parse_json) -> Any:

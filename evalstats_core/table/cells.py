@@ -15,8 +15,8 @@ from evalstats_core.errors import InputError
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.table.values import NO_SCORE, Missing, as_key, as_text, parse_score
 
-_PASSES = ("pass", "passed", "correct", "right", "success", "resolved", "solved", "y", "✓", "✔", "✅")
-_FAILS = ("fail", "failed", "incorrect", "wrong", "failure", "unresolved", "unsolved", "n", "✗", "✘", "❌")
+_PASSES = ("pass", "passed", "correct", "right", "success", "resolved", "solved", "y", "t", "✓", "✔", "✅")
+_FAILS = ("fail", "failed", "incorrect", "wrong", "failure", "unresolved", "unsolved", "n", "f", "✗", "✘", "❌")
 _TRANSLATED = {"wahr": 1.0, "vrai": 1.0, "verdadero": 1.0, "falsch": 0.0, "faux": 0.0, "falso": 0.0}  # by Excel
 VERDICT_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0) | _TRANSLATED
 

@@ -13,6 +13,7 @@ from evalstats_core.stats.arrays import Objects, divide
 from evalstats_core.table import plausible, shapes
 from evalstats_core.table.cells import distinct, keys, numbers, texts, whole_ids
 from evalstats_core.table.columns import USUAL_NAMES, Roles, among, candidates, find_roles, named_column, plain
+from evalstats_core.table.matching import match_answers
 from evalstats_core.table.model import COLUMNS
 from evalstats_core.table.rows import Rows
 from evalstats_core.table.run import Run
@@ -29,11 +30,10 @@ def runs_of_frame(
     frame: pd.DataFrame, options: ReadOptions, source: str = "the data", model: str = DEFAULT_MODEL
 ) -> Iterator[Run | Note]:
     """`model` names the model of a table that has no column for it."""
-    sheet = _shaped(with_text_names(frame, source), options, source)
+    sheet = _shaped(shapes.with_deep_columns(with_text_names(frame, source), options), options, source)
     rows = Rows(sheet.frame, sheet.roles, options, source, model, as_typed=True)
-    plausible.check_words(rows)
-    plausible.check_pass_fail(rows)
-    plausible.check_spellings(rows)
+    plausible.check_rows(rows)
+    sheet.said += plausible.scored_errors(rows)
     if "out_of" in rows.details:
         sheet.said += _counts_as_shares(rows)
     if options.repeats:
@@ -47,14 +47,14 @@ def runs_of_frame(
         sheet.said.append("named the model after its file or sheet")
     if sheet.said:  # with no file name, tables that are alike share one note
         said = "; ".join(sheet.said)
-        yield Note("columns", f"{said[0].upper()}{said[1:]}. --column ROLE=NAME changes that.")
+        yield Note("columns", f"{said[0].upper()}{said[1:]}. --column ROLE=NAME picks other columns.")
 
 
 def with_text_names(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     frame = frame.rename(columns=as_text).reset_index(drop=True)
     if frame.columns.has_duplicates:
         twice = listing(map(repr, frame.columns[frame.columns.duplicated()].unique()))
-        raise InputError(f"{source} has more than one column named {twice}. Rename or remove one.")
+        raise InputError(f"{source} has more than one column named {twice}. Rename or remove one, or add the header.")
     return frame
 
 
@@ -72,7 +72,7 @@ def _shaped(frame: pd.DataFrame, options: ReadOptions, source: str) -> Sheet:
     if options.wide:
         shapes.melt_models(sheet)
     elif not sheet.scores:
-        shapes.match_answers(sheet)
+        match_answers(sheet)
     shapes.spread_lists(sheet)
     return sheet
 

@@ -4,19 +4,38 @@ import re
 import shlex
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from evalstats_core.errors import InputError, listing
-from evalstats_core.table.cells import VERDICT_WORDS, distinct
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.files.tables.layout import UNNAMED
+from evalstats_core.table.cells import VERDICT_WORDS, distinct, keys, numbers, texts
 from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.columns import COUNT_NAMES, PASS_FAIL_NAMES, among, column_flag
 from evalstats_core.table.rows import Rows
 from evalstats_core.table.run import Run
-from evalstats_core.table.values import UNKNOWN_TEXT
+from evalstats_core.table.shapes import QUESTIONS
+from evalstats_core.table.values import NO_SCORE, UNKNOWN_TEXT
 
 _TOTALS = ("n", "total", "n_total", "n_samples", "num_samples", "samples", "attempts", "trials", "count")
 _NO_VERDICT = re.compile(r"#.*|(api[ _]?)?err(or)?\b.*|skip(ped)?|invalid|missing|pending|\?+", re.IGNORECASE)
+
+
+def check_rows(rows: Rows) -> None:
+    for check in (_check_split_decimals, _check_words, _check_pass_fail, _check_spellings, _check_row_ids):
+        check(rows)
+
+
+def scored_errors(rows: Rows) -> list[str]:
+    """Pipelines often write 0 for a call that failed. Whether that is the model's fault is the user's to say."""
+    for name in among(rows.frame.columns, ["error"]):
+        flags, reasons = numbers(pd.Series(keys(rows.frame[name])), {})
+        failed = (flags == 1) | (np.isnan(flags) & (reasons != NO_SCORE))
+        if count := int((failed & (next(iter(rows.scores.values()))[0] == 0)).sum()):
+            return [f"counted the 0 in {counted(count, 'row')} with an {name!r} (a blank score would be missing)"]
+    return []
 
 
 def check_readable(run: Run) -> None:
@@ -28,7 +47,27 @@ def check_readable(run: Run) -> None:
             raise _unreadable(f"{run.source}: {share} scores of {run.info.model} in {name!r}", unknown_texts(unknown))
 
 
-def check_words(rows: Rows) -> None:
+def _check_split_decimals(rows: Rows) -> None:
+    """An unquoted 0,5 fits the header if that ends in a comma."""
+    for name, after in pairwise(rows.frame.columns):
+        if name in rows.scores and after.startswith(UNNAMED):
+            digits = np.array([str(cell).isdecimal() for cell in texts(rows.frame[after])])
+            rows.refuse(name, digits, "is followed by digits in a column with no name. Use a decimal point, or name it")
+
+
+def _check_row_ids(rows: Rows) -> None:
+    """A database's `id` numbers the rows, and would make each response an item."""
+    n_runs = max(len(rows.models[1]), len(np.unique(rows.epochs))) if len(rows.items[1]) == len(rows.frame) else 1
+    if n_runs > 1 and not any(role == "item" for role, _ in rows.options.columns):
+        for name in among(rows.frame.columns, QUESTIONS):
+            if len(set(texts(rows.frame[name]))) <= 0.75 * len(rows.frame):
+                raise InputError(
+                    f"{rows.source}: {rows.roles.columns['item']!r} differs in every row, while {name!r} repeats. "
+                    f"Choose the item, as in {column_flag('item', name)}."
+                )
+
+
+def _check_words(rows: Rows) -> None:
     """With `pass` known and `nope` not, every model would be perfect."""
     for name, (scores, reasons) in rows.scores.items():
         gaps = np.isnan(scores)
@@ -39,14 +78,14 @@ def check_words(rows: Rows) -> None:
                 raise _unreadable(f"{rows.source}: the scores in {name!r} other than {known!r}", unknown)
 
 
-def _unreadable(what: str, texts: list[str]) -> InputError:
+def _unreadable(what: str, unknown: list[str]) -> InputError:
     return InputError(
-        f"{what} are text with no known meaning ({listing(map(repr, texts))}). Give each one, as in "
-        f"--map {shlex.quote(f'{texts[0]}=0')} or --map {shlex.quote(f'{texts[0]}=missing')}."
+        f"{what} are text with no known meaning ({listing(map(repr, unknown))}). Give each one, as in "
+        f"--map {shlex.quote(f'{unknown[0]}=0')} or --map {shlex.quote(f'{unknown[0]}=missing')}."
     )
 
 
-def check_pass_fail(rows: Rows) -> None:
+def _check_pass_fail(rows: Rows) -> None:
     """A column called `correct` that holds an 8 is a count or an answer key, unless the user says otherwise."""
     if "out_of" in rows.details or rows.options.range or any(role == "score" for role, _ in rows.options.columns):
         return
@@ -61,7 +100,7 @@ def check_pass_fail(rows: Rows) -> None:
             )
 
 
-def check_spellings(rows: Rows) -> None:
+def _check_spellings(rows: Rows) -> None:
     """A slip in a name would split a model or a task in two. Two real ones would share items."""
     for role, (codes, names) in (("model", rows.models), ("task", rows.tasks), ("metric", rows.metrics)):
         first_of: dict[str, int] = {}

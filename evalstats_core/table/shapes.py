@@ -1,6 +1,7 @@
 """Brings the shapes that tables come in to one: a row for each response, with an item and a score."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,10 +13,9 @@ from evalstats_core.files.tables.layout import UNNAMED
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Bools
 from evalstats_core.table.cells import distinct, keys, numbers, texts, whole_ids
-from evalstats_core.table.columns import NoScoreColumn, Roles, among, column_flag, named_column
-from evalstats_core.table.values import NO_SCORE, as_text
-
-LEAST_LIKE_ANSWERS = 0.9
+from evalstats_core.table.columns import NoScoreColumn, Roles, among, candidates, named_column
+from evalstats_core.table.run import look_up
+from evalstats_core.table.values import NO_SCORE
 
 QUESTIONS = ("question", "problem", "prompt", "input", "query")
 _INDEXES = (f"{UNNAMED}0", "index", "idx")
@@ -48,6 +48,17 @@ class Sheet:
     def add(self, role: str, values: Any) -> None:
         self.columns[role] = f"({role})"
         self.frame[f"({role})"] = values
+
+
+def with_deep_columns(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """With a column for each path that the user named and that goes through a list, as `grades.0.value` does."""
+    for path in (*(name for _, name in options.columns), *options.wanted_fields):
+        starts = [name for name in frame.columns if path.startswith(f"{name}.") and frame[name].dtype == object]
+        if starts and path not in frame:
+            rest = path.removeprefix(start := max(starts, key=len))
+            cells = (cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in frame[start])
+            frame[path] = pd.Series([look_up({"cell": cell}, f"cell{rest}") for cell in cells], dtype=object)
+    return frame
 
 
 def settle_ids(sheet: Sheet) -> None:
@@ -84,21 +95,15 @@ def find_items(sheet: Sheet) -> None:
         return
     frame, runs = sheet.frame, sheet.labels("model", "task", "metric", "epoch")
     is_one_run = all(len(set(texts(frame[name]))) == 1 for name in sheet.labels("model", "metric", "epoch"))
-    first = [name for name in frame.columns[:1] if name in sheet.free and sheet.options.wide]
-    questions = [name for word in QUESTIONS for name in among(sheet.free, [word])]
-    for name in [*questions, *among(sheet.free, _INDEXES), *first]:
-        ids = pd.Series(keys(whole_ids(frame[name])), dtype=object)
-        may_repeat = name in questions and sheet.options.repeats
-        if ids.isna().any() or (not may_repeat and frame[runs].assign(**{"(id)": ids}).duplicated().any()):
-            continue
-        if name in first and name not in questions + among(first, _INDEXES) and ids.str.fullmatch(r"[\d.,]+").all():
-            continue
-        if is_one_run or ids.duplicated().any():
+    for name, ids in _possible_ids(sheet):
+        may_repeat = sheet.options.repeats and among([name], QUESTIONS)
+        is_id = ids.notna().all() and (may_repeat or not frame[runs].assign(**{"(id)": ids}).duplicated().any())
+        if is_id and (is_one_run or ids.duplicated().any()):
             sheet.said.append("told the items apart by " + ("the index" if name == _INDEXES[0] else repr(name)))
             sheet.columns["item"], frame[name] = name, ids
             return
-    if not is_one_run or sheet.options.repeats:
-        is_summary = not frame.duplicated(runs).any() if runs else False
+    is_summary = bool(runs) and len(frame) > 1 and not frame.duplicated(runs).any()
+    if not is_one_run or is_summary or sheet.options.repeats:
         raise (NoScoreColumn if is_summary else InputError)(
             f"{sheet.source} has no item column, so rows about the same item cannot be matched. Its columns are "
             f"{listing(map(repr, frame.columns), 12)}. Name it: --column item=NAME."
@@ -108,11 +113,23 @@ def find_items(sheet: Sheet) -> None:
     sheet.said.append("numbered the items in the order of the rows, as no column holds ids")
 
 
+def _possible_ids(sheet: Sheet) -> Iterator[tuple[str, "pd.Series[Any]"]]:
+    """The first column of a wide table is one of them, if it holds text or numbers the rows."""
+    named = [name for word in (*QUESTIONS, *_INDEXES) for name in among(sheet.free, [word])]
+    first = [name for name in sheet.frame.columns[:1] if name in sheet.free and sheet.options.wide]
+    for name in dict.fromkeys([*named, *first]):
+        ids, scores = keys(whole_ids(sheet.frame[name])), pd.to_numeric(texts(sheet.frame[name]), errors="coerce")
+        if name in named or np.isnan(scores).any() or (len(ids) > 2 and (np.diff(np.sort(scores)) == 1).all()):
+            yield name, pd.Series(ids, dtype=object)
+
+
 def melt_models(sheet: Sheet) -> None:
     """From a column for each model to a row for each model and item."""
     if "model" in sheet.columns:
         raise InputError(f"{sheet.source} names its models in column {sheet.columns['model']!r}, so drop --wide.")
     models, frame = sheet.scores or _model_columns(sheet), sheet.frame
+    if not candidates("item", list(frame.columns)) and all(re.fullmatch(r"[01](\.\d*)?", name) for name in models):
+        raise InputError(f"{sheet.source} has scores in its first row. Add a header that names the models.")
     scores = np.concatenate([_scores_or_text(sheet, name) for name in models])
     sheet.frame = frame.drop(columns=list(models)).iloc[np.tile(np.arange(len(frame)), len(models))]
     sheet.frame = sheet.frame.drop(columns=among(sheet.frame.columns, ["score"])).reset_index(drop=True)
@@ -147,47 +164,6 @@ def _model_columns(sheet: Sheet) -> tuple[str, ...]:
     if others := [name for name in free if name not in models]:
         sheet.said.append(f"took no model from {listing(map(repr, others), 9)}")
     return tuple(models)
-
-
-def match_answers(sheet: Sheet) -> None:
-    """Scores 1 where the prediction is the answer, or one of a list of answers."""
-    (predicted, expected), frame = sheet.labels("prediction", "answer"), sheet.frame
-    (guess_codes, guesses), (key_codes, answers) = distinct(frame[predicted]), distinct(frame[expected])
-    guesses, accepted = [*map(_comparable, guesses), None], [*map(_accepted, answers), set()]
-    codes, pairs = pd.factorize(guess_codes % len(guesses) * len(accepted) + key_codes % len(accepted))
-    matches = [guesses[pair // len(accepted)] in accepted[pair % len(accepted)] for pair in pairs.tolist()]
-    has_answer = np.array(list(map(bool, accepted)))[key_codes]
-    if not any(role in ("prediction", "answer") for role, _ in sheet.options.columns):
-        _check_like_answers(sheet, [guesses[code] for code in guess_codes], set().union(*accepted))
-    frame["(match)"] = np.where(has_answer, np.array(matches)[codes], np.nan)
-    sheet.frame = frame.drop(columns="match", errors="ignore").rename(columns={"(match)": "match"})
-    sheet.scores = ("match",)
-    blank = int((np.array([guess is None for guess in guesses])[guess_codes] & has_answer).sum())
-    wrong = f", counting {counted(blank, 'blank prediction')} as wrong" * bool(blank)
-    sheet.said.append(f"scored exact matches of the two, apart from letter case{wrong}")
-
-
-def _comparable(value: object) -> object:
-    text = "" if value is None or value != value else " ".join(as_text(value).casefold().split())
-    return re.sub(r"\.0*$|(\.\d*[1-9])0+$", r"\1", text) if re.fullmatch(r"-?\d+\.\d*", text) else text or None
-
-
-def _accepted(answer: object) -> set[object]:
-    return set(map(_comparable, answer if isinstance(answer, list | np.ndarray) else [answer])) - {None}
-
-
-def _check_like_answers(sheet: Sheet, guesses: list[object], answers: set[object]) -> None:
-    """Exact matching would give free text a low score that looks real."""
-    numeric = all(re.fullmatch(r"-?[\d.]+", str(answer)) for answer in answers) and len(answers) > 10
-    given = [guess for guess in guesses if guess is not None]
-    alike = sum(guess in answers or (numeric and bool(re.fullmatch(r"-?[\d.]+", str(guess)))) for guess in given)
-    if alike < LEAST_LIKE_ANSWERS * len(given) or not given:
-        predicted, expected = sheet.labels("prediction", "answer")
-        raise InputError(
-            f"{sheet.source} has no score column, and many cells of {predicted!r} are none of the answers in "
-            f"{expected!r}. Grade them first or, if an exact match is what counts, use "
-            f"{column_flag('prediction', predicted)} {column_flag('answer', expected)}."
-        )
 
 
 def spread_lists(sheet: Sheet) -> None:

@@ -50,6 +50,13 @@ def test_promptfoo_fields_and_csv():
         es.load(PROMPTFOO / "results.csv")
 
 
+def test_promptfoo_results_are_never_read_as_a_plain_table(write):
+    results = promptfoo_log()["results"]["results"]
+    assert estimates(write("listed.json", results)) == estimates(PROMPTFOO)
+    with pytest.raises(es.InputError, match="damaged"):
+        es.load(write("fenced.json", f"```json\n{json.dumps(results)}\n```"))
+
+
 def test_an_edited_prompt_is_another_model(write):
     log = promptfoo_log() | {"evalId": "later"}
     log["results"]["prompts"][0]["raw"] = "Say {{city}}"

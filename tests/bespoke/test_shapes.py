@@ -76,6 +76,9 @@ def test_lists_of_scores_are_epochs():
         (table(prediction=["It is B", "A"], answer=["B", "A"]), {}, "--column prediction=prediction"),
         (pd.DataFrame({"model": list("aabb"), "score": 1}), {}, "--column item=NAME"),
         (table(model=["a"], x=[1]), {"wide": True}, "drop --wide"),
+        (pd.DataFrame({"task": list("ab"), "passed": 1}), {}, "--column item=NAME"),
+        (table(question=list("xxyy"), trial=[1, 2, 1, 2], score=[1] * 4), {}, "--column item=question"),
+        (pd.DataFrame({"q1": ["q2"], "1": [0], "0": [1]}), {"wide": True}, "Add a header"),
         (table(a=[1], b=[0]), {}, "--wide"),
     ],
 )
@@ -127,13 +130,28 @@ def test_json_around_the_rows_names_the_model_but_is_no_score(write):
     assert cells(path) == {("m", "a"): 1, ("m", "b"): 0}
 
 
+def test_paths_reach_through_lists(write):
+    rows = [{"id": n, "grades": [{"value": n}], "response": "cut inside \ud83d"} for n in range(2)]
+    assert scores(write("m.jsonl", rows), column="score=grades.0.value") == [0, 1]
+
+
+def test_a_wide_table_may_number_or_index_its_rows():
+    assert es.load(pd.DataFrame({"no": [3, 1, 2], "a": [5, 2, 2]}), wide=True).models == ("a",)
+    assert cells(pd.DataFrame({"a": [1, 0]}, index=["x", "y"]), wide=True) == {("a", "x"): 1, ("a", "y"): 0}
+
+
+def test_zeros_beside_errors_are_pointed_out():
+    loaded = es.load(table(correct=[1, 0, 0, 0], error=[None, "timeout", "", "False"]))
+    assert "counted the 0 in 1 row with an 'error'" in said(loaded)
+
+
 def test_a_total_is_no_item_but_sum_may_be():
     assert cells(pd.DataFrame({"id": ["Total", "sum", "b"], "score": [1, 1, 0]}), by="item") == {"sum": 1, "b": 0}
 
 
-def test_ids_that_became_floats_still_pair(write, tmp_path):
+def test_files_pair_though_ids_became_floats_and_the_score_was_renamed(write, tmp_path):
     write("a.csv", "id,Correct\n1,1\n2,0\n")
-    write("b.csv", "id,correct\n2.0,1\n1.0,1\n")
+    write("b.csv", "id,is_correct\n2.0,1\n1.0,1\n")
     assert es.report(tmp_path).lists()["comparisons"]["n_items"].tolist() == [2]
 
 

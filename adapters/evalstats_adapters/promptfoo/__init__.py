@@ -20,7 +20,8 @@ def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | N
         from evalstats_adapters.promptfoo.runs import refuse_csv
 
         return refuse_csv(file)
-    if not mentions(file.head, _SIGN):
+    is_rewritten = ".json" in file.name and b'"promptIdx"' in file.head.replace(b"\0", b"")
+    if not mentions(file.head, _SIGN) and not is_rewritten:
         return None
 
     from evalstats_adapters.promptfoo.runs import read_runs

@@ -23,14 +23,14 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
             return []
         results, incomplete = load_lines(file)
         return list(_runs({"results": {"results": results}}, options, incomplete))
-    if not re.search(rb'"results"\s*:\s*\{', file.head):
+    if "evalId" in first_record(file) and ".jsonl" in file.name:  # someone else's rows, with a key of that name
         return None
     log = load_json(file)
-    if not isinstance(log, dict) or not isinstance(log.get("results"), dict) or "results" not in log["results"]:
-        return None
-    if not log["results"]["results"]:
+    log = {"results": {"results": log}} if isinstance(log, list) else log
+    results = log["results"].get("results") if isinstance(log.get("results"), dict) else None
+    if results == []:
         raise UnusableLog("it holds no results")
-    return list(_runs(log, options))
+    return list(_runs(log, options)) if results and {"provider", "success"} <= set(results[0]) else None
 
 
 def refuse_csv(file: File) -> list[Run | Note]:
@@ -82,7 +82,7 @@ def _start(log: Record, model: str, provider: str, column: int, options: ReadOpt
     run.identity = log.get("evalId")
     if summary.get("timestamp"):
         run.info.created = datetime.fromisoformat(summary["timestamp"]).timestamp()
-    prompt = next(iter(summary.get("prompts", [])[column:]), {})
+    prompt: Record = next(iter(summary.get("prompts", [])[column:]), {})
     declared = [one for one in config.get("providers") or () if isinstance(one, dict)]
     own = [one for one in declared if (one.get("label") or one.get("id")) == provider]
     run.model_args = {"prompt": prompt.get("raw"), "config": own[0].get("config") if len(own) == 1 else None}
@@ -109,7 +109,7 @@ def _items(results: list[Record]) -> list[tuple[str, str]]:
     contents = [fingerprint(pair) if n_tests[pair[0]] > 1 else pair[0] for pair in zip(inputs, checks, strict=True)]
     titles = {content: _test(result).get("description") for content, result in zip(contents, results, strict=True)}
     uses = Counter(titles.values())
-    return [(scrub(titles[one]) if titles[one] and uses[titles[one]] == 1 else one, one) for one in contents]
+    return [(scrub(str(titles[one])) if titles[one] and uses[titles[one]] == 1 else one, one) for one in contents]
 
 
 def _scores(result: Record) -> Record:

@@ -31,7 +31,7 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
 
 
 def _read(report: Record, file: File, options: ReadOptions) -> Iterator[Run | Note]:
-    resolved = set(report.get("resolved_ids", report.get("resolved")))
+    resolved = set(report["resolved_ids" if "resolved_ids" in report else "resolved"])
     items, model = _items(report, options), _model(file)
     if not items:
         raise UnusableLog("no instance was evaluated")

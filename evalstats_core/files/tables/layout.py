@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,11 @@ def _is_names(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
 
 
 def with_categories(frame: pd.DataFrame) -> pd.DataFrame:
-    worded = [name for name, column in frame.items() if pd.api.types.infer_dtype(column) == "string"]
-    return frame.astype(dict.fromkeys(worded, "category"))
+    for place, (_, column) in enumerate(frame.items()):
+        if pd.api.types.infer_dtype(column) == "string":
+            with suppress(UnicodeError):  # a response that was cut inside an emoji stays a Python string
+                frame.isetitem(place, pd.Categorical(column))
+    return frame
 
 
 def tidied(frame: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:

@@ -104,7 +104,11 @@ def _described(frame: pd.DataFrame, outer: dict[str, Any]) -> pd.DataFrame:
 
 
 def flattened(frame: pd.DataFrame, depth: int = 1) -> pd.DataFrame:
-    """Also with a named index as columns."""
+    """Also with the index as columns, if it has a name or holds text."""
+    if isinstance(frame.columns, pd.MultiIndex):
+        frame = frame.set_axis([".".join(filter(None, map(str, name))) for name in frame.columns], axis=1)
+    if frame.index.names == [None] and frame.index.inferred_type == "string":
+        frame = frame.rename_axis(INDEX)
     frame = frame.reset_index(drop=not any(frame.index.names) or any(name in frame for name in frame.index.names))
     parts = [_expanded(str(name), column, depth) for name, column in frame.items()]
     return frame if all(isinstance(part, pd.Series) for part in parts) else pd.concat(parts, axis=1)
