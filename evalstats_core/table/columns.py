@@ -5,6 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.options import ReadOptions
@@ -133,6 +134,7 @@ def column_flag(role: str, name: str) -> str:
     return f"--column {shlex.quote(f'{role}={name}')}"
 
 
+@lru_cache(maxsize=256)
 def metric_name(column: str) -> str:
     """`Correct` in one file is `correct` in another."""
     return next(iter(among(("score", *USUAL_NAMES["score"]), [column])), column)
