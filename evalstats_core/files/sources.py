@@ -96,7 +96,7 @@ class File:
 
     def whole(self, stream: IO[bytes], size: int = 0) -> bytes:
         """All of a stream of this file, whose `size` may be too low."""
-        parts, total = [], 0
+        parts, total = list[bytes](), 0
         while max(size, total) <= LARGEST_WHOLE:
             if not (part := stream.read(max(size + 1 - total, 16 * HEAD_BYTES))):
                 return b"".join(parts)

@@ -1,0 +1,153 @@
+"""Times whole processes, ours and the peers', and prints Markdown. Needs a Unix.
+
+    python tests/benchmarks/speed.py FOLDER [peers | scale | commands]...
+
+FOLDER keeps the simulated inputs (up to 6 GB) and an environment with the peers, so a second run is quicker.
+"""
+
+import compileall
+import os
+import subprocess
+import sys
+import threading
+import time
+import venv
+from importlib import import_module
+from pathlib import Path
+
+import psutil
+from inputs import prepared
+
+PEERS = ["errorbars==0.2.4", "arena-rank==0.1.1", "inspect-ai==0.3.299", "pandas", "pyarrow"]
+OURS = Path(sys.executable).with_name("eval-stats")
+EXAMPLE = Path(__file__).parents[2] / "examples/logs"
+SAMPLES_DF = "import sys; from inspect_ai.analysis import samples_df; samples_df(sys.argv[1])"
+ARENA = """
+import sys, pandas
+from arena_rank.models.bradley_terry import BradleyTerry
+from arena_rank.utils.data_utils import PairDataset
+battles = PairDataset.from_pandas(pandas.read_csv(sys.argv[1]))
+print(BradleyTerry(n_competitors=len(battles.competitors)).compute_ratings_and_cis(battles))
+"""
+SHAPES = {
+    "inspect_x10": "Inspect, 4 x 50,000 samples",
+    "lm_eval_x10": "lm-eval, 4 x 140,000 documents",
+    "long_x10.csv": "20 models x 140,000 items",
+    "many_models.csv": "100 models x 60 tasks x 1,000 items, all pairs",
+    "many_tasks.csv": "4 models x 2,000 tasks x 50 items",
+    "many_epochs.csv": "4 models x 500 items x 500 epochs",
+    "small_logs": "2,000 Inspect logs of 20 samples",
+    "agent_logs": "4 Inspect logs of 200 samples, each with a 4 MB transcript",
+}
+
+
+def resident(process):
+    try:
+        return sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
+    except psutil.Error:
+        return 0
+
+
+def watched_memory(command):
+    """The peak in MiB, over the process and its workers together. Watching costs time, so it is a run of its own."""
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak, waiting = 0, threading.Thread(target=process.wait)
+    waiting.start()
+    while waiting.is_alive():
+        peak = max(peak, resident(process))
+        time.sleep(0.01)
+    return peak / 2**20
+
+
+def seconds(command):
+    start = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def best_time(command):
+    """Of five runs, or of as many as fit in 20 seconds."""
+    times = [seconds(command)]
+    while len(times) < 5 and sum(times) < 20:
+        times.append(seconds(command))
+    return min(times)
+
+
+def measure(*command):
+    memory = watched_memory(command)
+    return best_time(command), memory
+
+
+def peer_programs(folder):
+    programs = folder / "peers/bin"
+    if not (programs / "errorbars").exists():
+        venv.create(programs.parent, with_pip=True)
+        subprocess.run([programs / "pip", "install", "--quiet", *PEERS], check=True)
+    return programs / "python", programs / "errorbars"
+
+
+def peers(folder):
+    python, errorbars = peer_programs(folder)
+    races = [
+        ("Inspect, 4 x 5,000 samples", "inspect", "report", "Inspect's `samples_df`", [python, "-c", SAMPLES_DF]),
+        ("lm-eval, 4 x 14,000 documents", "lm_eval", "report", "errorbars", [errorbars, "leaderboard"]),
+        ("20 models x 14,000 items, all pairs", "long.csv", "report", "errorbars", [errorbars, "leaderboard"]),
+        ("Ratings, 1,000,000 battles", "battles.csv", "ratings", "arena-rank", [python, "-c", ARENA]),
+    ]
+    print("| Work | eval-stats | Peer | Its time | Ratio |\n|---|--:|---|--:|--:|")
+    for title, name, verb, peer, command in races:
+        path = prepared(folder, name)
+        ours, theirs = measure(OURS, verb, path), measure(*command, path)
+        shown = [f"{time:.2f} s, {memory:.0f} MiB" for time, memory in (ours, theirs)]
+        print(f"| {title} | {shown[0]} | {peer} | {shown[1]} | {theirs[0] / ours[0]:.1f}x |")
+    print(f"\n`--help`: {best_time([OURS, '--help']):.2f} s")
+    print(
+        f"Importing pandas and scipy.special: {best_time([sys.executable, '-c', 'import pandas, scipy.special']):.2f} s"
+    )
+
+
+def scale(folder):
+    print("| Input of `report` | Time | Memory |\n|---|--:|--:|")
+    for name, title in SHAPES.items():
+        print("| {} | {:.1f} s | {:.0f} MiB |".format(title, *measure(OURS, "report", prepared(folder, name))))
+
+
+def commands(folder):
+    """Each on the example, and on 20 models x 14,000 items; from Python, on that table already loaded."""
+    import evalstats_core as es
+
+    large = prepared(folder, "long.csv")
+    table = es.load(large)
+    verbs = [
+        ("report", {}),
+        ("report", {"test": "sign-flip"}),
+        ("report", {"adjust": "max-t"}),
+        ("report", {"method": "bootstrap"}),
+        ("report", {"unpaired": True}),
+        ("rank", {}),
+        ("ratings", {}),
+        ("variance", {}),
+        ("power", {"delta": 0.02}),
+        ("bootstrap", {"statistic": "sd"}),
+    ]
+    print("| Command | Example | Large table | Large table, in Python |\n|---|--:|--:|--:|")
+    for verb, options in verbs:
+        flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()]
+        small, big = (best_time([OURS, verb, path, *flags]) for path in (EXAMPLE, large))
+        function, start = getattr(es, verb), time.perf_counter()
+        function(table, **options)
+        print(f"| `{' '.join([verb, *flags])}` | {small:.2f} s | {big:.2f} s | {time.perf_counter() - start:.2f} s |")
+    for ending in ("csv", "parquet"):
+        small, big = (best_time([OURS, "convert", path, "-o", folder / f"out.{ending}"]) for path in (EXAMPLE, large))
+        start = time.perf_counter()
+        table.save(folder / f"out.{ending}")
+        print(f"| `convert -o x.{ending}` | {small:.2f} s | {big:.2f} s | {time.perf_counter() - start:.2f} s |")
+
+
+if __name__ == "__main__":
+    for package in ("evalstats_core", "evalstats_adapters", "evalstats_plugins"):
+        compileall.compile_dir(os.path.dirname(import_module(package).__file__), quiet=1)
+    for part in (peers, scale, commands):
+        if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+            part(Path(sys.argv[1]))
+            print()
