@@ -22,7 +22,7 @@ class LabelDesign:
 
     def se(self, n_labels: ArrayLike) -> Floats:
         n = np.asarray(n_labels, dtype=float)
-        return np.sqrt(self.floor + self.residual * (1 / n - 1 / self.n_items) + self.guard / n**2)
+        return np.asarray(np.sqrt(self.floor + self.residual * (1 / n - 1 / self.n_items) + self.guard / n**2))
 
     def labels_for(self, se: ArrayLike) -> Floats:
         """Before rounding up, and NaN where labelling every item would not do."""

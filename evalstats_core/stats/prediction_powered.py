@@ -145,7 +145,7 @@ def ppi_python(scores: Scores, weight: float | None) -> tuple[TPivot, Floats]:
     weights = np.where(unlabelled.any(-1), weights, 0.0)
     parts = ((weights[:, None] * scores.judge, unlabelled), (scores.human - weights[:, None] * scores.judged, labelled))
     rest, gap = (estimate(mean_influence(v, Clusters.independent(v.shape[-1]), present)) for v, present in parts)
-    variance = sum(np.nan_to_num(one.variance) * divide(one.n_items - 1, one.n_items, 0.0) for one in (rest, gap))
+    variance = np.nansum([one.variance * divide(one.n_items - 1, one.n_items) for one in (rest, gap)], axis=0)
     value, variance = np.where(n_labels >= FEWEST_LABELS, (rest.value + gap.value, variance), np.nan)
     return TPivot(value, variance, np.full(len(value), np.inf)), weights
 

@@ -58,13 +58,21 @@ def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") or hasattr(value, "to_pandas") or bool(is_rows and "results" not in value[0])
 
 
-def plain_tables(sources: Any, wanted: Wanted) -> Iterator[PlainTable]:
-    """The tables among a verb's sources that may be `wanted`, each once."""
-    leaves = list(_leaves(sources))
+def plain_tables(sources: Any, wanted: Wanted, refusals: list[str] | None = None) -> list[PlainTable]:
+    """The tables among a verb's sources that may be `wanted`, each once.
+
+    A damaged table, or a named file that is none, adds its fault to `refusals`. It may yet be a log.
+    """
+    leaves, refusals = list(_leaves(sources)), [] if refusals is None else refusals
     paths = (split_name(os.fspath(leaf))[1] for leaf in leaves if isinstance(leaf, str | os.PathLike))
     files = {os.path.realpath(file.path): file for path in paths for file in find_files(path)}
-    found = [*map(PlainTable.of, filter(is_frame, leaves)), *(_of_file(files[key], wanted) for key in sorted(files))]
-    yield from (table for table in found if table and ABOUT not in table.names)
+    found = [PlainTable.of(leaf) for leaf in leaves if is_frame(leaf)]
+    for _, file in sorted(files.items()):
+        try:
+            found += _of_file(file, wanted)
+        except (InputError, OSError) as error:
+            refusals.append(str(error) if isinstance(error, InputError) else f"{file} cannot be read.")
+    return [table for table in found if ABOUT not in table.names]
 
 
 def _leaves(source: Any) -> Iterator[Any]:
@@ -76,12 +84,12 @@ def _leaves(source: Any) -> Iterator[Any]:
         yield source
 
 
-def _of_file(file: File, wanted: Wanted) -> PlainTable | None:
+def _of_file(file: File, wanted: Wanted) -> list[PlainTable]:
     """Logs are long, so JSON and a folder's files are parsed only if their names look `wanted`."""
-    try:
-        if (kind := table_format(file)) is None:
-            return None
+    if (kind := table_format(file)) is not None:
         names = column_names(file) if kind == JSON or not file.named else None
-        return PlainTable.of(file) if names is None or wanted(names) else None
-    except (InputError, OSError):
-        return None  # the readers of scores are offered the file next, and say what is wrong with it
+        if names is None or wanted(names):
+            return [PlainTable.of(file)]
+    if file.named:
+        raise InputError(f"{file} is not a table like the others. Give it in a command of its own.")
+    return []

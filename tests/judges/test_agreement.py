@@ -121,6 +121,13 @@ def test_judges_in_columns_or_in_rows_show_side_by_side():
     assert "Of 2 judges, judge_x agreed most" in wide.render()
 
 
+def test_a_judge_on_another_scale_gets_correlations_and_no_bias():
+    rows = pd.read_csv(fixture("ordinal")).dropna()
+    found = measures({"judge": 20 * rows["judge"], "human": rows["human"]})
+    assert set(found.index) == {"judge_mean", "human_mean", "pearson", "spearman"}
+    assert found.loc["pearson", "estimate"] == pytest.approx(EXPECTED["judge_ordinal.bias"]["values"]["pearson"])
+
+
 def test_several_humans_vote():
     rows = pd.DataFrame({"judge": [1, 0] * 10, "human_1": [1, 0] * 10, "human_2": [1, 0] * 10, "human_3": 1})
     assert measures(rows).loc["accuracy", "estimate"] == 1

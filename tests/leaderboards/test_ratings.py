@@ -166,6 +166,14 @@ def test_the_order_of_rows_and_files_does_not_matter(cli, tmp_path):
     assert cli("ratings", tmp_path, "--format", "json").json == cli("ratings", BATTLES, "--format", "json").json
 
 
+@pytest.mark.parametrize("content", ["item,score\n1,1\n", '{"model_a": "x", "model_b": "y", "winner": "x"}\n{"mod'])
+def test_no_file_is_passed_over_beside_battles(cli, tmp_path, content):
+    (tmp_path / "other.txt").write_text(content)
+    outcome = cli("ratings", BATTLES, tmp_path / "other.txt")
+    assert outcome.code == 2
+    assert "other.txt" in outcome.err
+
+
 @pytest.mark.parametrize("format", ["text", "markdown", "csv", "latex", "html"])
 def test_every_format_shows_ratings_and_unrated_models(format):
     text = es.ratings(games(*even("xx", "yy"), ("unbeaten", "xx", "unbeaten", 3))).render(format)

@@ -99,6 +99,8 @@ def _each_judge(
 ) -> Iterator[tuple[dict[str, Any], Ratings]]:
     human = _consensus(part, responses, options)
     part, units = replace(part, human=human), part.rows["unit"].to_numpy()
+    # A judge's words were given numbers like the labels', and a declared scale holds for both.
+    comparable = part.same_scale or options.scale != "auto" or bool(responses.vocabulary.names)
     for name, chosen in _slices(part, options.by):
         for judge, scores in part.judges.items():
             both = ~np.isnan(scores + human)
@@ -107,10 +109,12 @@ def _each_judge(
                 responses.notes.append(Note("no-labels", f"{where} has under {FEWEST_LABELS} labels, and is left out."))
                 continue
             scale, levels = _scale(np.union1d(scores[~np.isnan(scores)], human[both]), part, responses, options)
+            scale = scale if comparable else "continuous"
             about = {"judge": judge, "task": part.task, "metric": part.metric, "slice": name}
-            yield about, Ratings(scores[own], human[own], units[own], scale, levels, part.span, options)
-    if not part.same_scale:
-        message = f"In {part.task}, judge and humans seem to use different scales, so only the correlations mean much."
+            yield about, Ratings(scores[own], human[own], units[own], scale, levels, part.span, comparable, options)
+    if not comparable:
+        message = f"In {part.task}, judge and humans seem to use different scales, so only correlations are shown."
+        message += " If it is one scale, name its kind with --scale."
         responses.notes.append(Note("scales-differ", message, part.task))
 
 

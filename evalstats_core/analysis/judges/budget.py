@@ -170,9 +170,9 @@ def _spread(part: Judged, scores: Scores, options: BudgetOptions, about: Columns
     variance, n_items = variance_of(scores.human), everywhere.n_items
     residual = np.minimum(variance_of(scores.human - scores.judged) * divide(n_labels - 1, n_labels - 2), variance)
     # What labelling every item would leave: the pilot's own variance, less the part that more labels remove.
-    floor = pivot.variance - residual * (divide(1, n_labels) - divide(1, n_items))
+    left = pivot.variance - residual * (divide(1, n_labels) - divide(1, n_items))
     least = divide(variance, n_items) + np.maximum(everywhere.variance - everywhere.independent_variance, 0)
-    floor = np.maximum(floor, least) if clusters.grouped else least
+    floor = np.maximum(left, least) if clusters.grouped else least
     growth = divide(options.items or n_items, n_items)
     facts = about | {
         "n_items": options.items or n_items,

@@ -87,12 +87,14 @@ def judge_debias(*sources: Any, **options: Any) -> Debiased:
 
 def _debiased(responses: Responses, options: DebiasOptions) -> Debiased:
     parts, baseline = judged_parts(responses, options), _baseline(options.baseline, responses.table.models)
-    frames, pieces = [], list[Columns]()
+    frames, pieces, n_pairs = [], list[Columns](), 0
     for part in parts:
         corrections = Corrections(part, options)
         frame = as_frame([corrections.scores()], ("model", *_SHARED, "judge_weight"))
         frames.append(frame.iloc[np.argsort(-gains(frame).round(12), kind="stable")])
-        pieces += corrections.differences(*_pairs(part, frames[-1], baseline))
+        first, second = _pairs(part, frames[-1], baseline)
+        pieces += corrections.differences(first, second)
+        n_pairs += len(first)
     scores, doubts = pd.concat(frames, ignore_index=True), list(selection_notes(parts, responses, options))
     if scores["estimate"].isna().all():
         raise InputError(
@@ -100,6 +102,8 @@ def _debiased(responses: Responses, options: DebiasOptions) -> Debiased:
             f"Label at least {TRUSTED_FROM} for each model: 'eval-stats judge sample' draws them."
         )
     notes = [*responses.notes, *_label_notes(scores, baseline), *_judge_notes(parts, options)]
+    if apart := n_pairs - sum(len(piece["model"]) for piece in pieces):
+        notes.append(Note("not-compared", f"No judged items are shared by {counted(apart, 'pair')} of models."))
     return Debiased(
         scores=scores,
         comparisons=_with_verdicts(as_frame(pieces, ("model", "baseline", *_SHARED, "p")), options),

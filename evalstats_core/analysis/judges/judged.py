@@ -49,7 +49,7 @@ class Judged:
         if not len(self.label_values):
             return True
         judge, human = np.nanmax(np.abs(self.judge)), np.abs(self.bounds or self.label_values).max()
-        return bool(judge <= 2 * human and human <= 4 * judge) or judge == 0
+        return bool(judge < 2 * human and human <= 4 * judge) or judge == 0
 
     @cached_property
     def span(self) -> float:
@@ -114,7 +114,8 @@ def _parts(responses: Responses, options: JudgeOptions) -> Iterator[Judged]:
     rows, labelled, labels = responses.rows, responses.labelled, responses.labels
     in_order = np.lexsort((labels, labelled))
     human = divide(*(np.bincount(labelled[in_order], w, len(rows)) for w in (labels[in_order], None)))
-    for (task, criterion), own in sorted(rows.groupby(["task", "metric"], observed=True).indices.items()):  # type: ignore[misc,type-var]
+    rows_of: dict[Any, Any] = rows.groupby(["task", "metric"], observed=True).indices
+    for (task, criterion), own in sorted(rows_of.items()):
         judges = {name: scores[own] for name, scores in responses.judges.items() if not np.isnan(scores[own]).all()}
         if not judges:
             continue

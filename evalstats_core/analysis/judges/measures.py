@@ -34,6 +34,7 @@ class Ratings:
     scale: str
     levels: Floats
     span: float
+    same_scale: bool
     options: AgreementOptions
 
     @cached_property
@@ -57,10 +58,16 @@ class Ratings:
             distances = np.abs(self.levels[:, None] - self.levels)
             yield from (self._kappa("kappa_linear", distances), self._kappa("kappa_quadratic", distances**2))
         if self.scale != "nominal":
-            yield from (self._plain("judge_mean", self.judge), self._plain("human_mean", self.human), self._bias())
+            yield from (self._plain("judge_mean", self.judge), self._plain("human_mean", self.human))
             yield self._correlation("pearson", agreement.pearson(self.judge, self.human), 1)
         if self.scale in ("ordinal", "continuous"):
             yield self._correlation("spearman", agreement.spearman(self.judge, self.human), RANKS_COST)
+        if self.scale != "nominal" and self.same_scale:
+            yield from self._differences()
+
+    def _differences(self) -> Iterator[Measure]:
+        yield self._bias()
+        if self.scale != "binary":
             z = float(ndtri(1 - self.options.alpha / 2))
             for name, n_deviations in (("lower_limit", -z), ("upper_limit", z)):
                 yield self._plain(name, agreement.limit_of_agreement(self.judge - self.human, n_deviations))

@@ -67,8 +67,9 @@ def split_keywords(kind: type[Options], keywords: Mapping[str, Any]) -> tuple[Op
 def read_responses(
     sources: Sequence[Any], options: JudgeOptions, reading: Mapping[str, Any], fields: Sequence[str] = ()
 ) -> Responses:
+    sources = tuple(pd.DataFrame(one) if isinstance(one, Mapping) and "judge" in one else one for one in sources)
     sheet = None if options.labels is None else LabelSheet.read(options.labels, options)
-    plain = list(plain_tables(sources, lambda names: scorers.could_be_judged(names, options)))
+    plain = plain_tables(sources, lambda names: scorers.could_be_judged(names, options))
     found = [(table, own) for table in plain if (own := scorers.find_columns(table, options))]
     columns = _same_columns(found)
     human_cells = [sheet.table.frame[name] for name in sheet.columns] if sheet else []
@@ -76,11 +77,11 @@ def read_responses(
     judge_cells = [cells for table, own in found for cells in own.cells(table, "judges")]
     vocabulary = Vocabulary.of(spellings(judge_cells), spellings(human_cells), options)
     fields = [name for name in fields if name not in KEYS]
-    table = load(*sources, **vars(_for_loading(options, columns, vocabulary, fields)) | dict(reading))
+    given = {name: own for name, own in vars(_for_loading(options, columns, vocabulary, fields)).items() if own != ()}
+    table = load(*sources, **given | dict(reading))
     notes = [note for note in table.notes if not _is_expected(note, columns)]
     roles = _roles_of_columns(table, columns, options) if columns else _roles_of_scorers(table, options)
-    responses = _aligned(table, roles, options, fields, notes)
-    rows, judges, labelled, labels = responses
+    rows, judges, labelled, labels = _aligned(table, roles, options, fields, notes)
     if sheet:
         labelled, labels = sheet.labels(rows, vocabulary.meanings | options.meanings, options, notes)
     humans = sheet.columns if sheet else sorted({role.name for role in roles.values() if role.is_human})

@@ -50,7 +50,7 @@ def judge_sample(*sources: Any, **options: Any) -> Sample:
     own, reading = split_keywords(SampleOptions, options)
     as_judged = JudgeOptions(**vars(ReadOptions.within(own)), judge=own.judge)
     responses = read_responses(sources, as_judged, reading, own.keep)
-    rows = responses.rows[~np.isnan(np.stack(list(responses.judges.values()))).all(0)]
+    rows = responses.rows.iloc[np.flatnonzero(~np.isnan(np.stack(list(responses.judges.values()))).all(0))]
     drawn = _drawn(rows, own)
     varying = [name for name in KEYS if name == "item" or responses.rows[name].nunique() > 1]
     shown = _shown(drawn, responses, as_judged, own.show)
@@ -99,4 +99,4 @@ def _shown(drawn: pd.DataFrame, responses: Responses, options: JudgeOptions, nam
     own = pd.MultiIndex.from_frame(key_frame(table, keys, responses.rows))
     first = np.flatnonzero(~own.duplicated())
     found = own[first].get_indexer(pd.MultiIndex.from_frame(drawn[list(keys)].astype(str)))
-    return {name: np.append(texts(table.frame[name])[first], None)[found] for name in columns}  # type: ignore[arg-type]
+    return {name: np.append(texts(table.frame[name])[first], "")[found] for name in columns}

@@ -70,7 +70,7 @@ class LabelSheet:
         first = np.flatnonzero(~known.duplicated())
         found: Ints = np.append(first, -1)[known[first].get_indexer(wanted)]
         if (unclear := np.append(known.duplicated(keep=False), False)[found]).any():
-            same = responses[known.isin([wanted[np.argmax(unclear)]])]
+            same = responses[known.isin([wanted[int(np.argmax(unclear))]])]
             lacking = [name for name in KEYS if same[name].nunique() > 1]
             remedy = f", or pick one with --{lacking[0]}" * (lacking[0] != "epoch")
             raise InputError(
@@ -90,7 +90,9 @@ class LabelSheet:
         )
         like = " / ".join(str(responses[name].iloc[0]) for name in own)
         if unmatched.all():
-            raise InputError(f"{said}. The scores' {' / '.join(own)} look like {like}. Write them the same way.")
+            raise InputError(
+                f"{said}. The scores' {' / '.join(map(str, own))} look like {like}. Write them the same way."
+            )
         cause = "Some may be for what you filtered out." if options.model or options.task or options.metric else ""
         notes.append(Note("unmatched-labels", f"{said}, and are not used. {cause or f'One that matches: {like}.'}"))
 

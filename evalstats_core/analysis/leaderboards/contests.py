@@ -44,8 +44,11 @@ class Contests:
 
 def read_contests(sources: Sequence[Any], keywords: Mapping[str, Any]) -> Contests:
     options = RatingOptions.of({name: own for name, own in keywords.items() if name not in ("executor", "progress")})
-    wanted = partial(has_battles, options=options)
-    if tables := [table for table in plain_tables(sources, wanted) if wanted(table.names)]:
+    wanted, refusals = partial(has_battles, options=options), list[str]()
+    tables = plain_tables(sources, wanted, refusals)
+    if any(wanted(table.names) for table in tables):
+        if refusals:
+            raise InputError(refusals[0])
         notes: list[Note] = []
         return _of_battles(BattleTable.read(tables, options, notes), options, tuple(t.source for t in tables), notes)
     table, options = load_with(RatingOptions, sources, keywords)
@@ -123,7 +126,7 @@ def _usable(table: BattleTable, kept: Bools, options: RatingOptions, notes: list
     if n_alone := int((kept & alone).sum()):
         message = f"{source} has {counted(n_alone, 'battle')} of a model against itself; they are left out."
         notes.append(Note("self-battles", message))
-    return kept & ~blank & ~alone & ((table.points != 0.5) | (options.ties == "split"))
+    return np.asarray(kept & ~blank & ~alone & ((table.points != 0.5) | (options.ties == "split")))
 
 
 def _cluster_keys(table: BattleTable, options: RatingOptions) -> tuple[list[tuple[str, ...]], bool]:
@@ -157,4 +160,4 @@ def _clusters(table: BattleTable, key: Sequence[str], kept: Bools, notes: list[N
 
 def _groups_battles(name: str, cluster: Ints, table: BattleTable) -> bool:
     fewest = FEWEST_VOTERS if among([name], VOTERS) else 2
-    return fewest <= np.count_nonzero(np.bincount(cluster)) < len(cluster)
+    return fewest <= int(np.count_nonzero(np.bincount(cluster))) < len(cluster)

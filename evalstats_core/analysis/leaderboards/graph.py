@@ -31,7 +31,7 @@ class Graph:
         if not main.any():
             groups = [f"({listing(names[own], 3)})" for own in np.unique(connected, axis=0)[::-1]]
             raise InputError(
-                f"The games are disconnected: these groups never met, so no one scale holds them: {listing(groups)}. "
+                f"The games are disconnected: no counted game links these groups: {listing(groups)}. "
                 "Add games between the groups, or rate each group by itself with --model."
             )
         circle, n_games = leads_to & leads_to.T, (tally.games + tally.games.T).sum(1)

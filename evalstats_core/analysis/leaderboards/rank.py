@@ -75,7 +75,7 @@ def rank(*sources: Any, **options: Any) -> Ranking:
             f"Ranking needs two models that ran the same task, and there are none among {listing(report.models)}. "
             "Give more logs, or name the table's model column with --column model=NAME."
         )
-    notes = [*report.notes, *_note_partial_models(boards)]
+    notes = [*report.notes, *(_note_partial_models(boards) if len(report.comparisons) else ())]
     ranks = pd.concat(boards, ignore_index=True)
     return Ranking(ranks=ranks, report=report, options=own, notes=by_importance(notes), sources=table.sources)
 

@@ -126,10 +126,9 @@ def _finding(result: Debiased, names: Mapping[str, str]) -> str:
     row = _each(result.scores.dropna(subset="estimate"))[0]
     decimals = numbers.decimals_for([row.ci_high - row.ci_low], [row.estimate])
     value, low, high, judged = (number(one, decimals) for one in (*_figures(row, ""), row.judge_estimate))
-    whose = f" of {names[row.model]}" * (len(names) > 1) + f" on {subject(row, result.judges)}" * (
-        len(result.scores) > 1
-    )
-    return f"The corrected score{whose} is {value} ({_level(result)} {low} to {high}); the judge alone says {judged}."
+    where, interval = subject(row, result.judges), f" ({_level(result)} {low} to {high})" * (not pd.isna(row.ci_low))
+    whose = f" of {names[row.model]}" * (len(names) > 1) + f" on {where}" * bool(where)
+    return f"The corrected score{whose} is {value}{interval}; the judge alone says {judged}."
 
 
 def _winners(result: Debiased, names: Mapping[str, str]) -> list[str]:

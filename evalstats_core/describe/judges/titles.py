@@ -9,7 +9,7 @@ from evalstats_core.table.rows import DEFAULT_TASK
 def subject(row: Any, judges: tuple[str, ...] = ()) -> str:
     """What was judged. It is empty for a lone table with one kind of score."""
     names = [row.task] * (row.task != DEFAULT_TASK) + [row.metric] * (row.metric not in (*judges, "judges"))
-    return ", ".join([*names, *filter(lambda name: isinstance(name, str), [getattr(row, "slice", None)])])
+    return ", ".join(name for name in (*names, getattr(row, "slice", None)) if isinstance(name, str))
 
 
 def clustered(task: str, clusters: Mapping[str, str]) -> list[str]:

@@ -1,0 +1,47 @@
+"""Coverage of the intervals of `judge agreement` on simulated data.
+
+python tests/simulations/agreement.py [REPLICATIONS]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+
+from debias import LABELS, noise
+from evalstats_core.analysis.judges.measures import Ratings
+from evalstats_core.analysis.judges.options import AgreementOptions
+
+KINDS = [("binary", "50%"), ("binary", "95%"), ("ordinal", "high"), ("continuous", "middling")]
+LAYOUTS = {"30": np.arange(30), "200": np.arange(200), "20 clusters of 10": np.arange(200) // 10}
+SHOWN = ["accuracy", "sensitivity", "specificity", "kappa", "kappa_quadratic", "bias", "pearson", "spearman"]
+
+
+def measured(kind, cluster, rng):
+    (label, span), (quality, error) = LABELS[kind], noise(rng, 2, cluster)
+    judge, human = label(0.85 * quality + 0.53 * error + 0.2), label(quality)
+    levels = np.arange(span + 1.0) + (kind[0] == "ordinal")
+    ratings = Ratings(judge, human, cluster, kind[0], levels, span, True, AgreementOptions())
+    return {row["statistic"]: row for row in ratings.measures() if row["statistic"] in SHOWN}
+
+
+def coverage(kind, cluster, replications, rng):
+    """Of the replications that have an interval."""
+    true, covered = measured(kind, np.arange(1_000_000), rng), []
+    for _ in range(replications):
+        rows = {name: row for name, row in measured(kind, cluster, rng).items() if not np.isnan(row["ci_low"])}
+        covered.append(
+            {name: 100.0 * (r["ci_low"] <= true[name]["estimate"] <= r["ci_high"]) for name, r in rows.items()}
+        )
+    return pd.DataFrame(covered).mean()
+
+
+def main(replications=500):
+    Ratings._mcnemar = lambda self: {"statistic": "mcnemar"}  # it has no interval, and its sign flips are slow
+    rng = np.random.default_rng(0)
+    cells = {(*kind, name): coverage(kind, own, replications, rng) for kind in KINDS for name, own in LAYOUTS.items()}
+    print(pd.DataFrame(cells).T[SHOWN].round(1).to_string(na_rep=""))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
