@@ -141,10 +141,23 @@ def _not_compared(
                 "--unpaired compares them anyway; --pair-on id pairs items whose wording changed."
             )
             yield Note("not-compared", message, endpoint.task)
+    yield from _without_the_metric(study) if len(first) else ()
     if options.baseline and len(first):
         lacking = [e.task for e in study.main if not e.ran(second[:1])[0] and e.ran(first).any()]
         if lacking:
             yield Note("not-compared", f"The baseline has no scores for {listing(dict.fromkeys(lacking))}.")
+
+
+def _without_the_metric(study: Study) -> Iterator[Note]:
+    """Models that ran a task, but were scored there by something else."""
+    ran = defaultdict(set)
+    for run in study.table.runs:
+        ran[run.task].add(run.model)
+    for endpoint in (endpoint for endpoint in study.main if endpoint.level == "task"):
+        having = {model for model, has in zip(study.models, endpoint.ran(study.everyone), strict=True) if has}
+        if lacking := sorted(ran[endpoint.task] - having):
+            message = f"In {endpoint.task}, there is no {endpoint.metric} to compare for {listing(lacking, 2)}."
+            yield Note("not-compared", f"{message} --metric NAME picks another.", endpoint.task)
 
 
 def settings_notes(study: Study, frame: pd.DataFrame) -> Iterator[Note]:

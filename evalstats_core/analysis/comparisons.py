@@ -12,7 +12,7 @@ from evalstats_core.analysis.known_scores import KnownScore
 from evalstats_core.analysis.published import published_rows
 from evalstats_core.analysis.scores import SCORE_COLUMNS, Columns, as_frame, describe
 from evalstats_core.analysis.study import Study
-from evalstats_core.errors import counted, listing
+from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
 from evalstats_core.stats.arrays import Bools, Floats, Ints
@@ -105,6 +105,11 @@ def design_of(rows: Columns) -> Design:
 
 
 def _inference(rows: Columns, options: CompareOptions) -> Columns:
+    if (too_wide := options.margin >= rows["span"]).any():
+        raise InputError(
+            f"--margin {options.margin:g} is the whole range of {rows['task'][too_wide][0]} or more. "
+            "It is in the metric's own units: for 2 points of accuracy, give 0.02."
+        )
     hypothesis, pivot = Hypothesis(options.alternative, options.margin), pivot_of(rows)
     usual = hypothesis.p(pivot, rows["higher_is_better"])
     # Differences are not symmetric about a margin: to resampling, each tie would look like evidence.

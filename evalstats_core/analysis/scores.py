@@ -81,7 +81,7 @@ def _scores(endpoint: Endpoint, average: Average, models: Ints, options: ScoreOp
             low, high = np.sort(panel.statistic.function(np.stack(limits)), axis=0)
     undefined = np.isnan(found.variance) | (found.n_items == 0) | ~(low < high)
     return design_columns(found) | {
-        "estimate": np.where(found.n_items > 0, found.value, np.nan),
+        "estimate": np.where(np.isnan(found.kish_n) & (endpoint.is_mean | (found.n_items == 0)), np.nan, found.value),
         "se": np.where(found.n_items > 0, found.se, np.nan),
         "ci_low": np.where(undefined, np.nan, low),
         "ci_high": np.where(undefined, np.nan, high),

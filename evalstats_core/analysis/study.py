@@ -131,15 +131,21 @@ class Study:
 
 
 def sharing_a_scale(endpoints: list[Endpoint], purpose: str, notes: list[Note]) -> list[Endpoint]:
-    """One endpoint for each task, from the largest set with one direction and one range (or, with none, one name)."""
+    """One endpoint for each task, from the largest set with one direction and one scale."""
     each_once = _first_of_each_task(endpoints)
-    scales = [(endpoint.bounds or endpoint.metric, endpoint.higher_is_better) for endpoint in each_once]
+    scales = [(endpoint.bounds or _apparent_scale(endpoint), endpoint.higher_is_better) for endpoint in each_once]
     uses = Counter(scales)
     scale = max(uses, key=lambda scale: (uses[scale], scale == ((0, 1), True)))
     others = [endpoint.task for endpoint, own in zip(each_once, scales, strict=True) if own != scale]
     if others and uses[scale] > 1:
         notes.append(Note("suite", f"{purpose} leaves out {listing(others)}, whose scale or direction differs."))
     return [endpoint for endpoint, own in zip(each_once, scales, strict=True) if own == scale]
+
+
+def _apparent_scale(endpoint: Endpoint) -> tuple[str, int]:
+    """With no range to go by, a rating out of 5 and a mark out of 100 may still share a name."""
+    largest = max(float(np.abs(panel.scores[panel.present]).max(initial=0)) for panel in endpoint.panels)
+    return endpoint.metric, int(np.searchsorted([5, 10, 100, 1e3, 1e4, 1e6], largest))
 
 
 def _first_of_each_task(endpoints: list[Endpoint]) -> list[Endpoint]:

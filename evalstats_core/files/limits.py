@@ -12,6 +12,7 @@ LARGEST_WHOLE = 4096 * MIB  # of a file that is held in memory at once
 ALWAYS_UNPACKED = 256 * MIB
 MOST_EXPANSION = 1000
 MOST_EMPTY_LINES = 100_000
+TOO_DEEP = "its JSON is nested deeper than the limit of about 1,000 levels"
 
 
 def check_size(size: int, what: str, limit: int = LARGEST_RECORD) -> None:

@@ -8,7 +8,7 @@ from typing import IO, Any, TypedDict
 import msgspec
 
 from evalstats_core.errors import UnusableLog
-from evalstats_core.files.limits import LONGEST_LINE, MIB, MOST_EMPTY_LINES, check_size
+from evalstats_core.files.limits import LONGEST_LINE, MIB, MOST_EMPTY_LINES, TOO_DEEP, check_size
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -34,7 +34,7 @@ def decoder(wanted: Any = Any) -> Decoder:
         ):  # harnesses write bare NaN and lone surrogates, which strict JSON forbids
             return json.loads(data)
         except RecursionError:
-            raise UnusableLog("its JSON is nested deeper than the limit of about 1,000 levels") from None
+            raise UnusableLog(TOO_DEEP) from None
 
     return decode
 

@@ -178,3 +178,16 @@ def test_the_example_shows_what_its_readme_says():
         0.033,
         0.28,
     )
+
+
+def test_ratings_of_different_sizes_make_no_suite():
+    tasks = {"a": [1, 5, 3], "b": [2, 4, 4], "marks": [20, 90, 70]}
+    result = es.score(pd.concat(long_table({"m": own}, task=task) for task, own in tasks.items()))
+    assert only(result.scores, level="suite")["estimate"] == pytest.approx(19 / 6)
+    assert "marks" in said(result, "suite")
+
+
+def test_a_model_scored_by_another_metric_is_named():
+    frame = long_table({"a": [1, 0], "b": [0, 0], "c": [1, 1]})
+    result = es.report(frame.assign(metric=np.where(frame["model"] == "c", "judge", "match")))
+    assert "no match to compare for c" in said(result, "not-compared")

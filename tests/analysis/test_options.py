@@ -152,6 +152,7 @@ def test_an_unsure_reference_widens_the_interval():
         (es.compare, BINARY, {"test": "mcnemar"}, "sign-flip"),
         (es.compare, BINARY, {"alternative": "better"}, "--baseline"),
         (es.compare, BINARY, {"alternative": "equivalent"}, "--margin"),
+        (es.compare, BINARY, {"alternative": "equivalent", "margin": 2}, "give 0.02"),
         (es.compare, BINARY, {"baseline": "olf"}, "Did you mean 'old'"),
         (es.compare, BINARY, {"published": "paper=71,n=500"}, "outside"),
         (es.compare, BINARY, {"published": "paper=0.7"}, "n or se"),

@@ -49,7 +49,7 @@ def deep_nesting(path):
 
 def huge_json(path):
     with path.open("w") as stream:
-        stream.write(json.dumps(HEADER))
+        stream.write('{"results": {"t": {}}')
         stream.truncate(3000 * MIB)
 
 

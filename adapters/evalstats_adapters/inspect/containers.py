@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from json import JSONDecodeError
 from typing import IO, Any, Protocol
 
-from evalstats_adapters.inspect.samples import SAMPLE, Sample, summary_may_mislead
+from evalstats_adapters.inspect.samples import SAMPLE, Sample, slimmed, summary_may_mislead
 from evalstats_core.errors import UnusableLog
+from evalstats_core.files.json_stream import JsonStream
 from evalstats_core.files.limits import check_size, unpacked_limit
 from evalstats_core.files.records import decoder, first_byte, parse_json, shape
 from evalstats_core.files.sources import File
@@ -32,17 +33,6 @@ _SAMPLE_MEMBER = re.compile(r"samples/.*_epoch_\d+(\.json|/sample\.json)", re.DO
 _REDUCTIONS = list[shape("scorer", "reducer", samples=list[shape("sample_id", "value", "reason")])]  # type: ignore[misc, valid-type]
 _decode_sample, _decode_summaries = decoder(SAMPLE), decoder(list[SAMPLE])  # type: ignore[valid-type]
 _decode_reductions = decoder(_REDUCTIONS)
-_decode_whole = decoder(
-    shape(
-        "status",
-        "eval",
-        "plan",
-        "results",
-        "invalidated",
-        samples=list[SAMPLE] | None,
-        reductions=_REDUCTIONS | None,
-    )
-)
 
 
 class Log(Protocol):
@@ -84,9 +74,9 @@ class JsonLog:
     def of(cls, file: File) -> "JsonLog | None":
         if first_byte(file.head) != b"{" or not re.search(rb'"eval"\s*:\s*\{', file.head):
             return None
-        check_size(file.size, "this JSON log")
         try:
-            content = _decode_whole(file.read())
+            with file.open() as stream:
+                content = _without_transcripts(JsonStream(stream))
         except (JSONDecodeError, UnicodeDecodeError):
             if re.match(rb'\W*"(version|status)"', file.head):
                 raise UnusableLog("its JSON is damaged or cut short. Copy it again, or rerun the evaluation") from None
@@ -99,6 +89,16 @@ class JsonLog:
 
     def reductions(self) -> list[Record]:
         return self.header.get("reductions") or (self.header.get("results") or {}).get("sample_reductions") or []
+
+
+def _without_transcripts(document: JsonStream) -> Record:
+    content: Record = {}
+    for key in document.keys():  # noqa: SIM118
+        if key == "samples" and document.peek() == "[":
+            content[key] = [slimmed(document.value()) for _ in document.entries()]
+        else:
+            content[key] = document.value()
+    return content
 
 
 class ArchiveLog:

@@ -27,7 +27,11 @@ def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]
     if run.scores or run.info.incomplete:
         yield run
     else:
-        cause = "has no scores. Score it with `inspect score`" if run.items else "holds no samples or per-item scores"
+        cause = (
+            "has no scores. Rerun it if its samples failed, or use `inspect score`"
+            if run.items
+            else "holds no samples or per-item scores"
+        )
         yield Note("metric-left-out", f"{file} {cause}.", run.info.task)
 
 

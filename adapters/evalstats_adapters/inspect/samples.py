@@ -24,6 +24,14 @@ _REMOVED = "Key removed from summary"
 _NO_GRADE = "Grade not found in model output"
 
 
+def slimmed(sample: Sample) -> Sample:
+    slim = {key: sample.get(key) for key in SAMPLE.__annotations__}
+    slim["scores"] = {
+        name: {key: score.get(key) for key in _SCORE.__annotations__} for name, score in (slim["scores"] or {}).items()
+    }
+    return slim
+
+
 def summary_may_mislead(summary: Sample, wanted: Iterable[str]) -> bool:
     if any(
         text.endswith(_TRUNCATED) or _MEDIA_PLACEHOLDER.fullmatch(text) for text in _input(summary) + _targets(summary)

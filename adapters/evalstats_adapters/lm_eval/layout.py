@@ -6,6 +6,7 @@ from json import JSONDecodeError
 from typing import Any
 
 from evalstats_core.errors import UnusableLog
+from evalstats_core.files.json_stream import JsonStream
 from evalstats_core.files.limits import check_size
 from evalstats_core.files.records import decoder, first_byte, json_lines, parse_json, shape
 from evalstats_core.files.sources import File
@@ -88,12 +89,13 @@ def results_beside(samples: File) -> Iterator[File]:
 
 
 def sample_rows(file: File, metrics: Iterable[str], damaged: list[int]) -> Iterator[Record]:
-    row = shape("doc_id", "doc", "doc_hash", "filter", *metrics)
-    if first_byte(file.head) != b"[":
-        with file.open() as stream:
-            yield from json_lines(stream, decoder(row), damaged)
-        return
-    try:
-        yield from decoder(list[row])(file.read())  # type: ignore[valid-type]
-    except (JSONDecodeError, UnicodeDecodeError):
-        damaged.append(1)
+    """`damaged` gets the numbers of bad lines, or 0 for the single array that versions up to 0.4.2 wrote."""
+    with file.open() as stream:
+        if first_byte(file.head) != b"[":
+            yield from json_lines(stream, decoder(shape("doc_id", "doc", "doc_hash", "filter", *metrics)), damaged)
+            return
+        document = JsonStream(stream)
+        try:
+            yield from (document.value() for _ in document.entries())
+        except (JSONDecodeError, UnicodeDecodeError):
+            damaged.append(0)

@@ -111,7 +111,7 @@ def _shortfall(values: ByFilter, expected: int | None, damaged: list[int]) -> st
     unit = "items" if len(values) == 1 else f"rows ({expected} items, {len(values)} filters)"
     causes = [f"it holds {held:,} of {wanted:,} {unit}"] if held < wanted else []
     if damaged and (causes or not expected):
-        causes.append(f"line {damaged[0]:,} is damaged")
+        causes.append(f"line {damaged[0]:,} is damaged" if damaged[0] else "its JSON is damaged or cut short")
     return " and ".join(causes) or None
 
 
