@@ -5,15 +5,19 @@ VS Code runs the `# %%` blocks as notebook cells, where a result on a line of it
 """
 
 # %% Load logs once. Every verb takes this table, or paths, a DataFrame or plain lists.
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from matplotlib import pyplot as plt
 
 import evalstats_core as es
 
-table = es.load(Path(__file__).parent / "logs")
+HERE = Path(__file__).parent
+table = es.load(HERE / "logs")
 print(table)
 
 # %% The report: scores, paired comparisons and one correction over them all.
@@ -36,9 +40,26 @@ print(es.variance(pair))
 plan = es.power(pair, delta=0.05)
 print(plan)
 
+# %% Pool a difference across tasks, or put an interval on any statistic.
+print(es.pool(table, model=["large", "medium"]))
+print(es.bootstrap(table, task="arithmetic", statistic="sd"))
+
 # %% A leaderboard, with the ranks that each model could truly have.
 print(es.rank(table, task="arithmetic"))
 print(es.ratings(table, task="spelling"))
+
+# %% A lenient judge scores 2,000 answers, and 200 of them also have a reference label. Both are simulated.
+rng = np.random.default_rng(0)
+truth = rng.random(2000) < 0.6
+judged = pd.DataFrame({"judge": 1.0 * (truth | (rng.random(2000) < 0.25)), "human": 1.0 * truth})
+judged.loc[rng.permutation(2000)[200:], "human"] = None
+print(es.judge_agreement(judged))
+print(es.judge_debias(judged))
+
+# %% Decide a release by a plan. Freezing starts a ledger beside the plan, so this works on a copy.
+release = shutil.copy(HERE / "release" / "plan.toml", tempfile.mkdtemp())
+es.Plan.read(release).freeze()
+print(es.gate(release, HERE / "logs"))
 
 # %% Send it on: the ending of a file picks its format.
 folder = Path(sys.argv[1] if len(sys.argv) == 2 else tempfile.mkdtemp())

@@ -33,8 +33,8 @@ def endpoint_key(row: Any) -> tuple[str, ...]:
 def same_endpoint(rows: pd.DataFrame, like: Any) -> pd.DataFrame:
     rows = rows[rows["task"] == like.task]
     sliced = rows["slice"] == like.slice if isinstance(like.slice, str) else rows["slice"].isna()
-    same: pd.Series = sliced & (rows["metric"] == like.metric) & (rows["level"] == like.level)
-    return rows[same]
+    same: pd.DataFrame = rows[sliced & (rows["metric"] == like.metric) & (rows["level"] == like.level)]
+    return same
 
 
 def endpoint_name(row: Any) -> str:

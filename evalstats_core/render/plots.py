@@ -28,19 +28,11 @@ ROW = 0.24  # inches, as are the next two
 LETTER = 0.072
 AROUND = 0.6
 LONGEST_LABEL = 60
+MOST_ABREAST = 3
 MOST_PIXELS = 20_000
 
 _INK = {name: light for name, (light, _) in COLOURS.items()}
-_MARKERS = {
-    "circle": "o",
-    "ring": "o",
-    "up": "^",
-    "down": "v",
-    "square": "s",
-    "diamond": "D",
-    "left": "<",
-    "right": ">",
-}
+_MARKERS = {"circle": "o", "ring": "o", "up": "^", "down": "v", "left": "<", "right": ">"}
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a name with dollar signs is no formula
 _LEGEND: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False, "borderpad": 0, "columnspacing": 1.2}
 _SAVING: Any = {"svg.hashsalt": "", "svg.fonttype": "none", "pdf.fonttype": 42}
@@ -69,23 +61,33 @@ def _height(chart: Chart) -> float:
     return 3.8 if chart.y else ROW * max(len(chart.strips), 1)
 
 
-def _fill(canvas: Canvas, figure: Figure, charts: Sequence[Chart]) -> Axes:
+def _width(charts: Sequence[Chart]) -> float:
+    if charts[0].y:
+        return 5.0 if charts[0].square else 6.4
     strips = [strip for chart in charts for strip in chart.strips if not strip.heading]
     words = [(_label(strip.label), strip.value, strip.remark) for strip in strips]
-    beside = LETTER * sum(max(map(len, column)) for column in zip(*words, strict=True))
-    width = max(4.2 * charts[0].width + beside, 5.0 if strips or charts[0].square else 6.4)
-    heights = list(map(_height, charts))
+    return max(4.2 * charts[0].width + LETTER * sum(max(map(len, column)) for column in zip(*words, strict=True)), 5.0)
+
+
+def _fill(canvas: Canvas, figure: Figure, charts: Sequence[Chart]) -> Axes:
+    abreast = min(len(charts), MOST_ABREAST) if charts[0].square else 1
+    scale, rows = 1.0 if abreast == 1 else 0.7, charts[::abreast]
+    width, heights = (
+        _width(charts) * (1 if abreast == 1 else 0.62 * abreast),
+        [_height(chart) * scale for chart in rows],
+    )
     caption = fill(printable(figure.caption), int(width / LETTER * 1.1))
-    extra = 0.45 + 0.15 * len(caption.splitlines()) + sum(AROUND + 0.2 * _legend_rows(c) for c in charts)
+    extra = 0.45 + 0.15 * len(caption.splitlines()) + sum(AROUND + 0.2 * _legend_rows(chart) for chart in rows)
     canvas.set_size_inches(width, sum(heights) + extra)
     canvas.set_layout_engine("constrained", h_pad=0.08, w_pad=0.1)
-    axes = list(canvas.subplots(len(charts), squeeze=False, height_ratios=heights)[:, 0])
+    places = canvas.add_gridspec(len(rows), abreast, height_ratios=heights)
+    axes = [canvas.add_subplot(places[index]) for index in range(len(charts))]
     _paint_all(figure, charts, axes, titled=False)
     title = fill(printable(figure.title), int(width / LETTER * 0.7))
     canvas.suptitle(title, x=0.1 / width, ha="left", size=FONT + 2, weight="bold", color=_INK["ink"], **_PLAIN)
     if caption:
         canvas.supxlabel(caption, x=0.1 / width, ha="left", size=FONT - 1, color=_INK["muted"], **_PLAIN)
-    return axes[0]  # type: ignore[no-any-return]
+    return axes[0]
 
 
 def _split(ax: Axes, charts: Sequence[Chart]) -> list[Axes]:
@@ -158,7 +160,8 @@ def _paint(ax: Axes, mark: Mark, row: int = 0) -> None:
     if isinstance(mark, Box):
         _write(ax, mark.text, ((mark.left + mark.right) / 2, row), transform, (0, 0), mark.text_colour, ha="center")
     elif isinstance(mark, Dot):
-        _write(ax, mark.text, (mark.x, mark.y), transform, (3 + 2.5 * mark.size, -6 - 2.5 * mark.size), "ink")
+        offset = 3 + 2.5 * mark.size, (1 if mark.text_above else -1) * (6 + 2.5 * mark.size)
+        _write(ax, mark.text, (mark.x, mark.y), transform, offset, "ink")
 
 
 def _artist(mark: Mark, row: int = 0) -> Artist:

@@ -98,6 +98,15 @@ def test_a_scatter_plot_of_many_items_stays_small():
     assert 20 < len(chart.marks) < 200
 
 
+def test_each_series_of_a_scatter_plot_gets_a_panel_that_counts_its_points():
+    series = [Series("one", [0, 1, 1], [0, 1, 1]), Series("two", [0, 1, 1], [1, 0, 1])]
+    charts = charts_of(Scatter("", "", "", series))
+    assert [[(dot.x, dot.y, dot.text) for dot in chart.marks[1:]] for chart in charts] == [
+        [(0, 0, "1"), (1, 1, "2")],
+        [(0, 1, "1"), (1, 0, "1"), (1, 1, "1")],
+    ]
+
+
 @given(st.lists(st.floats(-1e6, 1e6).map(lambda value: round(value, 6)), min_size=1, max_size=3))
 def test_an_axis_holds_its_values_and_has_a_few_distinct_ticks(values):
     axis = linear_axis("", values)

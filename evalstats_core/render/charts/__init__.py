@@ -4,7 +4,7 @@ matplotlib (`render.plots`) and the page (`render.page`) only paint those marks,
 """
 
 from evalstats_core.render.charts.marks import Chart
-from evalstats_core.render.charts.planes import curves_chart, scatter_chart
+from evalstats_core.render.charts.planes import curves_chart, scatter_charts
 from evalstats_core.render.charts.rows import forest_charts, matrix_chart, shares_chart
 from evalstats_core.render.figures import Curves, Figure, Forest, Matrix, Scatter, Shares
 
@@ -20,4 +20,4 @@ def charts_of(figure: Figure) -> list[Chart]:
         case Curves():
             return [curves_chart(figure)]
         case Scatter():
-            return [scatter_chart(figure)]
+            return scatter_charts(figure)

@@ -22,7 +22,7 @@ COLOURS = {
 }
 SERIES = ("blue", "amber", "purple", "unsure", "good", "bad")
 
-Shape = Literal["circle", "ring", "up", "down", "square", "diamond", "left", "right"]
+Shape = Literal["circle", "ring", "up", "down", "left", "right"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Dot:
     shape: Shape = "circle"
     size: float = 1.0
     opacity: float = 1.0
-    text: str = ""  # below it, to the right
+    text: str = ""  # to its right
+    text_above: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from dataclasses import replace
 from itertools import cycle
 
 from evalstats_core.render.charts.axes import extent, linear_axis, log_axis
-from evalstats_core.render.charts.marks import SERIES, Chart, Dot, Line, Mark, Shape
+from evalstats_core.render.charts.marks import SERIES, Chart, Dot, Line, Mark
 from evalstats_core.render.figures import Curves, Scatter, Series
 
 LOG_RATIO = 99  # x values that span more than this factor get a logarithmic axis
 CELLS = 40  # a scatter plot joins the points within one of this many cells a side, which bounds its size
+FEW_LEVELS = 7  # up to this many, each dot says how many points it holds
 
 _DASHES = ((), (5, 2), (1.5, 2), (6, 2, 1.5, 2), (9, 3))
-_SHAPES: tuple[Shape, ...] = ("circle", "square", "diamond", "up", "down")
 
 
 def _points(series: Series) -> list[tuple[float, float]]:
@@ -34,7 +34,8 @@ def curves_chart(curves: Curves) -> Chart:
     marks: list[Mark] = list(lines)
     for x, y in marked:
         marks.append(Line((x_axis.low, x, x), (y, y, y_axis.low), "muted", 1.0, (3, 3)))
-        marks.append(Dot(x, y, "ink", text=f"{_brief(y)} at {_brief(x)}"))
+        falling = any(line.y[-1] < line.y[0] for line in lines[:1] if line.y)
+        marks.append(Dot(x, y, "ink", text=f"{_brief(y)} at {_brief(x)}", text_above=falling))
     legend = [(series.label, line) for series, line in zip(curves.series, lines, strict=True) if series.label]
     return Chart(x_axis, y_axis, marks, legend=legend if len(lines) > 1 else ())
 
@@ -43,29 +44,29 @@ def _brief(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def scatter_chart(scatter: Scatter) -> Chart:
-    points = list(map(_points, scatter.series))
-    values = [value for own in points for point in own for value in point]
-    (low, high), levels = extent(values), set(values)
-    whole = all(value == int(value) for value in levels)
-    room = (high - low) * (0.3 / len(levels) if 0 < len(levels) < 12 else 0)  # few levels make large dots
-    x_axis = linear_axis(scatter.x_axis, (low - room, high + room), whole=whole)
+def scatter_charts(scatter: Scatter) -> list[Chart]:
+    """One for each series, on the same axes: scores on a short scale would hide one another in a single chart."""
+    shown = scatter.series or [Series("", (), ())]
+    points = list(map(_points, shown))
+    levels = {value for own in points for point in own for value in point}
+    low, high = extent(levels)
+    room = (high - low) * (0.3 / len(levels) if 0 < len(levels) <= FEW_LEVELS else 0)  # for their large dots
+    x_axis = linear_axis(scatter.x_axis, (low - room, high + room), whole=all(at == int(at) for at in levels))
     y_axis = replace(x_axis, title=scatter.y_axis)
+    agreement = Line((x_axis.low, x_axis.high), (x_axis.low, x_axis.high), "muted", 1.0, (4, 3))
     piles = [_piles(own, x_axis.low, (x_axis.high - x_axis.low) / CELLS) for own in points]
     most = max((count for own in piles for _, _, count in own), default=1)
-    largest = min(math.sqrt(most), 6 if room else 2.5)
-    agreement = Line((x_axis.low, x_axis.high), (x_axis.low, x_axis.high), "muted", 1.0, (4, 3))
-    marks: list[Mark] = [agreement]
-    legend: list[tuple[str, Mark]] = []
-    for series, own, colour, shape in zip(scatter.series, piles, cycle(SERIES), cycle(_SHAPES), strict=False):
-        counted = len(piles) == 1 and len(levels) <= 7 and most > 1
-        for x, y, count in own:
-            size = max(largest * math.sqrt(count / most), 0.6)
-            marks.append(Dot(x, y, colour, shape, size, 0.6, f"{count:,}" * counted))
-        legend += [(series.label, Dot(0, 0, colour, shape))] * bool(series.label)
-    legend += [("larger dots hold more", Dot(0, 0, SERIES[0]))] * (most > 1 and not legend)
-    legend.append(("agreement", agreement))
-    return Chart(x_axis, y_axis, marks, legend=legend, square=True)
+    largest = min(math.sqrt(most), (6 if room else 2.5) if len(shown) == 1 else 3.2)
+    charts = []
+    for series, own in zip(shown, piles, strict=True):
+        dots = [
+            Dot(x, y, "blue", "circle", max(largest * math.sqrt(n / most), 0.5), 0.6, f"{n:,}" if room else "")
+            for x, y, n in own
+        ]
+        legend: list[tuple[str, Mark]] = [(series.label or "items", Dot(0, 0, "blue"))]
+        legend += [("agreement", agreement)] * (len(shown) == 1)
+        charts.append(Chart(x_axis, y_axis, [agreement, *dots], legend=legend, square=True))
+    return charts
 
 
 def _piles(points: Sequence[tuple[float, float]], start: float, cell: float) -> list[tuple[float, float, int]]:

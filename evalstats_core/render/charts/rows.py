@@ -48,7 +48,9 @@ def _alike(extents: Sequence[tuple[float, float]], zero: float | None) -> bool:
 
 
 def _forest_chart(forest: Forest, facets: Sequence[Facet]) -> Chart:
-    zero, positions = facets[0].zero, (position for facet in facets for position in _positions(facet))
+    zero, positions = facets[0].zero, [position for facet in facets for position in _positions(facet)]
+    if len(positions) == 3 and all(0 <= position <= 1 for position in positions) and not forest.whole_numbers:
+        positions += [0, 1]  # a lone interval would fill its axis, however narrow it is
     axis = linear_axis(forest.axis, positions, whole=forest.whole_numbers, signed=zero == 0)
     strips = []
     for facet in facets:

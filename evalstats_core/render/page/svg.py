@@ -18,8 +18,6 @@ _PATHS = {
     "down": "M0 5 5-4H-5z",
     "left": "M-5 0 4 5V-5z",
     "right": "M5 0-4 5V-5z",
-    "square": "M-3.5-3.5h7v7h-7z",
-    "diamond": "M0-5 5 0 0 5-5 0z",
 }
 
 
@@ -80,7 +78,10 @@ def _line(line: Line, x: Axis, y: Axis) -> str:
 def _dot(dot: Dot, x: Axis, y: Axis) -> str:
     look = f' transform="scale({dot.size:.2f})" opacity="{dot.opacity:g}"' * (dot.size != 1 or dot.opacity != 1)
     shape = f'<path class="{dot.colour}{" ring" * (dot.shape == "ring")}" d="{_PATHS[dot.shape]}"{look}/>'
-    label = _text(dot.text, f'class="ink" x="{4 + 3.3 * dot.size:.0f}" y="{8 + 3.3 * dot.size:.0f}"')
+    label = _text(
+        dot.text,
+        f'class="ink" x="{4 + 3.3 * dot.size:.0f}" y="{(-1 if dot.text_above else 1) * (8 + 3.3 * dot.size):.0f}"',
+    )
     return f'<svg x="{along(x, dot.x)}" y="{100 - 100 * y.share(dot.y):.1f}%">{shape}{label}</svg>'
 
 
