@@ -57,8 +57,18 @@ def show(result: Result, how: OutputOptions) -> None:
         write_out(result.to_text(full=how.full, width=width, colour=not os.environ.get("NO_COLOR")))
     else:
         write_out(result.render(how.format or "text", full=how.full))
+    if (how.format or (how.output and format_of(how.output))) == "csv":
+        _write_notes(result, full=how.full)
     if how.plot:
         _write_plot(result, how.plot, how.figure)
+
+
+def _write_notes(result: Result, *, full: bool) -> None:
+    """CSV has no place for them, and they can change a conclusion."""
+    from evalstats_core.render.document import Document, notes_block
+    from evalstats_core.render.text import render_text
+
+    sys.stderr.write(render_text(Document("", notes_block(result.notes, full=full))))
 
 
 def _write_plot(result: Result, path: str, figure: str | None) -> None:

@@ -31,10 +31,10 @@ def comparison_blocks(outline: Outline, most: int, *, brief: bool) -> list[Block
     adjusted = len(report.comparisons) > 1 and options.adjust != "none"
     titles = ["diff", f"{percent(1 - options.interval_alpha)} interval", *["simultaneous"] * options.simultaneous]
     columns = [Column("", "left"), *map(Column, [*titles, "adj. p" if adjusted else "p"]), Column("verdict", "left")]
-    sections, unit_scale = [], _on_unit_scale(outline)
+    sections = []
     for own in rows_by_endpoint(shown):
-        decimals, span = decimals_of(own), 1 if (own[0].task, own[0].metric) in unit_scale else math.inf
-        remarks = [_remark(row, options, decimals, span) if row.Index in remarked else "" for row in own]
+        decimals = decimals_of(own)
+        remarks = [_remark(row, options, decimals) if row.Index in remarked else "" for row in own]
         rows = [Row(_cells(outline, row, decimals), remark) for row, remark in zip(own, remarks, strict=True)]
         sections.append(Section(endpoint_title(own[0]), rows))
     hidden = len(report.comparisons) - len(shown)
@@ -65,21 +65,13 @@ def _cells(outline: Outline, row: Any, decimals: int) -> list[Cell]:
     return [*cells, p_cell(row.p_adjusted, options.alpha), verdict_cell(row, options)]
 
 
-def _on_unit_scale(outline: Outline) -> set[tuple[str, str]]:
-    """The tasks and metrics whose scores lie from 0 to 1."""
-    scores = outline.report.scores
-    inside = scores["ci_low"].ge(0) & scores["ci_high"].le(1) & ~scores["method"].isin(["cr1", "cr2"])
-    keys = list(zip(scores["task"], scores["metric"], strict=True))
-    return set(keys) - {key for key, holds in zip(keys, inside, strict=True) if not holds}
-
-
-def _remark(row: Any, options: CompareOptions, decimals: int, span: float) -> str:
+def _remark(row: Any, options: CompareOptions, decimals: int) -> str:
     if row.p_adjusted <= options.alpha:
         return "missing scores could explain it"
     if math.isnan(row.p):
         return "too few items or clusters to test"
     said = []
-    if row.mde >= span:
+    if math.isnan(row.mde) and row.ci_low < row.ci_high:
         said.append("too few items to detect any gap reliably")
     elif row.mde > 0:
         said.append(f"could detect a gap of {number(row.mde, decimals)}{' beyond the margin' * bool(options.margin)}")

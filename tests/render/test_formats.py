@@ -53,6 +53,14 @@ def test_no_csv_cell_is_a_formula(awkward):
     assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
 
 
+def test_the_notes_of_a_csv_go_to_stderr(cli, tmp_path):
+    (path := tmp_path / "scores.csv").write_text("model,item,score\na,1,1\na,2,\na,3,0\n")
+    for flags in (["--format", "csv"], ["-o", tmp_path / "out.csv"]):
+        outcome = cli("report", path, *flags)
+        assert ("missing scores" in outcome.err, "missing scores" in outcome.out) == (True, False)
+    assert cli("report", path).err == ""
+
+
 def test_convert_guards_formulas_and_loads_back_the_same(awkward, tmp_path):
     awkward.table.save(path := tmp_path / "table.csv")
     assert "'=1+1" in path.read_text("utf-8")
