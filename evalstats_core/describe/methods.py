@@ -148,6 +148,8 @@ def _tests(report: Report) -> Iterator[str]:
             "P-values come from flipping the sign of each cluster's or independent item's difference, "
             f"exactly for up to {EXACT_UP_TO} of them or differences of one size, and otherwise at random."
         )
+    if options.margin and (options.test == "sign-flip" or options.method == "bootstrap"):
+        yield "Against the margin, a resampled p-value was raised to that of the default test where that is larger."
 
 
 def _multiplicity(report: Report) -> Iterator[str]:
@@ -169,5 +171,6 @@ def _resampling(options: CompareOptions) -> Iterator[str]:
     draws = f"{options.resamples:,} draws with seed {options.seed}"
     if options.method == "bootstrap":
         yield f"The bootstrap resamples whole clusters, or independent items, within each task ({draws})."
+        yield "Its percentiles are widened to allow for the degrees of freedom."
     if options.test == "sign-flip" or options.adjust == "max-t":
         yield f"Random sign flips used {draws}."

@@ -113,6 +113,8 @@ def test_every_correction_has_its_words():
 def test_the_methods_tell_of_epochs_clusters_and_gaps_only_where_there_are_some(example):
     assert re.search("were averaged first.*by passage in reading", example.methods())
     assert not re.search("averaged|cluster|no score|compared", es.report(MID).methods())
+    flipped = es.compare({"a": LOW, "b": MID}, test="sign-flip", alternative="equivalent", margin=0.3)
+    assert "raised to that of the default test" in flipped.methods()
     assert "given the worst score" in es.report([*MID, None], missing="worst").methods()
 
 
