@@ -93,6 +93,7 @@ def test_every_form_is_found_in_a_folder(form, write):
         ('model,item,score,text\na,1,1,"open\na,2,0,x\na,3,0,y\n', "quote on line 2 is never closed"),
         ('model,item,score,text\na,1,1,"open\na,2,0,x\na,3,0,"y\na,4,1,z\n', "quote on line 2 is never closed"),
         ("id,score,\na,0,5\nb,1,\n", "followed by digits in a column with no name"),
+        (CLEAN.replace("7,1\nNA,", "\0" * 20), "run of zero bytes"),
         (HEADER, "no rows"),
         ("", "is empty"),
         ("model,item,score,score\na,1,1,0\n", "more than one column named 'score'"),

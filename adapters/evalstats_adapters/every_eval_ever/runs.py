@@ -8,6 +8,7 @@ from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.records import decoder, shape
 from evalstats_core.table.model import Metric
+from evalstats_core.table.values import as_text
 
 Record = dict[str, Any]
 
@@ -61,6 +62,7 @@ def _add_scores(run: Run, records: list[Record]) -> None:
     seen, responses = Counter[tuple[str, str]](), dict[tuple[str, int], int]()
     for record in records:
         item, content, metric = record["sample_id"], record.get("sample_hash"), _metric(record)
+        content = as_text(content) if content else None
         item = f"{item}#{content[:8]}" if content and contents[item] > 1 else item
         seen[item, metric] += 1
         if (key := (item, seen[item, metric])) not in responses:

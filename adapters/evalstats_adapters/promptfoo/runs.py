@@ -10,6 +10,7 @@ from evalstats_adapters.json_logs import first_record, load_json, load_lines
 from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run, fingerprint
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.secrets import scrub
+from evalstats_core.table.values import as_text
 
 Record = dict[str, Any]
 
@@ -72,7 +73,7 @@ def _names(columns: list[tuple[int, str, str]]) -> dict[tuple[int, str, str], st
         is_label = len(prompt) <= LONGEST_LABEL and not re.search(r"[\n{]", prompt)
         details = [prompt if is_label else f"prompt={prompts.index(prompt) + 1}"] * (len(prompts) > 1)
         details += [f"column={column + 1}"] * (alike[provider, prompt] > 1)
-        names[column, provider, prompt] = f"{provider}[{','.join(details)}]" if details else provider
+        names[column, provider, prompt] = as_text(f"{provider}[{','.join(details)}]" if details else provider)
     return names
 
 
@@ -118,7 +119,7 @@ def _scores(result: Record) -> Record:
     grading = result.get("gradingResult") or {}
     if result.get("failureReason") == ERROR or (result.get("error") and not grading):
         asked = [check["metric"] for check in _test(result).get("assert") or () if check.get("metric")]
-        return dict.fromkeys([*scores, *sorted(name for name in asked if "{" not in name)], Missing("error"))
+        return dict.fromkeys([*scores, *sorted(as_text(name) for name in asked if "{" not in name)], Missing("error"))
     checks = grading.get("componentResults") or ()
     unjudged = [check for check in checks if (check.get("metadata") or {}).get("graderError")]
     lost = ["pass", "score", *((check.get("assertion") or {}).get("metric") for check in unjudged)] * bool(unjudged)

@@ -32,6 +32,8 @@ class Layout:
 
 
 def read_delimited(data: bytes, file: File) -> pd.DataFrame:
+    if b"\0" * 16 in data:  # what a crash leaves in place of rows
+        raise InputError(f"{file} is damaged: it holds a run of zero bytes. Copy or save it again.")
     layout = find_layout(data)
     if layout.is_spaced:  # a quote counts only at the very start of a cell
         data = re.sub(rb'(?<=[%b]) +(?=")' % layout.separator.encode(), b"", data)
