@@ -112,7 +112,9 @@ def test_results_in_memory_are_reported_and_keep_their_statistics():
     from lm_eval.utils import make_table
 
     manager = TaskManager(include_path="tasks", include_defaults=False)
-    old, new = (simple_evaluate("dummy", tasks=["quiz"], task_manager=manager, random_seed=seed) for seed in (1, 2))
+    tracker = EvaluationTracker(output_path="out")
+    shared = {"model_args": "", "tasks": ["quiz"], "task_manager": manager, "evaluation_tracker": tracker}
+    old, new = (simple_evaluate("dummy", random_seed=seed, **shared) for seed in (1, 2))
     assert es.report(old).scores["estimate"].item() == old["results"]["quiz"]["acc,none"]
     table = make_table(new)
     report = attach({"old": old, "new": new}, baseline="old", cluster="passage")
@@ -124,6 +126,6 @@ def test_results_in_memory_are_reported_and_keep_their_statistics():
     assert attach(None) is None
 
     samples = new.pop("samples")
-    EvaluationTracker(output_path="out").save_results_aggregated(new, samples)
+    tracker.save_results_aggregated(new, samples)
     (saved,) = Path("out").rglob("results*.json")
     assert json.loads(saved.read_text())["eval_stats"] == report.to_dict()

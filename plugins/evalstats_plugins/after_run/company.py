@@ -15,7 +15,7 @@ from evalstats_core.files.sources import File, is_url
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
 from evalstats_core.table.labels import label_runs
-from evalstats_plugins.after_run.history import Heading, Peek, answering_to, latest_others, sources, survey
+from evalstats_plugins.after_run.history import Heading, Peek, Readers, answering_to, latest_others, sources, survey
 from evalstats_plugins.after_run.outcome import Outcome
 from evalstats_plugins.after_run.settings import Settings
 
@@ -36,6 +36,7 @@ class Ended:
 class Company:
     def __init__(self, ended: Ended, settings: Settings) -> None:
         self.ended, self.settings = ended, settings
+        self.readers = None if settings.scheduler else Readers(remote=is_url(ended.folder))
         self.remarks: list[str] = []
         self.own: dict[str, list[Heading]] = {}
         for run in ended.runs:
@@ -98,7 +99,7 @@ class Company:
     def _with_path(self, path: str) -> es.Report:
         """The baseline gets a name of its own, or a log of the same model would count as a mere rerun."""
         shown = without_credentials(path)
-        table = es.load(path, **asdict(replace(self.settings.for_reading(), model=(), task=())))
+        table = es.load(path, executor=self.readers, **asdict(replace(self.settings.for_reading(), model=(), task=())))
         tasks = sorted({run.task for run in table.runs} & self.own.keys())
         if tasks != list(table.tasks) and tasks:
             table = es.load(table, task=tasks)
@@ -117,7 +118,7 @@ class Company:
 
     def _analyse(self, others: list[Any], **changes: Any) -> es.Report:
         options = asdict(CompareOptions.within(self.settings, **changes))
-        report = es.report(*sources(self.ended.runs), *others, **options)
+        report = es.report(*sources(self.ended.runs), *others, executor=self.readers, **options)
         if not labels_of(report.table, self.ended.runs):
             raise InputError("This run has no scores to report.")
         return report

@@ -41,19 +41,19 @@ def _report(describe: Callable[[], Ended | None], settings: Settings, outcome: O
     report = Company(ended, settings).report(outcome)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     outcome.texts.append(report.to_text(full=settings.full, colour=colour))
-    outcome.attempt(partial(_save, report, ended, outcome), "the report was not saved")
-    if settings.attach and (attach := ended.attach):
+    if not outcome.abandoned:
+        outcome.attempt(partial(_save, report, ended, outcome), "the report was not saved")
+    if settings.attach and (attach := ended.attach) and not outcome.abandoned:
         outcome.attempt(lambda: attach(report, ended.runs), "EVAL_STATS_ATTACH stopped")
 
 
 def _save(report: Report, ended: Ended, outcome: Outcome) -> None:
     from evalstats_core.files.secrets import without_credentials
-    from evalstats_core.files.sources import is_url
 
-    stem = os.path.join(ended.folder, _name(ended))
+    stem = f"{ended.folder}/{_name(ended)}"
     for ending in ENDINGS:
         report.save(stem + ending, full=True)
-    shown = without_credentials(stem) if is_url(stem) else min(stem, os.path.relpath(stem), key=len)
+    shown = without_credentials(stem).removeprefix(os.getcwd() + os.sep)
     outcome.texts.append(
         f"Saved: {shown}{ENDINGS[0]} (and {', '.join(ENDINGS[1:])})\n"
         "To set an --option for these reports, use the variable EVAL_STATS_OPTION.\n"

@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from evalstats_core.files.sources import File, filesystem, is_url
 from evalstats_core.table.labels import label_runs
@@ -43,27 +45,37 @@ class Heading:
 Peek = Callable[[File], Iterable[Heading]]
 
 
+class Readers(Executor):
+    """Starts nothing that could hold up the harness's exit, as the standard executors' workers would."""
+
+    def __init__(self, *, remote: bool) -> None:
+        self.remote = remote
+
+    def map(self, fn: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:  # type: ignore[override]
+        if not self.remote:
+            return map(fn, *iterables)
+
+        from multiprocessing.pool import ThreadPool
+
+        with ThreadPool(REMOTE_READERS) as pool:
+            return iter(pool.starmap(fn, zip(*iterables, strict=True), chunksize=1))
+
+
 def files_in(folder: str) -> list[File]:
     """The files directly in a folder, at the cost of one listing."""
     if not is_url(folder):
-        return [File(entry.path, False, entry.stat().st_size) for entry in os.scandir(folder) if entry.is_file()]
+        return [File(entry.path) for entry in os.scandir(folder) if entry.is_file()]
     system, path = filesystem(folder)
     system.invalidate_cache()
     entries = (entry for entry in system.ls(path, detail=True) if entry["type"] == "file")
-    return [File(f"{folder.rstrip('/')}/{os.path.basename(one['name'])}", False, one["size"]) for one in entries]
+    return [File(f"{folder.rstrip('/')}/{os.path.basename(entry['name'])}") for entry in entries]
 
 
 def survey(files: Sequence[File], peek: Peek, seconds: float) -> tuple[list[Heading], int]:
     """The runs in these files, and the number of files that there was no time for."""
     look = partial(_peek_in_time, peek, time.monotonic() + seconds)
     latest_first = sorted(files, key=lambda file: os.path.basename(file.path), reverse=True)
-    if any(is_url(file.path) for file in files[:1]):
-        from multiprocessing.pool import ThreadPool  # unlike an executor's, its threads never hold up the exit
-
-        with ThreadPool(REMOTE_READERS) as pool:
-            found = pool.map(look, latest_first, chunksize=1)
-    else:
-        found = list(map(look, latest_first))
+    found = list(Readers(remote=any(is_url(file.path) for file in files[:1])).map(look, latest_first))
     return [heading for own in found for heading in own or ()], found.count(None)
 
 

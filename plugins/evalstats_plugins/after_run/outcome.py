@@ -1,9 +1,10 @@
 """Keeps our work from failing or holding up an evaluation. Importing this costs nothing."""
 
+import gc
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from threading import Thread
 
@@ -23,6 +24,7 @@ class Outcome:
 
     texts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    abandoned: bool = False  # nobody waits any more, so the work must not start to write
 
     def attempt(self, step: Callable[[], object], failure: str) -> None:
         try:
@@ -33,13 +35,15 @@ class Outcome:
     def wait_for(self, work: Callable[[], object], seconds: float) -> None:
         """Attempt `work` in a thread that cannot keep the process alive."""
         thread = Thread(target=self.attempt, args=(work, "no report"), name="eval-stats", daemon=True)
-        thread.start()
         try:
-            thread.join(seconds)
-            cause = f"gave up after {seconds:g} s (EVAL_STATS_TIMEOUT)"
+            with _collection_paused():
+                thread.start()
+                thread.join(seconds)
+            cause = f"gave up after {seconds:g} s (EVAL_STATS_TIMEOUT)" if thread.is_alive() else None
         except KeyboardInterrupt:
             cause = "interrupted"
-        if thread.is_alive() or cause == "interrupted":
+        if cause:
+            self.abandoned = True
             self.warnings.append(f"{cause}. `eval-stats report` on the logs gives the report.")
 
     def show(self, *, quiet: bool) -> None:
@@ -50,6 +54,18 @@ class Outcome:
                 print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
         for warning in self.warnings:
             warn(warning)
+
+
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """Each pass of the collector walks all that the harness holds, which took a quarter of our time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def explain(error: BaseException) -> str:

@@ -61,7 +61,7 @@ def _in_words(
     for row in comparisons:
         p = "" if row["p_adjusted"] is None else f", adjusted p {row['p_adjusted']:.2g}"
         difference = f"{row['verdict']}: {_with_interval(row, 1 - alpha)}{p}"
-        yield f"{row['model']} - {row['baseline']} ({row['metric']})", difference
+        yield f"{row['model']} vs {row['baseline']} ({row['metric']})", difference
 
 
 def _with_interval(row: Record, confidence: float) -> str:
@@ -75,7 +75,7 @@ def _rewrite(file: File, statistics: Record) -> None:
     """Inspect edits a copy, which replaces the log only if everything but the header is as it was."""
     with tempfile.TemporaryDirectory() as folder:
         copy = os.path.join(folder, file.name)
-        with file.open() as source, open(copy, "wb") as target:
+        with file.open_raw() as source, open(copy, "wb") as target:
             shutil.copyfileobj(source, target)
         before = _body(copy)
         if not asyncio.run(_edit(copy, statistics)):

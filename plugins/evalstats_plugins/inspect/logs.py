@@ -85,7 +85,7 @@ def read_header(file: File) -> Record | None:
 
 def _last_member(file: File) -> Record | None:
     """Inspect writes the header last. Opening it as an archive of its own saves parsing an entry for each sample."""
-    with file.open() as stream:
+    with file.open_raw() as stream:
         stream.seek(max(stream.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
         entries = _HEADER_ENTRY.findall(stream.read())
         if not entries:
