@@ -127,6 +127,22 @@ def test_a_baseline_that_is_not_there_costs_only_its_comparison(write_log, after
     assert ["'absent', which is no path" in warning for warning in report["warnings"]] == [True]
 
 
+def test_an_earlier_log_that_does_not_fit_costs_only_its_comparison(write_log, after):
+    old = Path(write_log("old"))
+    old.write_text(old.read_text().replace('"passage": "p0"', '"passage": "moved"'))
+    report = after(write_log("new"), cluster="passage")
+    assert report["models"] == ["new"]
+    assert ["is in two clusters" in warning for warning in report["warnings"]] == [True]
+
+
+def test_a_search_that_runs_out_of_time_says_so(write_log, after, monkeypatch):
+    monkeypatch.setattr("evalstats_plugins.after_run.company.SEARCH_SHARE", -1)
+    write_log("old")
+    report = after(write_log("new"))
+    assert report["models"] == ["new"]
+    assert "no time to look at 1 older file" in report["notes"][0]["message"]
+
+
 def test_a_folder_that_takes_no_report_still_gets_it_printed(write_log, capsys, monkeypatch):
     path = write_log("m")
     monkeypatch.setattr(os, "replace", lambda *_: os.stat("absent"))

@@ -1,14 +1,18 @@
 """The wrapper and `attach`, with the real lm-eval and its dummy model."""
 
 import json
+import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import evalstats_core as es
+from evalstats_plugins.after_run.finish import finish
 from evalstats_plugins.lm_eval import attach, wrapper
+from evalstats_plugins.lm_eval.logs import ended_run
 
 TASK = """\
 task: {name}
@@ -33,12 +37,25 @@ def tasks(workplace, monkeypatch):
         Path(f"tasks/{name}.yaml").write_text(TASK.format(name=name, data=json.dumps(str(data))))
 
 
+@pytest.fixture
+def lean_harness(monkeypatch):
+    """lm-eval without its own tasks, which it would spend ten seconds listing at every start."""
+    home = Path(find_spec("lm_eval").origin).parent
+
+    def own_tasks(folder, names):
+        is_tasks = Path(folder) == home / "tasks"
+        return [name for name in names if is_tasks and name != "__pycache__" and Path(folder, name).is_dir()]
+
+    shutil.copytree(home, "lean/lm_eval", ignore=own_tasks)
+    monkeypatch.setenv("PYTHONPATH", str(Path("lean").resolve()))
+
+
 def start(*arguments):
     command = [sys.executable, "-m", "evalstats_core", "lm-eval", *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def test_concurrent_runs_in_one_folder_each_get_their_own_report(new_reports, monkeypatch):
+def test_concurrent_runs_in_one_folder_each_get_their_own_report(lean_harness, new_reports, monkeypatch):
     monkeypatch.setenv("EVAL_STATS_CLUSTER", "passage")
     config = {"model": "dummy", "tasks": ["quiz"], "include_path": "tasks", "model_args": {"pretrained": "b"}}
     Path("run.yaml").write_text(json.dumps(config | {"output_path": "lm-eval-results/x.json", "seed": [1] * 4}))
@@ -65,9 +82,6 @@ def test_concurrent_runs_in_one_folder_each_get_their_own_report(new_reports, mo
 
 
 def finish_again(results):
-    from evalstats_plugins.after_run.finish import finish
-    from evalstats_plugins.lm_eval.logs import ended_run
-
     finish(lambda: ended_run([str(results.resolve())], "lm-eval-results/x.json"))
     (path,) = Path("lm-eval-results").glob("eval-stats_*.json")
     return json.loads(path.read_text())

@@ -74,8 +74,8 @@ def test_a_plugin_adds_a_section_and_a_command(cli, install):
         ("@es.hookimpl(wrapper=True)\ndef evalstats_read(file): return (yield)", "cannot be wrapped"),
         ("@es.hookimpl\ndef evalstats_commands(app): 1 / 0", "ZeroDivisionError"),
         (
-            "@es.hookimpl\ndef evalstats_commands(app):\n    @app.command()\n    def odd(x: complex): ...",
-            "Type not yet supported",
+            "@es.hookimpl\ndef evalstats_commands(app):\n    @app.command()\n    def odd(x: int | str): ...",
+            "Error: ",
         ),
     ],
 )

@@ -51,7 +51,7 @@ class Readers(Executor):
     def __init__(self, *, remote: bool) -> None:
         self.remote = remote
 
-    def map(self, fn: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:  # type: ignore[override]
+    def map(self, fn: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:
         if not self.remote:
             return map(fn, *iterables)
 
