@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from evalstats_core.describe.explanation import (
     correction_name,
     endpoint_words,
@@ -56,23 +58,25 @@ _OPEN = {
 
 
 def describe_decision(decision: Decision, *, full: bool) -> Document:
+    title = ": ".join(filter(None, ["Release gate", decision.plan.name]))
     blocks: list[Block] = [Paragraph(_conclusion(decision), "conclusion")]
     blocks += [Paragraph(blocker.message) for blocker in decision.findings.blockers if blocker.id is None]
     if decision.explained:
-        return Document("Release gate", [*blocks, *map(Paragraph, explain(decision, decision.explained))])
+        return Document(title, [*blocks, *map(Paragraph, explain(decision, decision.explained))])
     blocks.append(_decision_grid(decision))
     blocks += [_missing_grid(decision)] if len(decision.missing) else []
     blocks += [Paragraph(text) for text in (_next_step(decision), *_record(decision, full=full)) if text]
     if full and len(decision.decisions) <= MOST_EXPLAINED:
         blocks.append(Lists("Why", [(name, list(explain(decision, name))) for name in decision.decisions["id"]]))
-    return Document("Release gate", blocks + notes_block(decision.notes, full=full))
+    return Document(title, blocks + notes_block(decision.notes, full=full))
 
 
 def _conclusion(decision: Decision) -> str:
     rows, history = decision.decisions, decision.findings.history
     family = rows[rows["role"] == "confirmatory"]
     passed, failed = (family["id"][family["outcome"] == outcome] for outcome in ("pass", "fail"))
-    said = [f"{decision.outcome.upper()}. {len(passed):,} of {len(family):,} confirmatory claims accepted."]
+    count = f"{len(passed):,} of {len(family):,} confirmatory claims accepted"
+    said = [f"{decision.outcome.upper()}. {count} for {_who(family)}."]
     if len(failed):
         said.append(f"The data rule out {listing(failed)}.")
     if decision.outcome == "inconclusive":
@@ -83,6 +87,11 @@ def _conclusion(decision: Decision) -> str:
     if decision.findings.seen_before:
         said.append("This candidate was gated on these items before the plan took this form, so alpha is not assured.")
     return " ".join(said + ["This is a rerun."] * bool(history.rerun))
+
+
+def _who(rows: pd.DataFrame) -> str:
+    names = short_names({*rows["model"], *rows["baseline"]})
+    return " against ".join(listing(sorted({names[n] for n in rows[side]}), 2) for side in ("model", "baseline"))
 
 
 def _more(row: Any) -> str:
@@ -210,7 +219,7 @@ def effects_figure(decision: Decision) -> Forest:
         facets.append(Facet(title, [_point(row) for row in own.itertuples()], 0.0, [bar] if bar else []))
     axis = f"candidate minus baseline, with {interval_level(decision)} intervals"
     caption = "Dashed lines are margins and thresholds. Each interval is for its own row; the action allows for all."
-    return Forest(f"Release gate: {decision.outcome}", axis, facets, caption=caption)
+    return Forest(f"Effects of {_who(decision.decisions)}", axis, facets, caption=caption)
 
 
 def _point(row: Any) -> Point:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from evalstats_core.describe.explanation import correction_name, release_rule
 from evalstats_core.errors import counted, listing
 from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
+from evalstats_core.render.figures import Facet, Forest, Point
 from evalstats_core.render.numbers import count_cell
 
 if TYPE_CHECKING:
@@ -81,3 +82,16 @@ def describe_simulation(simulation: Simulation) -> Document:
         "How often", [Column("", "left"), Column("uncorrected"), Column("as planned")], [Section("", rows)], caption
     )
     return Document("Null simulation", [Paragraph(said, "conclusion"), grid])
+
+
+def rates_figure(simulation: Simulation) -> Forest:
+    facets = []
+    for event, words in _EVENTS.items():
+        own = simulation.rates[simulation.rates["event"] == event]
+        points = [
+            Point("as planned" if corrected else "uncorrected", rate, max(rate - 2 * se, 0), min(rate + 2 * se, 1))
+            for corrected, rate, se in own[["corrected", "rate", "se"]].to_numpy()
+        ]
+        facets.append(Facet(words, points, margins=[simulation.plan.alpha]))
+    caption = "The dashed line is alpha. Bars are two standard errors of the simulation."
+    return Forest("False wins and passes", "share of simulated releases", facets, caption=caption)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.analysis.comparisons import is_significant
-from evalstats_core.describe.plans import describe_simulation
+from evalstats_core.describe.plans import describe_simulation, rates_figure
 from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
 from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
@@ -17,6 +17,7 @@ from evalstats_core.release.options import SimulateOptions
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.rules import Rules, is_worthwhile
 from evalstats_core.render.document import Document
+from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Bools, Floats
 from evalstats_core.workers import Progress
@@ -39,6 +40,9 @@ class Simulation(Result):
 
     def document(self, *, full: bool = False) -> Document:
         return describe_simulation(self)
+
+    def figures(self) -> dict[str, Figure]:
+        return {"rates": rates_figure(self)}
 
 
 def simulate(plan: Plan | PathLike, *sources: Any, progress: Progress | None = None, **keywords: Any) -> Simulation:

@@ -55,3 +55,10 @@ def test_it_is_seeded_and_is_no_look(tmp_path, cli):
     assert first == again
     assert first["rates"] != other["rates"]
     assert (first["seed"], first["draws"], first["generator"], Ledger(plan).runs) == (1, 4000, "pass/fail", [])
+
+
+def test_its_figure_sets_the_rates_against_alpha():
+    found = es.Plan.of(content(alpha=0.1)).simulate(draws=200)
+    facets = found.figures()["rates"].facets
+    assert [list(facet.margins) for facet in facets] == [[0.1], [0.1]]
+    assert sorted(point.estimate for facet in facets for point in facet.points) == sorted(found.rates["rate"])
