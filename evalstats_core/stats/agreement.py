@@ -10,6 +10,7 @@ from evalstats_core.stats.arrays import Floats, Ints
 class Kappa(NamedTuple):
     pseudo_values: Floats
     least: float  # if every pair were as far apart as can be, with these margins
+    unseen: float  # the influence of one more agreement, on the level where it would count most
 
 
 def confusion(human: Ints, judge: Ints, n_levels: int) -> Ints:
@@ -25,7 +26,8 @@ def kappa(human: Ints, judge: Ints, distances: Floats) -> Kappa | None:
     ratio = apart.mean() / by_chance
     chance_influence = (distances @ columns)[human] + (rows @ distances)[judge] - 2 * by_chance
     influence = (apart - apart.mean() - ratio * chance_influence) / by_chance
-    return Kappa(1 - ratio - influence, 1 - float(distances.max()) / by_chance)
+    unseen = ratio * (distances @ columns + rows @ distances - by_chance).max() / by_chance
+    return Kappa(1 - ratio - influence, 1 - float(distances.max()) / by_chance, unseen)
 
 
 def pearson(first: Floats, second: Floats) -> Floats | None:
@@ -34,6 +36,13 @@ def pearson(first: Floats, second: Floats) -> Floats | None:
     x, y = _standard(first), _standard(second)
     r = np.mean(x * y)
     return np.asarray(r + x * y - r * (x**2 + y**2) / 2)
+
+
+def unseen_agreement(first: Floats, second: Floats) -> float:
+    """The influence on Pearson's r of one more response at the top of both scales, or at the bottom."""
+    x, y = _standard(first), _standard(second)
+    ends = np.array([[x.min(), x.max()], [y.min(), y.max()]])
+    return float(np.abs(ends.prod(0) - np.mean(x * y) * (ends**2).sum(0) / 2).max())
 
 
 def spearman(first: Floats, second: Floats) -> Floats | None:

@@ -85,6 +85,12 @@ def test_perfect_agreement_has_an_interval_that_knows_a_rare_label():
     assert rare["ci_low"] < 0.5 < 0.9 < even["ci_low"]
 
 
+def test_a_judge_that_never_failed_a_few_responses_is_not_known_to_be_useless():
+    row = measures(from_counts([[0, 2], [0, 28]], [0, 1])).loc["kappa"]
+    assert row["estimate"] == pytest.approx(0, abs=1e-12)
+    assert row["ci_high"] > 0.5
+
+
 def test_constant_labels_give_nulls(cli, tmp_path):
     (tmp_path / "same.csv").write_text("judge,human\n" + "1,1\n" * 10)
     rows = {

@@ -13,7 +13,7 @@ from evalstats_core.analysis.hypotheses import Hypothesis
 from evalstats_core.analysis.judges.options import AgreementOptions
 from evalstats_core.stats import agreement
 from evalstats_core.stats.arrays import Bools, Floats, Ints
-from evalstats_core.stats.differences import TPivot, paired_pivot
+from evalstats_core.stats.differences import TPivot, guard, paired_pivot
 from evalstats_core.stats.engine import Estimate, estimate
 from evalstats_core.stats.influence import Average, Clusters, Influence, mean_influence
 from evalstats_core.stats.intervals import Bounds, Interval, bounded_interval, t_interval, wilson_interval
@@ -88,6 +88,10 @@ class Ratings:
         interval = wilson_interval if self.options.method == "wilson" else bounded_interval
         return interval(found, bounds, self.options.alpha, is_mean=is_mean)
 
+    def _guarded(self, found: Estimate, influence: float) -> Estimate:
+        """A rare label that the sample happens to lack must not make a measure look certain."""
+        return found if self._textbook else replace(found, variance=found.variance + guard(found, np.array(influence)))
+
     def _plain(self, name: str, values: Floats) -> Measure:
         if self.scale == "binary":
             found = self._estimate(values)
@@ -105,7 +109,7 @@ class Ratings:
             return self._undefined(name)
         found = self._estimate(kappa.pseudo_values)
         found = replace(found, variance=found.variance * (1 - 1 / found.n_items))  # as Fleiss, Cohen and Everitt
-        low, high = self._bounded(found, (kappa.least, 1), is_mean=False)
+        low, high = self._bounded(self._guarded(found, kappa.unseen), (kappa.least, 1), is_mean=False)
         return _measure(name, found, (low if self._textbook else np.maximum(low, -1), high))
 
     def _bias(self) -> Measure:
@@ -128,7 +132,8 @@ class Ratings:
         r, n = float(np.clip(found.value.item(), -1, 1)), len(values)
         if abs(r) > 1 - 1e-12 or n < 4:
             return self._undefined(name) | {"estimate": r}
-        variance = np.maximum(found.variance / (1 - r**2) ** 2 * n / (n - 3), cost / (n - 3))
+        unseen = agreement.unseen_agreement(self.judge, self.human) if name == "pearson" else 0.0
+        variance = np.maximum(self._guarded(found, unseen).variance / (1 - r**2) ** 2 * n / (n - 3), cost / (n - 3))
         low, high = TPivot(np.arctanh([r]), variance, found.df).interval(self.options.alpha)
         return _measure(name, found, (np.tanh(low), np.tanh(high)))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from evalstats_core.describe.comparisons import TONES
 from evalstats_core.describe.judges.titles import clustered, subject
 from evalstats_core.describe.outline import winners_and_losers
 from evalstats_core.describe.sections import by_endpoint
@@ -23,7 +24,6 @@ from evalstats_core.render.document import (
     Paragraph,
     Row,
     Section,
-    Tone,
     notes_block,
 )
 from evalstats_core.render.figures import Facet, Figure, Forest, Point
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from evalstats_core.analysis.judges.debias import Debiased
 
 MOST_ROWS = 24
-_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "unsure"}
 _SOURCES = {"judge_": "judge only", "human_": "humans only", "": "corrected"}
 
 
@@ -61,7 +60,7 @@ def debias_figures(result: Debiased) -> dict[str, Figure]:
         ]
 
     def differences(rows: pd.DataFrame) -> list[Point]:
-        return [Point(_pair(row, names), *_figures(row, ""), _TONES[row.verdict], row.verdict) for row in _each(rows)]
+        return [Point(_pair(row, names), *_figures(row, ""), TONES[row.verdict], row.verdict) for row in _each(rows)]
 
     facets = [Facet(_title(rows, result), scores(rows)) for rows in _leading(result.scores)]
     figures: dict[str, Figure] = {"scores": Forest("Corrected scores", f"score, with its {level}", facets)}
@@ -188,7 +187,7 @@ def _difference_grid(result: Debiased, names: Mapping[str, str]) -> Grid:
     for own in by_endpoint(result.comparisons):
         decimals, rows = numbers.decimals_for(own["ci_high"] - own["ci_low"], own["estimate"]), []
         for row in _each(own):
-            test = [numbers.p_cell(row.p_adjusted, result.options.alpha), Cell(row.verdict, tone=_TONES[row.verdict])]
+            test = [numbers.p_cell(row.p_adjusted, result.options.alpha), Cell(row.verdict, tone=TONES[row.verdict])]
             rows.append(Row([_pair(row, names), *_three_ways(row, decimals, signed=True), *test]))
         sections.append(Section(_title(own, result), rows))
     caption = "Intervals are for each row alone; verdicts come from the adjusted p. Inconclusive does not mean equal."
