@@ -60,8 +60,8 @@ def main(path, replications=1000):
     for keys in (["articles", "labels"], ["articles", "labels", "metric"]):
         groups = pd.DataFrame(rows).groupby(keys)
         summary = groups[["score", "difference", "ppi-python", "judge alone"]].agg(["mean", "min"]).round(1)
-        summary["claimed worth"] = groups["claimed worth"].mean().round(2)
-        summary["measured worth"] = (groups["error alone"].sum() / groups["error"].sum()).round(2)
+        summary["worth", "claimed"] = groups["claimed worth"].mean().round(2)
+        summary["worth", "measured"] = (groups["error alone"].sum() / groups["error"].sum()).round(2)
         print(summary.to_string(), end="\n\n")
 
 

@@ -60,7 +60,10 @@ def debias_figures(result: Debiased) -> dict[str, Figure]:
         ]
 
     def differences(rows: pd.DataFrame) -> list[Point]:
-        return [Point(_pair(row, names), *_figures(row, ""), TONES[row.verdict], row.verdict) for row in _each(rows)]
+        return [
+            Point(_pair(row, names), *_figures(row, ""), TONES.get(row.verdict, "good"), row.verdict)
+            for row in _each(rows)
+        ]
 
     facets = [Facet(_title(rows, result), scores(rows)) for rows in _leading(result.scores)]
     figures: dict[str, Figure] = {"scores": Forest("Corrected scores", f"score, with its {level}", facets)}
@@ -187,7 +190,10 @@ def _difference_grid(result: Debiased, names: Mapping[str, str]) -> Grid:
     for own in by_endpoint(result.comparisons):
         decimals, rows = numbers.decimals_for(own["ci_high"] - own["ci_low"], own["estimate"]), []
         for row in _each(own):
-            test = [numbers.p_cell(row.p_adjusted, result.options.alpha), Cell(row.verdict, tone=TONES[row.verdict])]
+            test = [
+                numbers.p_cell(row.p_adjusted, result.options.alpha),
+                Cell(row.verdict, tone=TONES.get(row.verdict, "good")),
+            ]
             rows.append(Row([_pair(row, names), *_three_ways(row, decimals, signed=True), *test]))
         sections.append(Section(_title(own, result), rows))
     caption = "Intervals are for each row alone; verdicts come from the adjusted p. Inconclusive does not mean equal."
