@@ -15,6 +15,7 @@ from evalstats_core.stats.arrays import Floats
 from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel, panels
+from evalstats_core.table.values import NO_SCORE
 
 MOST_ROWS = 30
 COUNTS = {"n_items": "items", "n_epochs": "epochs", "n_clusters": "clusters", "n_missing": "missing"}
@@ -84,6 +85,8 @@ def _missing_notes(table: Table) -> list[Note]:
     if "reason" not in table.frame:
         return []
     reasons = sorted(table.frame["reason"].value_counts().items(), key=lambda entry: (-entry[1], entry[0]))
-    said = listing(f"{reason} ({count:,})" for reason, count in reasons if count)
+    said = listing(
+        f"{'left blank' if reason == NO_SCORE else reason} ({count:,})" for reason, count in reasons if count
+    )
     remedy = " --map TEXT=NUMBER gives text a score." * bool(unknown_texts(str(reason) for reason, _ in reasons))
     return [Note("missing", f"Why scores are missing: {said}.{remedy}")]

@@ -85,8 +85,10 @@ def _prose(frame: pd.DataFrame) -> list[str]:
 
 
 def _choices(roles: Roles, names: list[str], options: ReadOptions) -> list[str]:
-    chosen = [*roles.columns.items(), *(("score", name) for name in roles.scores if not options.wide)]
+    scores = () if options.wide else roles.scores
+    chosen = [*roles.columns.items(), *(("score", name) for name in scores if len(scores) == 1)]
     said = [f"{name!r} as the {role}" for role, name in chosen if plain(name) != plain(role) or role == "weight"]
+    said += [f"{listing(map(repr, scores), 9)} as scores"] * (len(scores) > 1)
     rivals = [name for name in among(names, USUAL_NAMES["score"]) if name not in roles.used]
     if rivals and not options.wide and not any(role == "score" for role, _ in options.columns) and roles.scores:
         said.append(f"{roles.scores[0]!r} as the score, not {listing(map(repr, rivals))}")

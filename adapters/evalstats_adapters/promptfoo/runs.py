@@ -114,7 +114,11 @@ def _items(results: list[Record]) -> list[tuple[str, str]]:
 
 
 def _scores(result: Record) -> Record:
-    named = {name: score for name, score in (result.get("namedScores") or {}).items() if name not in ("pass", "score")}
+    named = {
+        as_text(name): score
+        for name, score in (result.get("namedScores") or {}).items()
+        if name not in ("pass", "score")
+    }
     scores = {"pass": result.get("success"), "score": result.get("score"), **dict(sorted(named.items()))}
     grading = result.get("gradingResult") or {}
     if result.get("failureReason") == ERROR or (result.get("error") and not grading):
