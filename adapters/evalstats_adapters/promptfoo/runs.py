@@ -22,8 +22,8 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
     if {"promptIdx", "testIdx", "success"} <= first_record(file).keys():
         if _has_fuller_twin(file):
             return []
-        results, incomplete = load_lines(file)
-        return list(_runs({"results": {"results": results}}, options, incomplete))
+        lines, incomplete = load_lines(file)
+        return list(_runs({"results": {"results": lines}}, options, incomplete))
     if "evalId" in first_record(file) and ".jsonl" in file.name:  # someone else's rows, with a key of that name
         return None
     log = load_json(file)
