@@ -11,7 +11,7 @@ from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Objects, divide
 from evalstats_core.table import plausible, shapes
-from evalstats_core.table.cells import distinct, keys, numbers, texts, whole_ids
+from evalstats_core.table.cells import distinct, keys, whole_ids
 from evalstats_core.table.columns import USUAL_NAMES, Roles, among, candidates, find_roles, named_column, plain
 from evalstats_core.table.matching import match_answers
 from evalstats_core.table.model import COLUMNS
@@ -19,8 +19,6 @@ from evalstats_core.table.rows import Rows
 from evalstats_core.table.run import Run
 from evalstats_core.table.shapes import Sheet
 from evalstats_core.table.values import NO_SCORE, as_text
-
-__all__ = ["DEFAULT_MODEL", "Rows", "fields_of", "keys", "numbers", "runs_of_frame", "texts", "with_text_names"]
 
 DEFAULT_MODEL = "model"
 MOST_WORDS_IN_A_NAME = 8

@@ -48,7 +48,7 @@ def _parse_text(text: str, meanings: Mapping[str, float]) -> float | Missing:
     try:
         return _TRUTH[text.lower()] if text.lower() in _TRUTH else float(text)
     except ValueError:
-        return Missing(UNKNOWN_TEXT + scrub(text)[:LONGEST_KEY])
+        return Missing(UNKNOWN_TEXT + scrub(as_text(text))[:LONGEST_KEY])
 
 
 def digest(text: str) -> str:
