@@ -36,7 +36,7 @@ class ControlVariate(Result):
     """`items_worth` is how many items would give this precision without the reference. `slope` is the first one's."""
 
     scores: pd.DataFrame
-    references: tuple[KnownScore, ...]
+    known_means: tuple[KnownScore, ...]
     confidence: float
 
     def lists(self) -> dict[str, pd.DataFrame]:
@@ -77,7 +77,7 @@ def control_variate(*sources: Any, **options: Any) -> ControlVariate:
     pieces = [_row(study, panels[0], int(model), positions, references) for model in others]
     return ControlVariate(
         scores=as_frame(pieces, COLUMNS),
-        references=references,
+        known_means=references,
         confidence=own.confidence,
         notes=by_importance(study.notes),
         sources=table.sources,

@@ -45,7 +45,7 @@ def pilot_design(table: Table, options: PowerOptions, notes: list[Note]) -> tupl
 def _at_epochs(study: Study, rows: Columns, options: PowerOptions) -> Floats:
     """Each variance, with its response noise averaged over the planned epochs in place of the pilot's."""
     variance = rows["variance"].copy()
-    first, second = (np.searchsorted(np.array(study.models, dtype=object), rows[s]) for s in ("model", "baseline"))
+    first, second = (np.array(list(map(study.models.index, rows[side]))) for side in ("model", "baseline"))
     for index, endpoint in enumerate(study.compared):
         own = rows["endpoint"] == index
         sides = {panel: (panel.row_of[first[own]], panel.row_of[second[own]]) for panel in endpoint.panels}

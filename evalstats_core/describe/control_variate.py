@@ -35,7 +35,7 @@ def describe_control_variate(result: ControlVariate, *, full: bool) -> Document:
         f"{names[first.model]} scores {number(first.estimate, decimals)} with the reference, and its "
         f"{first.n_items:,} items carry the precision of {number(first.items_worth, 0)}."
     )
-    known = listing(f"{reference.name} truly averages {reference.score:g}" for reference in result.references)
+    known = listing(f"{reference.name} truly averages {reference.score:g}" for reference in result.known_means)
     titles = ("score", f"{percent(result.confidence)} interval", "SE", "raw score", "raw SE", "items")
     section = Section(f"{first.task}: {first.metric}", [_row(row, names[row.model], decimals) for row in rows])
     blocks: list[Block] = [

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evalstats_core.describe.outline import MANY_MODELS, Outline
@@ -76,14 +77,10 @@ def _beats(comparisons: pd.DataFrame, tasks: Collection[str]) -> dict[tuple[str,
 
 
 def _tiers(ranking: Sequence[str], beats: Beats) -> dict[str, Cell]:
-    """Down a ranking, a new tier starts at the first model that the tier's top model beats."""
     tested = {model for model, _ in beats}
-    tiers, top, number = {}, None, 0
-    for model in (model for model in ranking if model in tested):
-        if top is None or beats.get((top, model)):
-            top, number = model, number + 1
-        tiers[model] = count_cell(number)
-    return tiers
+    models = [model for model in ranking if model in tested]
+    wins = np.array([[bool(beats.get((one, other))) for other in models] for one in models])
+    return dict(zip(models, map(count_cell, tie_groups(wins, np.arange(len(models))).tolist()), strict=True))
 
 
 def _is_uneven(row: Any) -> bool:

@@ -120,9 +120,10 @@ def _epochs_grid(result: Variance, rows: pd.DataFrame, names: Mapping[str, str])
     sections = []
     for (task, metric), own in rows.dropna(subset="var_response").groupby(["task", "metric"], sort=False):
         decimals = decimals_for(own["se"])
+        records: list[Any] = list(own.itertuples())
         lines = [
             Row([_name(row, names), *(number_cell(value, decimals) for value in (*se[row.Index], row.se_floor))])
-            for row in own.itertuples()
+            for row in records
         ]
         sections.append(Section(f"{task}: {metric} (now {own['epochs'].median():.3g} epochs)", lines))
     return Grid("SE by epochs", [Column("", "left"), *(Column(str(k)) for k in epochs), Column("floor")], sections)

@@ -126,7 +126,7 @@ class Average:
     def total(self, terms: list[Floats], power: int = 1) -> Floats:
         """One term for each stratum, added up under the weights raised to `power`."""
         if len(terms) == 1:
-            return self.weights[0] ** power * terms[0]
+            return np.asarray(self.weights[0] ** power * terms[0])
         total: Floats = (self.weights**power * np.stack(np.broadcast_arrays(*terms))).sum(0)
         return total
 

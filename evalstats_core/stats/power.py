@@ -36,7 +36,7 @@ class Design:
         return np.where((spread > 0) & ~np.isnan(missed), 1 - missed, effect > critical)
 
     def detectable(self, tail: float, power: float, growth: ArrayLike = 1.0) -> Floats:
-        effect = np.zeros(1)
+        effect: Floats = np.zeros(1)
         for _ in range(20 if np.any(self.null_share) else 1):
             effect = self._needed_effect(effect, tail, power, np.asarray(growth))
         return effect

@@ -31,7 +31,7 @@ _JOURNAL = re.compile(r"_journal/summaries/(\d+)\.json")
 _SAMPLE_MEMBER = re.compile(r"samples/.*_epoch_\d+(\.json|/sample\.json)", re.DOTALL)
 
 _REDUCTIONS = list[shape("scorer", "reducer", samples=list[shape("sample_id", "value", "reason")])]  # type: ignore[misc, valid-type]
-_decode_sample, _decode_summaries = decoder(SAMPLE), decoder(list[SAMPLE])  # type: ignore[valid-type]
+_decode_sample, _decode_summaries = decoder(SAMPLE), decoder(list[SAMPLE])
 _decode_reductions = decoder(_REDUCTIONS)
 
 
