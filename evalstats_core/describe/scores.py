@@ -16,6 +16,7 @@ from evalstats_core.errors import counted
 from evalstats_core.options import ADJUSTMENTS
 from evalstats_core.render.document import Cell, Column, Grid, Row, Section
 from evalstats_core.render.numbers import count_cell, decimals_of, interval_cell, number_cell, percent
+from evalstats_core.stats.ranks import tie_groups
 
 FEW_DF = 30
 
