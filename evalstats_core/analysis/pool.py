@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalstats_core.analysis.comparisons import family_rows, gains, is_significant
-from evalstats_core.analysis.hypotheses import Hypothesis
+from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import as_frame, score_frame, select
 from evalstats_core.analysis.study import Study, sharing_a_scale
@@ -20,6 +20,7 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.influence import Average
 from evalstats_core.stats.multiplicity import adjust_p
 from evalstats_core.stats.pooling import pool_estimates
@@ -63,21 +64,30 @@ def pool(*sources: Any, estimates: ArrayLike | None = None, se: ArrayLike | None
     >>> pool(estimates=[0.02, 0.04], se=[0.01, 0.01]).pooled["estimate"].round(2).tolist()
     [0.03, 0.03]
     """
-    if sources or estimates is None:
-        table, own = load_with(PoolOptions, sources, options)
-        study = Study(table, CompareOptions.within(own, suite=False))
-        tasks, notes, used = _task_differences(study, own), study.notes, table.sources
-    else:
-        tasks, own, notes, used = _given_differences(estimates, se), PoolOptions.of(options), [], ()
-    tasks = tasks[tasks.groupby(["model", "baseline"])["task"].transform("size") > 1]
-    if tasks.empty:
-        raise InputError("Pooling needs two models that share two or more tasks on one scale. Try --subtasks.")
-    return Pool(pooled=_pooled(tasks, own), tasks=tasks, options=own, notes=by_importance(notes), sources=used)
-
-
-def _task_differences(study: Study, options: PoolOptions) -> pd.DataFrame:
-    compare = CompareOptions.within(options, adjust="none", method="auto")
+    if estimates is not None and not sources:
+        given, tasks = PoolOptions.of(options), _given_differences(estimates, se)
+        return Pool(pooled=_pooled(tasks, given), tasks=tasks, options=given)
+    table, own = load_with(PoolOptions, sources, options)
+    study = Study(table, CompareOptions.within(own, suite=False))
     order = best_first(study, score_frame(study, study.scored))
+    tasks = _task_differences(study, own, order)
+    pooled = _pooled(tasks, own)
+    if own.missing == "exclude" and any(panel.n_missing.any() for panel in study.panels):
+        worst = Study(table, CompareOptions.within(own, suite=False, missing="worst"))
+        study.notes += _undo_fragile_verdicts(pooled, _pooled(_task_differences(worst, own, order), own))
+    return Pool(pooled=pooled, tasks=tasks, options=own, notes=by_importance(study.notes), sources=table.sources)
+
+
+def _undo_fragile_verdicts(pooled: pd.DataFrame, worst: pd.DataFrame) -> list[Note]:
+    other = pooled[["model", "baseline", "effects"]].merge(worst, how="left")["verdict"]
+    fragile = (pooled["verdict"] != INCONCLUSIVE) & (pooled["verdict"] != other)
+    pooled.loc[fragile, "verdict"] = INCONCLUSIVE
+    message = "Missing scores could explain a pooled difference, so it is inconclusive. See --missing worst."
+    return [Note("fragile-verdict", message)] * int(fragile.any())
+
+
+def _task_differences(study: Study, options: PoolOptions, order: Ints) -> pd.DataFrame:
+    compare = CompareOptions.within(options, adjust="none", method="auto")
     endpoints = sharing_a_scale(study.tasks if options.subtasks else study.main, "Pooling", study.notes)
     rows = family_rows(study, compare, order, endpoints)
     if rows is None:
@@ -106,6 +116,9 @@ def _given_differences(estimates: ArrayLike, se: ArrayLike | None) -> pd.DataFra
 
 
 def _pooled(tasks: pd.DataFrame, options: PoolOptions) -> pd.DataFrame:
+    tasks = tasks[tasks.groupby(["model", "baseline"])["task"].transform("size") > 1]
+    if tasks.empty:
+        raise InputError("Pooling needs two models that share two or more tasks on one scale. Try --subtasks.")
     pairs = pd.MultiIndex.from_frame(tasks[["model", "baseline"]]).unique()
     values, se, df = (
         tasks.pivot(index=["model", "baseline"], columns="task", values=name).loc[pairs].to_numpy()

@@ -121,7 +121,7 @@ def _from_assumptions(given: Assumptions, options: PowerOptions) -> Power:
     n_items, family_size = np.array([float(options.n_items)]) if options.n_items else None, options.comparisons or 1
     question, sizes = _question(delta, n_items, options, family_size), np.array([SIZE])
     answer = _solve(question, design, sizes, np.array([given.cluster_size or 1.0]), textbook=True)
-    if given.sd_diff is None and answer["mde"][0] >= 1:
+    if given.sd_diff is None and np.max(answer["mde"]) >= 1:
         raise InputError(f"With {options.n_items} items, not even a difference from 0 to 1 would be detected.")
     rows = dict.fromkeys(("model", "baseline", "task", "metric", "level")) | answer
     return _result(rows, question, design, sizes, options, family_size, notes, ())

@@ -38,7 +38,9 @@ def assemble(runs: list[Run], notes: list[Note], options: ReadOptions) -> Table:
             infos += [_merged(list(own)) for _, own in of_model]
     if not pieces:
         raise InputError(_nothing_usable(notes))
-    return Table(_frame(pieces), tuple(infos), by_importance(_relevant(notes, infos, options)))
+    table = Table(_frame(pieces), tuple(infos))
+    kept = [note for note in _relevant(notes, infos, options) if note.code != "shared-clusters"]
+    return replace(table, notes=by_importance([*kept, *clusters.shared_counters(table)]))
 
 
 def _with_usable_metrics(attempts: list[Attempt], notes: list[Note]) -> list[Attempt]:

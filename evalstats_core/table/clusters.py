@@ -1,6 +1,7 @@
 """Chooses each task's cluster key, and gives each item its cluster."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,20 +10,24 @@ from evalstats_core.errors import InputError, counted, listing, suggestion
 from evalstats_core.notes import Note
 from evalstats_core.options import Names, ReadOptions
 from evalstats_core.stats.arrays import Objects
+from evalstats_core.table.model import Table
 from evalstats_core.table.pairing import Items, first_values
 from evalstats_core.table.run import Run
 from evalstats_core.table.selection import choose, matches, task_names
 
+TASK = "task"  # a field of every run, so that a key can be made the task's own
+_COUNTER = re.compile(r"\D{0,10}\d{1,4}")
+
 
 def has_field(runs: Sequence[Run], name: str) -> bool:
-    return any(len(column := run.fields.get(name, ())) and pd.notna(column).any() for run in runs)
+    return name == TASK or any(len(column := run.fields.get(name, ())) and pd.notna(column).any() for run in runs)
 
 
 def field_values(runs: Sequence[Run], name: str) -> Objects:
     """One value for each response, or None."""
     columns = []
     for run in runs:
-        given = run.fields.get(name, ())
+        given = run.fields.get(name, [run.info.task] * len(run.items) if name == TASK else ())
         columns.append(np.full(len(run.items), None, dtype=object))
         columns[-1][: len(given)] = given
     return np.concatenate(columns)
@@ -87,3 +92,18 @@ def item_clusters(runs: Sequence[Run], key: Names, items: Items, notes: list[Not
         message = f"In {task}, {name} is blank for {counted(alone, 'item')}; each counts as a cluster of its own."
         notes.append(Note("cluster-field", message, task))
     return clusters
+
+
+def shared_counters(table: Table) -> Iterator[Note]:
+    """Ids like c1, c2 in several tasks may name the same passages, or may only have been numbered afresh."""
+    tasks = [task for task, key in table.clusters.items() if key != "doc_id"]
+    if len(tasks) > 1:
+        pairs = table.frame[["task", "cluster"]].drop_duplicates().dropna()
+        shared = pairs[pairs["task"].isin(tasks) & pairs["cluster"].duplicated(keep=False)]
+        if len(shared) and all(map(_COUNTER.fullmatch, shared["cluster"].unique())):
+            names = shared["task"].unique()
+            message = (
+                f"{listing(names, 3)} have cluster ids in common, and averages count each as one cluster. If the ids "
+                f"only start afresh in each task, use --cluster task,{table.clusters[names[0]].replace('+', ',')}."
+            )
+            yield Note("shared-clusters", message)

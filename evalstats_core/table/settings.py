@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from evalstats_core.files.secrets import is_secret_name, scrub
+from evalstats_core.files.secrets import may_name_a_credential, names_a_credential, scrub
 from evalstats_core.table.values import as_text, digest
 
 MODEL_PREFIX = "model."
@@ -12,32 +12,21 @@ LONGEST_SHOWN = 40
 
 # They change how a run was carried out, but not what it measures.
 _NO_SETTING = re.compile(
-    r"(^|_)(seeds?|shuffled?|devices?|gpus?|timeout|retries|concurrent|concurrency|connections|workers|threads)(_|$)"
-    r"|batch_size|parallel_size|(gpu|cpu|max)_memory"
+    r"(^|_)(shuffled?|devices?|gpus?|retries|concurrent|concurrency|connections|workers|threads)(_|$)|(^|_)seeds?$"
+    r"|batch_size|parallel_size|(gpu|cpu|max)_memory|^((attempt|request|client|read|connect|stream_idle)_)?timeout$"
     r"|^(limit|batch|max_samples|max_tasks|verbose|parallelize|trust_remote_code|(use_)?cache(_prompt|_dir)?)$"
 )
 # Model arguments may hold anything, so only these ever have their text shown.
-_SHOWN_MODEL_ARGS = frozenset(
-    {
-        "pretrained",
-        "model",
-        "peft",
-        "delta",
-        "revision",
-        "subfolder",
-        "gguf_file",
-        "tokenizer",
-        "engine",
-        "backend",
-    }
-    | {"dtype", "quantization", "base_url", "reasoning_effort"}
-)
+_SHOWN_MODEL_ARGS = {"pretrained", "model", "peft", "delta", "revision", "subfolder", "gguf_file", "tokenizer"}
+_SHOWN_MODEL_ARGS |= {"engine", "backend", "dtype", "quantization", "base_url", "reasoning_effort"}
 _ADDRESS = re.compile(r"(?: at )?0x[0-9a-fA-F]{6,}")
 
 
 def clean_settings(settings: Mapping[str, object], model_args: Mapping[str, object]) -> dict[str, object]:
     """Flat settings with text values. Cleaning them again changes nothing."""
-    own: dict[str, object] = {name: _shown(value, True) for name, value in _flattened(settings, "")}
+    own: dict[str, object] = {
+        name: _shown(value, not may_name_a_credential(name)) for name, value in _flattened(settings, "")
+    }
     for name, value in _flattened(model_args, MODEL_PREFIX):
         own[name] = _shown(value, name.removeprefix(MODEL_PREFIX) in _SHOWN_MODEL_ARGS)
     return dict(sorted(own.items()))
@@ -48,7 +37,9 @@ def _flattened(settings: Mapping[str, object], prefix: str) -> Iterator[tuple[st
         last = str(key).rpartition(".")[2].lower()
         if value is None or (isinstance(value, list | str) and not value):
             continue
-        if _NO_SETTING.search(last) or (is_secret_name(str(key)) and str(value).lower() not in ("true", "false")):
+        if _NO_SETTING.search(last) or (
+            names_a_credential(str(key).rpartition(".")[2]) and str(value).lower() not in ("true", "false")
+        ):
             continue
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{prefix}{key}.")
@@ -61,7 +52,7 @@ def _shown(value: object, may_show_text: bool) -> str:
         entries = [dict(_flattened(entry, "")) if isinstance(entry, Mapping) else entry for entry in value]
         value = json.dumps(entries, sort_keys=True, default=str, separators=(",", ":"))
     text = scrub(_ADDRESS.sub("", as_text(value)))
-    if text.lower() in ("true", "false"):
+    if text.lower() in ("true", "false") or re.fullmatch("#[0-9a-f]{6}", text):
         return text.lower()
     if re.fullmatch(r"-?\d{1,9}(\.\d+)?(e-?\d+)?", text):
         return as_text(float(text))

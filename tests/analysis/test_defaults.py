@@ -191,3 +191,16 @@ def test_a_model_scored_by_another_metric_is_named():
     frame = long_table({"a": [1, 0], "b": [0, 0], "c": [1, 1]})
     result = es.report(frame.assign(metric=np.where(frame["model"] == "c", "judge", "match")))
     assert "no match to compare for c" in said(result, "not-compared")
+
+
+def test_cluster_ids_that_start_afresh_in_each_task():
+    frame = pd.concat(long_table({"a": np.arange(12) % 5 / 5}, task=t, cluster=np.arange(12) // 4) for t in "xyz")
+    assert "--cluster task,cluster" in said(es.score(frame), "shared-clusters")
+    apart = es.score(frame, cluster="task,cluster")
+    assert (only(apart.scores, level="suite")["n_clusters"], said(apart, "shared-clusters")) == (9, "")
+
+
+def test_a_pooled_win_that_rests_on_missing_scores_is_inconclusive():
+    scores = {"a": np.where(np.arange(100) < 60, 1, np.nan), "b": (np.arange(100) >= 15) * 1.0}
+    row = only(es.pool(pd.concat(long_table(scores, task=task) for task in "xyz")).pooled, effects="fixed")
+    assert (row["p"] < 0.001, row["verdict"]) == (True, "inconclusive")

@@ -93,3 +93,7 @@ def test_epochs_remove_only_response_noise():
 def test_impossible_plans_say_why(pilot, options, message):
     with pytest.raises(es.InputError, match=message):
         es.power(*pilot, **options)
+
+
+def test_power_at_a_given_size():
+    assert es.power(n_items=es.power(**EXAMPLE).n_items, delta=0.02, **EXAMPLE).power == pytest.approx(0.8, abs=0.005)

@@ -204,3 +204,31 @@ def test_no_secret_reaches_a_label_or_a_converted_table(tmp_path):
     everything = es.report(tmp_path).render("json") + (tmp_path / "table.csv").read_text()
     assert "SECRET" not in everything
     assert "max_tokens=2" in everything
+
+
+@pytest.mark.parametrize(
+    ("spec", "n_models"),
+    [
+        (lambda n: {"config": {"token_limit": n}}, 2),
+        (lambda n: {"config": {"epochs": n, "epochs_reducer": ["max"]}}, 2),
+        (lambda n: {"task_args": {"answer_key": f"k{n}"}}, 2),
+        (lambda n: {"task_args": {"tool_timeout": n}}, 2),
+        (lambda n: {"task_args": {"seed_prompt": f"p{n}"}}, 2),
+        (lambda n: {"config": {"epochs": n, "limit": n}}, 1),
+        (lambda n: {"task_args": {"shuffle_seed": n, "tool": f"<function f at 0x7f00aa0{n}>"}}, 1),
+        (lambda n: {"model_args": {"api_key": f"k{n}", "device": f"cuda:{n}"}}, 1),
+        (lambda n: {"model_generate_config": {"max_connections": n, "timeout": n, "seed": n}}, 1),
+    ],
+)
+def test_what_is_a_setting(tmp_path, spec, n_models):
+    for n in (1, 2):
+        json_log(tmp_path / f"{n}.json", "m", [graded(1), graded(0)], **spec(n))
+    assert len(es.load(tmp_path).models) == n_models
+
+
+@pytest.mark.parametrize(("figure", "primary"), [(0.123, "judge.strict"), (2.0, "judge.errors")])
+def test_a_dict_leads_with_its_first_key_or_the_one_that_the_log_reports(tmp_path, figure, primary):
+    header, samples = json_log(tmp_path / "a.json", "m", [graded({"strict": n, "errors": 1 + 2 * n}) for n in (0, 1)])
+    results = {"scores": [{"name": "judge", "metrics": {"custom": {"name": "custom", "value": figure}}}]}
+    (tmp_path / "a.json").write_text(json.dumps(header | {"results": results, "samples": samples}))
+    assert es.score(tmp_path).scores["metric"][0] == primary

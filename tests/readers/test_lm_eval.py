@@ -151,3 +151,10 @@ def test_no_key_is_kept(tmp_path):
 def test_a_converted_table_gives_the_same_report(tmp_path, folder, kind):
     es.load(LOGS / folder).save(tmp_path / f"table.{kind}")
     assert es.report(tmp_path / f"table.{kind}").to_dict() == es.report(LOGS / folder).to_dict()
+
+
+def test_a_tasks_own_arguments_are_settings():
+    dumps = [json.loads((MADE / "api_dump/dump_with_samples.json").read_text()) for _ in range(2)]
+    for dump, length in zip(dumps, (4096, 8192), strict=True):
+        dump["configs"]["t_mc"]["metadata"]["max_seq_lengths"] = [length]
+    assert es.load(*dumps).models == ("DummyLM[max_seq_lengths=[4096]]", "DummyLM[max_seq_lengths=[8192]]")

@@ -37,6 +37,9 @@ def settings(header: Record) -> Record:
         "generate": (spec.get("model_generate_config") or {}) | (plan.get("config") or {}),
         **{name: (spec.get("config") or {}).get(name) for name in _BUDGETS},
     }
+    if (reducers := (spec.get("config") or {}).get("epochs_reducer") or ["mean"]) != ["mean"]:
+        # The mean of more epochs measures the same thing, but the best of more does not.
+        found |= {"epochs": spec["config"].get("epochs"), "reducer": "+".join(map(str, reducers))}
     for position, step in enumerate(steps, 1):
         found[f"solver.{position}"] = step.get("params")
     for role, model in (spec.get("model_roles") or {}).items():

@@ -1,15 +1,17 @@
 """An Inspect log as a run: its samples, and the reductions of their epochs."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
 from evalstats_adapters.inspect.samples import Sample, sample_fingerprint, score_values
-from evalstats_core import File, Metric, Missing, Note, ReadOptions, Run
+from evalstats_core import File, Metric, Missing, Note, ReadOptions, Reported, Run
 from evalstats_core.table.values import NO_SCORE, as_text, parse_score
 
 LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -134,6 +136,18 @@ def _reduced_name(metric: str, reducer: str) -> str:
     return metric if reducer == "mean" else f"{metric}/{reducer}"
 
 
+def _keys_behind(figure: Reported, scorer: str, run: Run) -> list[str]:
+    """A custom metric over a scorer's whole dict may be the mean of one of its keys, which then leads."""
+    keys = [name for name in run.scores if name.startswith(f"{scorer}.")]
+    means = {name: fmean([v for v in run.scores[name].values if not math.isnan(v)] or [math.nan]) for name in keys}
+    if same := [name for name, mean in means.items() if math.isclose(mean, figure.value, rel_tol=1e-6)]:
+        return same[:1]
+    if keys:
+        message = f"Inspect's figure for {scorer} on {run.info.task} is a custom metric. We give the mean of each key."
+        run.notes.append(Note("harness-differs", message, run.info.task))
+    return keys
+
+
 def _describe_metrics(run: Run, header: dict[str, Any], reducers: list[str]) -> None:
     """Puts the metrics in the log's order, with its headline first, and records its figures."""
     unreduced = (header["eval"].get("config") or {}).get("epochs_reducer") == []
@@ -147,5 +161,7 @@ def _describe_metrics(run: Run, header: dict[str, Any], reducers: list[str]) -> 
         order.append(name)
         if name in run.scores and (figure := facts.reported(entry, why)):
             run.info.reported.setdefault(name, figure)
+        elif name not in run.scores and (figure := facts.reported(entry, None)):
+            order += _keys_behind(figure, name, run)
     metrics = run.info.metrics
-    run.info.metrics = {name: metrics[name] for name in (*order, *sorted(metrics)) if name in metrics}
+    run.info.metrics = {name: metrics[name] for name in (*order, *metrics) if name in metrics}

@@ -11,7 +11,7 @@ Record = dict[str, Any]
 Key = tuple[str, str]  # a metric and a filter
 
 _NAMING_ARGS = ("peft", "delta", "pretrained", "model", "path", "engine")
-_PROMPT_PARTS = ("description", "doc_to_text", "gen_prefix")
+_PROMPT_PARTS = ("description", "doc_to_text", "doc_to_choice", "gen_prefix")
 _LOWER_IS_BETTER = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "ter", "brier_score")
 
 
@@ -36,6 +36,7 @@ def model_name(results: Record) -> str:
 def settings(results: Record, task: str) -> Record:
     config = results["configs"][task]
     prompt = "\n".join(str(config.get(part) or "") for part in _PROMPT_PARTS)
+    not_the_tasks = {"version", "config_source", "num_fewshot", *model_args(results)}  # it copies the model's there
     return {
         "fewshot": (results.get("n-shot") or {}).get(task) or config.get("num_fewshot") or 0,
         "prompt": prompt + "\n",
@@ -43,7 +44,8 @@ def settings(results: Record, task: str) -> Record:
         "scorer.filters": config.get("filter_list"),
         "repeats": config.get("repeats") if config.get("repeats") != 1 else None,
         "task_version": (config.get("metadata") or {}).get("version"),
-        "chat_template": bool(results.get("chat_template")) or None,
+        "chat_template": results.get("chat_template") and f"{results['chat_template']}\n",
+        "task": {name: value for name, value in (config.get("metadata") or {}).items() if name not in not_the_tasks},
         "system_prompt": results.get("system_instruction_sha"),
         "fewshot_as_multiturn": results.get("fewshot_as_multiturn") or None,
     }
