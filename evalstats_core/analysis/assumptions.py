@@ -26,11 +26,11 @@ def assumed_delta(given: Assumptions, options: PowerOptions, notes: list[Note]) 
     return options.delta and abs(options.delta)
 
 
-def assumed_design(given: Assumptions, options: PowerOptions, notes: list[Note]) -> Design:
+def assumed_design(given: Assumptions, options: PowerOptions, delta: float, notes: list[Note]) -> Design:
     """The design at `SIZE` items."""
     if (given.icc is None) != (given.cluster_size is None) or (given.cluster_cv and given.icc is None):
         raise InputError("Clusters need both --icc and --cluster-size.")
-    total = given.sd_diff**2 if given.sd_diff is not None else _variance_of_rates(given, options, notes)
+    total = given.sd_diff**2 if given.sd_diff is not None else _variance_of_rates(given, options, delta, notes)
     if given.sd_diff is not None and (given.p_a or given.p_b or given.correlation):
         raise InputError("Give either --sd-diff, or --p-a, --p-b and --correlation, which imply it.")
     in_cluster, epochs = total * (given.icc or 0), options.epochs or 1
@@ -54,14 +54,16 @@ def assumed_design(given: Assumptions, options: PowerOptions, notes: list[Note])
     return Design(np.array([variance / SIZE]), np.array([guard]), np.array([df]))
 
 
-def _variance_of_rates(given: Assumptions, options: PowerOptions, notes: list[Note]) -> float:
+def _variance_of_rates(given: Assumptions, options: PowerOptions, delta: float, notes: list[Note]) -> float:
     known = given.p_a if given.p_a is not None else given.p_b
     if known is None:
         raise InputError("Say how noisy the scores are: give pilot logs, pass rates (--p-a, --p-b), or --sd-diff.")
-    shifted = known + (options.delta or 0) * (-1 if given.p_b is None else 1)
+    shifted = known + (delta if known < 0.5 else -delta)  # the noisier of the two directions
     p_a, p_b = given.p_a or shifted, given.p_b or shifted
     if not 0 < shifted < 1 and None in (given.p_a, given.p_b):
-        raise InputError(f"--delta puts the other pass rate at {shifted:g}. Give both --p-a and --p-b.")
+        raise InputError("The difference would put the other pass rate outside 0 to 1. Give both rates, or more items.")
+    if delta and None in (given.p_a, given.p_b):
+        notes.append(Note("assumptions", f"The other pass rate is taken as {shifted:.3g}. --p-a and --p-b set both."))
     if options.unpaired and given.correlation:
         raise InputError("Unpaired models answer different items, so there is no --correlation between them.")
     if given.correlation is None and not options.unpaired:

@@ -118,6 +118,8 @@ def _row(
     limits = Bootstrap(defined[None], df).interval(study.options.alpha) if len(defined) > 1 else (np.nan, np.nan)
     low, high = np.ravel(limits)
     low, high = (2 * value - high, 2 * value - low) if options.interval == "basic" else (low, high)
+    if panel.bounds and len(models) == 1 and function in (np.mean, np.median):
+        low, high = np.clip([low, high], *panel.bounds)
     row = {
         "model": study.models[models[0]],
         "baseline": study.models[models[1]] if len(models) > 1 else None,

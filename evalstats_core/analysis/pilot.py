@@ -6,11 +6,11 @@ from evalstats_core.analysis.comparisons import design_of, family_rows
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import Columns, score_frame
 from evalstats_core.analysis.study import Study
-from evalstats_core.analysis.variance import noise_of
+from evalstats_core.analysis.variance import split_differences, variance_at
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
-from evalstats_core.stats.arrays import Floats
+from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.stats.power import Design
 from evalstats_core.table.model import Table
 from evalstats_core.verb_options import PowerOptions
@@ -48,19 +48,18 @@ def _at_epochs(study: Study, rows: Columns, options: PowerOptions) -> Floats:
     first, second = (np.array(list(map(study.models.index, rows[side]))) for side in ("model", "baseline"))
     for index, endpoint in enumerate(study.compared):
         own = rows["endpoint"] == index
-        sides = {panel: (panel.row_of[first[own]], panel.row_of[second[own]]) for panel in endpoint.panels}
-        shared = {panel: panel.present[one] & panel.present[other] for panel, (one, other) in sides.items()}
-        sizes = {panel: both.sum(-1).astype(float) for panel, both in shared.items()}
+        splits = {panel: split_differences(panel, first[own], second[own], 0.05) for panel in endpoint.panels}
         now, planned = np.zeros((2, own.sum()))
-        for panel, weight in endpoint.weights(sizes.__getitem__).items():
-            noise = noise_of(panel, sides[panel][0], shared[panel]) + noise_of(panel, sides[panel][1], shared[panel])
-            if options.epochs != 1 and (options.unpaired or np.isnan(noise.per_response[weight > 0]).any()):
+        for panel, weight in endpoint.weights({p: split["n_items"] for p, split in splits.items()}.__getitem__).items():
+            split, unrepeated = splits[panel], np.isnan(splits[panel]["var_response"])
+            if (options.epochs != 1 and unrepeated[weight > 0].any()) or options.unpaired:
                 raise InputError(
                     f"The pilot has no paired repeats in {panel.task}, so it cannot tell what epochs would buy. "
                     "Run it with two epochs, pick other tasks with --task, or drop --epochs."
                 )
-            scale = weight**2 / np.maximum(sizes[panel], 1)
-            now += scale * np.nan_to_num(noise.in_item_means)
-            planned += scale * np.nan_to_num(noise.per_response) / (options.epochs or 1)
-        variance[own] = np.maximum(variance[own] - now, 0) + planned
+            now += weight**2 * np.nan_to_num(split["se"] ** 2)
+            planned += weight**2 * np.nan_to_num(
+                np.where(unrepeated, split["se"] ** 2, variance_at(options.epochs, split))
+            )
+        variance[own] *= divide(planned, now, 1.0)
     return np.asarray(variance)

@@ -25,6 +25,12 @@ def apply_reduce(panels: list[Panel], options: ScoreOptions, notes: list[Note]) 
             refusals.append(Note("metric-left-out", f"{panel.name} in {panel.task} has no {how}: {cause}.", panel.task))
             continue
         kept.append(reduced := replace(panel, reduce=how))
+        tries = {float(np.median(own[own > 0])) for own in panel.n_scored if own.any()}
+        if how == "max" and len(tries) > 1:
+            raise InputError(
+                f"In {panel.task}, models have {listing(f'{n:g}' for n in sorted(tries))} epochs, and the best of more "
+                f"is higher. Use --reduce pass@{min(tries):.0f}, which gives all the same number of tries."
+            )
         if short := int((panel.present & ~reduced.present).sum()):
             message = f"In {panel.task}, {counted(short, 'item')} with too few scored epochs for {how} were left out."
             notes.append(Note("missing", message, panel.task))

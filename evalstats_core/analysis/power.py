@@ -117,14 +117,25 @@ def mde(*pilot: Any, **options: Any) -> Power:
 
 def _from_assumptions(given: Assumptions, options: PowerOptions) -> Power:
     notes: list[Note] = []
-    design, delta = assumed_design(given, options, notes), assumed_delta(given, options, notes)
+    delta = assumed_delta(given, options, notes)
     n_items, family_size = np.array([float(options.n_items)]) if options.n_items else None, options.comparisons or 1
     question, sizes = _question(delta, n_items, options, family_size), np.array([SIZE])
+    design = assumed_design(given, options, delta or _own_mde(given, options, question), notes)
     answer = _solve(question, design, sizes, np.array([given.cluster_size or 1.0]), textbook=True)
     if given.sd_diff is None and np.max(answer["mde"]) >= 1:
         raise InputError(f"With {options.n_items} items, not even a difference from 0 to 1 would be detected.")
     rows = dict.fromkeys(("model", "baseline", "task", "metric", "level")) | answer
     return _result(rows, question, design, sizes, options, family_size, notes, ())
+
+
+def _own_mde(given: Assumptions, options: PowerOptions, question: Question) -> float:
+    """With one pass rate, the other lies the difference away, so the noise depends on the answer."""
+    known, delta = [rate for rate in (given.p_a, given.p_b) if rate is not None], 0.0
+    for _ in range(40 * (len(known) == 1)):
+        design = assumed_design(given, options, delta, [])
+        found = design.detectable(question.tail, question.power, (options.n_items or SIZE) / SIZE).item()
+        delta = (delta + found) / 2
+    return delta
 
 
 def _question(delta: float | None, n_items: Floats | None, options: PowerOptions, family_size: int) -> Question:

@@ -50,8 +50,7 @@ class Variance(Result):
     def projections(self) -> pd.DataFrame:
         """The standard error with other numbers of responses to each item."""
         rows = self.components.dropna(subset="var_response").merge(pd.Series(EPOCHS_SHOWN, name="k"), how="cross")
-        se = np.sqrt(rows["se_floor"] ** 2 + rows["var_response"] / (rows["k"] * rows["n_items"]))
-        return rows[list(KEY)].assign(epochs=rows["k"], se=se)
+        return rows[list(KEY)].assign(epochs=rows["k"], se=np.sqrt(variance_at(rows["k"], rows)))
 
     def lists(self) -> dict[str, pd.DataFrame]:
         return {"components": self.components, "projections": self.projections}
@@ -99,20 +98,30 @@ def _plain_means(study: Study) -> list[Panel]:
 def _pieces(study: Study, panel: Panel, order: Ints, first: Ints, second: Ints) -> Iterator[Columns]:
     names, rows = np.array(study.models, dtype=object), panel.row_of[order]
     present = panel.present[rows]
-    noise = noise_of(panel, rows, present)
+    noise = _noise(panel, rows, present)
     columns = _split(panel, panel.scores[rows], present, noise, panel.n_scored[rows], study.options.alpha)
     yield select(columns | {"model": names[order], "baseline": None}, present.any(-1))
     step = max(CELLS_AT_ONCE // len(panel.items), 1)
     for models, baselines in ((first[i : i + step], second[i : i + step]) for i in range(0, len(first), step)):
-        rows, others = panel.row_of[models], panel.row_of[baselines]
-        shared = panel.present[rows] & panel.present[others]
-        noise = noise_of(panel, rows, shared) + noise_of(panel, others, shared)
-        epochs = (panel.n_scored[rows] + panel.n_scored[others]) / 2
-        columns = _split(panel, panel.scores[rows] - panel.scores[others], shared, noise, epochs, study.options.alpha)
-        yield select(columns | {"model": names[models], "baseline": names[baselines]}, shared.any(-1))
+        columns = split_differences(panel, models, baselines, study.options.alpha)
+        yield select(columns | {"model": names[models], "baseline": names[baselines]}, columns["n_items"] > 0)
 
 
-def noise_of(panel: Panel, rows: Ints, present: Bools) -> ResponseNoise:
+def split_differences(panel: Panel, models: Ints, baselines: Ints, alpha: float) -> Columns:
+    rows, others = panel.row_of[models], panel.row_of[baselines]
+    shared = panel.present[rows] & panel.present[others]
+    noise = _noise(panel, rows, shared) + _noise(panel, others, shared)
+    epochs = (panel.n_scored[rows] + panel.n_scored[others]) / 2
+    return _split(panel, panel.scores[rows] - panel.scores[others], shared, noise, epochs, alpha)
+
+
+def variance_at(epochs: Any, split: Columns | pd.DataFrame) -> Any:
+    """The estimate's variance with another number of responses to each item."""
+    floor = split["se_floor"] ** 2
+    return floor + (split["se"] ** 2 - floor) * split["epochs"] / epochs
+
+
+def _noise(panel: Panel, rows: Ints, present: Bools) -> ResponseNoise:
     return response_noise(panel.within_variances[rows], panel.n_scored[rows], present)
 
 
@@ -122,13 +131,13 @@ def _split(panel: Panel, values: Floats, present: Bools, noise: ResponseNoise, e
     cluster, item = np.maximum(split.between, 0), np.maximum(split.within_square - left, 0)
     parts = np.stack([cluster * found.cluster_size, item, noise.in_item_means])
     shares = divide(parts, np.nansum(parts, axis=0))
-    from_responses = np.minimum(noise.in_item_means / np.maximum(n, 1), found.variance)
+    from_responses = found.variance * np.where(np.isnan(noise.per_response), np.nan, np.nan_to_num(shares[2]))
     low, high = split.icc_interval(alpha)
     return design_columns(found) | {
         "task": panel.task,
         "metric": panel.label,
         "estimate": found.value,
-        "epochs": divide((epochs * present).sum(-1), n),
+        "epochs": divide(noise.per_response, left, divide((epochs * present).sum(-1), n)),  # as if all had as many
         "var_cluster": cluster,
         "var_item": item,
         "var_response": noise.per_response,

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from evalstats_core.table.model import RunInfo
 from evalstats_core.table.settings import MODEL_PREFIX
+from evalstats_core.table.values import digest
 
 # Other weights are another model even when they ran on other tasks.
 _WEIGHTS = {f"{MODEL_PREFIX}{name}" for name in ("model", "revision", "peft", "delta", "subfolder", "gguf_file")}
 
+Shown = dict[str, str]
 Variants = dict[str, set[object]]  # the values that tell runs apart, by setting
 
 
@@ -30,7 +32,31 @@ def label_runs(runs: Sequence[RunInfo]) -> list[str]:
     for run in runs:
         by_model[run.model].append(run)
     variants = {model: _variants(own) for model, own in by_model.items()}
-    return [_label(run, variants[run.model]) for run in runs]
+    shown = [_shown_settings(run, variants[run.model]) for run in runs]
+    labels = [_label(run.model, own) for run, own in zip(runs, shown, strict=True)]
+    joint = _joint_labels(runs, shown, labels)
+    return [joint.get((run.task, label), label) for run, label in zip(runs, labels, strict=True)]
+
+
+def _joint_labels(runs: Sequence[RunInfo], shown: list[Shown], labels: list[str]) -> dict[tuple[str, str], str]:
+    """One call of a harness is one model, even if a setting, such as the few-shot count, differs between its tasks."""
+    calls = defaultdict(list)
+    for index, run in enumerate(runs):
+        if run.created is not None:
+            calls[run.model, run.created, run.sources[-1:], tuple(shown[index])].append(index)
+    joint: dict[tuple[str, str], str] = {}
+    for (model, *_), own in sorted(calls.items(), key=lambda call: (-len(call[1]), call[0])):
+        cells = {(runs[index].task, labels[index]) for index in own}
+        if len({label for _, label in cells}) > 1 and len({task for task, _ in cells}) == len(cells):
+            label = _label(model, {name: _all_of({shown[i][name] for i in own}) for name in shown[own[0]]})
+            if label not in joint.values() and cells.isdisjoint(joint):
+                joint |= dict.fromkeys(cells, label)
+    return joint
+
+
+def _all_of(values: set[str]) -> str:
+    text = "|".join(sorted(values, key=lambda value: (len(value), value)))
+    return text if len(values) == 1 or len(text) <= 12 else f"#{digest(text)[:6]}"
 
 
 def _variants(runs: list[RunInfo]) -> Variants:
@@ -45,11 +71,14 @@ def _variants(runs: list[RunInfo]) -> Variants:
     return variants
 
 
-def _label(run: RunInfo, variants: Variants) -> str:
+def _shown_settings(run: RunInfo, variants: Variants) -> Shown:
     """A value that only this task has, such as its own prompt, tells nothing apart and is left out."""
-    shown = [
-        f"{short}={run.settings[name]}"
+    return {
+        short: str(run.settings[name])
         for name, short in short_names(sorted(variants)).items()
         if name in run.settings and (name.startswith(MODEL_PREFIX) or {run.settings[name], None} & variants[name])
-    ]
-    return f"{run.model}[{','.join(shown)}]" if shown else run.model
+    }
+
+
+def _label(model: str, shown: Shown) -> str:
+    return f"{model}[{','.join(f'{name}={value}' for name, value in shown.items())}]" if shown else model

@@ -10,7 +10,7 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.table.cells import coded, keys, numbers, text_or_none
 from evalstats_core.table.checks import unknown_texts
-from evalstats_core.table.columns import Roles, metric_name
+from evalstats_core.table.columns import USUAL_NAMES, Roles, among, metric_name
 from evalstats_core.table.model import Metric
 from evalstats_core.table.run import Column, Run, Scores
 from evalstats_core.table.values import NO_SCORE
@@ -56,6 +56,9 @@ class Rows:
                     name = self._metric_name(own[responses[0]], column)
                     run.scores[name] = self._scores(column, own[responses], responses)
                     run.info.metrics[name] = Metric()
+            if len(run.scores) > len(self.scores):  # rows have no order, so a name that means a score goes first
+                usual = among(run.scores, ("score", *USUAL_NAMES["score"]))
+                run.info.metrics = dict.fromkeys([*usual, *run.scores], Metric())
             yield run
 
     def refuse(self, name: str, wrong: Column, problem: str) -> None:

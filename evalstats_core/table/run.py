@@ -62,6 +62,7 @@ class Run:
         self.fingerprints: Column = []
         self.fields: dict[str, Column] = {}
         self.scores: dict[str, Scores] = {}
+        self.readings: dict[str, list[tuple[Metric, Scores]]] = {}  # all that fit a figure, the likeliest first
         self._undescribed: list[Mapping[str, object]] = []
 
     def add(

@@ -56,10 +56,12 @@ def _shown(value: object, may_show_text: bool) -> str:
         return text.lower()
     if re.fullmatch(r"-?\d{1,9}(\.\d+)?(e-?\d+)?", text):
         return as_text(float(text))
-    is_plain = len(text) <= LONGEST_SHOWN and "\n" not in text and not _looks_random(text)
+    is_plain = len(text) <= LONGEST_SHOWN and "\n" not in text and not _looks_secret(text)
     return text if may_show_text and is_plain else f"#{digest(text)[:6]}"
 
 
-def _looks_random(text: str) -> bool:
-    """A long word of mixed letters and digits may be a key under an innocent name."""
-    return any(re.search(r"\d", word) for word in re.findall(r"[A-Za-z0-9]{20,}", text))
+def _looks_secret(text: str) -> bool:
+    """A key or a password can hide under an innocent name."""
+    words = re.findall(r"[A-Za-z0-9]{12,}", text)
+    is_random = any(re.search(r"\d", word) or re.search(r"[A-Z].*[A-Z].*[A-Z]", word) for word in words)
+    return is_random or bool(re.search(r":\S*@|key|token|secret|passw|[0-9a-f]{4}-[0-9a-f]{4}-", text, re.IGNORECASE))

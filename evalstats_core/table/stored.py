@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from evalstats_core.errors import InputError
+from evalstats_core.errors import InputError, listing
 from evalstats_core.files.spreadsheet import guard_cell, unguard_cell
 from evalstats_core.files.writing import PathLike, whole_file
 from evalstats_core.notes import Note
@@ -113,6 +113,10 @@ def runs_of_table(table: Table, options: ReadOptions, source: str | None = None)
     rows = Rows(frame, roles, options, source or "the table", "")
     rows.fields |= {name: keys(frame[name]) for name in table.fields}
     _restore_details(rows, frame, options)
+    reasons = set(frame["reason"].dropna().unique()) if "reason" in frame else set()
+    if unused := [text for text in options.meanings if UNKNOWN_TEXT + text not in reasons]:
+        message = f"--map {listing(unused)} changes nothing in a table that was already loaded or converted."
+        yield Note("unknown-text", f"{message} Give it when the logs are read.")
     for run in rows.runs():
         info = infos.get((run.info.model, run.info.task))
         run.info = deepcopy(info) if info else run.info

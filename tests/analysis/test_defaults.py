@@ -204,3 +204,8 @@ def test_a_pooled_win_that_rests_on_missing_scores_is_inconclusive():
     scores = {"a": np.where(np.arange(100) < 60, 1, np.nan), "b": (np.arange(100) >= 15) * 1.0}
     row = only(es.pool(pd.concat(long_table(scores, task=task) for task in "xyz")).pooled, effects="fixed")
     assert (row["p"] < 0.001, row["verdict"]) == (True, "inconclusive")
+
+
+def test_a_metric_column_leads_with_the_score():
+    frame = pd.concat(long_table({"a": [1, 0], "b": [0, 0]}, metric=name) for name in ("cost", "score"))
+    assert es.compare(frame).comparisons["metric"].tolist() == ["score"]

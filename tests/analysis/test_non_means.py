@@ -99,3 +99,11 @@ def test_coverage_and_size(name):
     result = es.report(samples)
     assert coverage(result.scores, theirs(population)) >= 0.9
     assert coverage(result.comparisons, 0) >= 0.92
+
+
+def test_a_perfect_model_does_not_decide_the_statistic():
+    perfect, flawed = (labels(np.random.default_rng(0), 60, skill) for skill in (1, 0.7))
+    outputs = {"a": harness_output("macro", perfect), "b": harness_output("macro", flawed)}
+    for average in ("weighted", "binary"):
+        outputs["b"]["results"]["t"]["macro,none"] = figure = metrics.f1_score(*np.transpose(flawed), average=average)
+        assert es.score(outputs).scores["estimate"].tolist() == pytest.approx([1, figure])

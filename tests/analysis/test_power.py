@@ -3,7 +3,7 @@ import pytest
 
 import evalstats_core as es
 from evalstats_core.stats.power import Design
-from known import EXAMPLES, EXPECTED, REFERENCE, only, said, values
+from known import EXAMPLES, EXPECTED, LOGS, REFERENCE, only, said, values
 from power import SCENARIOS, achieved_power
 from tables import replications
 
@@ -97,3 +97,14 @@ def test_impossible_plans_say_why(pilot, options, message):
 
 def test_power_at_a_given_size():
     assert es.power(n_items=es.power(**EXAMPLE).n_items, delta=0.02, **EXAMPLE).power == pytest.approx(0.8, abs=0.005)
+
+
+def test_with_one_rate_the_detectable_drop_needs_the_items_given():
+    assert es.power(p_a=0.95, delta=es.mde(n_items=100, p_a=0.95).mde).n_items == pytest.approx(100, abs=5)
+
+
+def test_planning_at_the_pilots_own_epochs_changes_nothing():
+    pilot = LOGS / "inspect/three_models"
+    assert es.power(pilot, delta=0.1, epochs=2).plans.equals(es.power(pilot, delta=0.1).plans)
+    split = es.variance(pilot)
+    assert split.projections.query("epochs == 2")["se"].tolist() == pytest.approx(split.components["se"].tolist())

@@ -232,3 +232,41 @@ def test_a_dict_leads_with_its_first_key_or_the_one_that_the_log_reports(tmp_pat
     results = {"scores": [{"name": "judge", "metrics": {"custom": {"name": "custom", "value": figure}}}]}
     (tmp_path / "a.json").write_text(json.dumps(header | {"results": results, "samples": samples}))
     assert es.score(tmp_path).scores["metric"][0] == primary
+
+
+def reduced_log(path, reducer, epochs, reduced):
+    """`epochs` has a string of letters for each item, with E for an error."""
+    samples = [
+        {"id": item, "epoch": epoch, "input": f"q{item}"} | ({"error": {"message": "x"}} if v == "E" else graded(v))
+        for item, own in enumerate(epochs)
+        for epoch, v in enumerate(own, 1)
+    ]
+    spec = {"task": "t", "model": "m", "config": {"epochs": 2, "epochs_reducer": [reducer]}}
+    reduction = {
+        "scorer": "judge",
+        "reducer": reducer,
+        "samples": [{"sample_id": n, "value": v} for n, v in enumerate(reduced)],
+    }
+    path.write_text(json.dumps({"status": "success", "eval": spec, "samples": samples, "reductions": [reduction]}))
+    return path
+
+
+@pytest.mark.parametrize(("reducer", "reduced", "n_items"), [("at_least_2", [1, 1, 0], 2), ("median", [1, 1, 1], 3)])
+def test_an_errored_epoch_is_missing_under_a_reducer_too(tmp_path, reducer, reduced, n_items):
+    row = only(es.score(reduced_log(tmp_path / "a.json", reducer, ["CC", "CC", "CE"], reduced)).scores)
+    assert row[["estimate", "n_items", "n_missing"]].tolist() == [1, n_items, 1]
+
+
+def test_a_map_reaches_reduced_scores(tmp_path):
+    log = reduced_log(tmp_path / "a.json", "max", ["CI", "PI"], ["C", "P"])
+    assert only(es.score(log, map="P=0").scores)[["estimate", "n_items"]].tolist() == [0.5, 2]
+    assert "changes nothing" in said(es.score(es.load(log), map="P=0"), "unknown-text")
+
+
+@pytest.mark.parametrize(
+    "secret", ["tvly-dev-FAKEabc123456", "bob:FAKE@db:5432/x", "--api-key FAKE", "FAKE0000-aaaa-bbbb-cccc"]
+)
+def test_a_secret_under_an_innocent_name(tmp_path, secret):
+    for name, value in (("a", secret), ("b", "plain")):
+        json_log(tmp_path / f"{name}.json", "m", [graded(1), graded(0)], task_args={"search": value})
+    assert "FAKE" not in es.report(tmp_path).render("json")

@@ -158,3 +158,15 @@ def test_a_tasks_own_arguments_are_settings():
     for dump, length in zip(dumps, (4096, 8192), strict=True):
         dump["configs"]["t_mc"]["metadata"]["max_seq_lengths"] = [length]
     assert es.load(*dumps).models == ("DummyLM[max_seq_lengths=[4096]]", "DummyLM[max_seq_lengths=[8192]]")
+
+
+def test_one_call_is_one_model_though_its_tasks_have_their_own_shots():
+    dumps = []
+    for date, shots in ((1.0, {"x": 5, "y": 0}), (2.0, {"x": 3, "y": 3})):
+        dump = json.loads((MADE / "api_dump/dump_with_samples.json").read_text()) | {"date": date, "n-shot": shots}
+        dumps.append(
+            dump | {part: dict.fromkeys(shots, dump[part]["t_mc"]) for part in ("results", "configs", "samples")}
+        )
+    result = es.report(*dumps)
+    assert set(result.models) == {"DummyLM[fewshot=0|5]", "DummyLM[fewshot=3]"}
+    assert result.comparisons["task"].tolist() == ["suite", "x", "y"]

@@ -55,3 +55,10 @@ def test_repeated_matches_are_epochs_only_if_the_report_pools_them(tmp_path, rep
     events = [(n, "match", {"correct": correct}) for n in range(3) for correct in (False, True)]
     rows = es.score(write_log(tmp_path / "run", report, events)).scores
     assert (rows["estimate"].tolist(), set(rows["n_items"])) == (estimates, {3})
+
+
+@pytest.mark.parametrize("name", ["match_a", "modelgraded_invalid"])
+def test_a_log_cut_after_its_final_report(tmp_path, name):
+    (tmp_path / "cut.jsonl").write_bytes(b"\n".join((MADE / f"{name}.jsonl").read_bytes().split(b"\n")[:30]))
+    with pytest.raises(es.InputError, match="cut short"):
+        es.load(tmp_path)

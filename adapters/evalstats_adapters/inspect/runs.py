@@ -4,14 +4,14 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
-from evalstats_adapters.inspect.samples import Sample, sample_fingerprint, score_values
-from evalstats_core import File, Metric, Missing, Note, ReadOptions, Reported, Run
+from evalstats_adapters.inspect.reductions import add_reductions, reduced_name
+from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values
+from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run
 from evalstats_core.table.values import NO_SCORE, as_text, parse_score
 
 LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -24,7 +24,7 @@ def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]
     misread = _add_samples(run, log)
     reducers = (log.header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
     if reducers != ["mean"] or not run.items:
-        _add_reductions(run, log, reducers, misread)
+        add_reductions(run, log.reductions(), reducers, misread)
     _describe_metrics(run, log.header, reducers)
     if run.scores or run.info.incomplete:
         yield run
@@ -66,7 +66,7 @@ def _add_samples(run: Run, log: Log) -> set[tuple[str, str]]:
         item, epoch = as_text(sample["id"]), int(sample.get("epoch") or 1)
         response = run.add(item, epoch=epoch, fingerprint=sample_fingerprint(sample), metadata=sample.get("metadata"))
         latest[item, epoch] = response, *_values(sample, only_scorer)
-    metrics = _metric_names([values for _, values, _ in latest.values()])
+    metrics = metric_names([values for _, values, _ in latest.values()])
     misread = set()
     for (item, _), (response, values, lack) in latest.items():
         for metric, scorer in metrics.items():
@@ -91,49 +91,11 @@ def _values(sample: Sample, only_scorer: str) -> tuple[Values, str]:
     return values, "error" if sample.get("error") else NO_SCORE
 
 
-def _metric_names(every: list[Values]) -> dict[str, str]:
-    """Each metric, with its scorer. A scorer of dicts may leave a whole sample unscored under its own name."""
-    names = list(dict.fromkeys(name for values in every for name in values))
-    scorers = {name: next((other for other in names if name.startswith(f"{other}.")), name) for name in names}
-    parents = {scorer for name, scorer in scorers.items() if name != scorer}
-    hollow = {p for p in parents if all(isinstance(parse_score(v.get(p), {}), Missing) for v in every)}
-    return {name: scorer if scorer in hollow else name for name, scorer in scorers.items() if name not in hollow}
-
-
 def _is_misread(value: str | Missing, run: Run) -> bool:
     if isinstance(value, Missing):
         return value.reason == "invalid judge verdict"
     inspects = parse_score(value, LETTERS)
     return isinstance(inspects, Missing) or inspects != parse_score(value, run.meanings)
-
-
-def _add_reductions(run: Run, log: Log, reducers: list[str], misread: set[tuple[str, str]]) -> None:
-    """Only the reductions hold what a reducer did, since the log drops its arguments."""
-    has_samples = bool(run.items)
-    response_of = {item: response for response, item in reversed(list(enumerate(run.items)))}
-    for reduction in log.reductions():
-        reducer = reduction.get("reducer") or reducers[0]
-        if has_samples and reducer == "mean":
-            continue
-        every = {as_text(one["sample_id"]): score_values(reduction["scorer"], one) for one in reduction["samples"]}
-        for item in every.keys() - response_of.keys():
-            response_of[item] = run.add(item)
-        for metric in _metric_names(list(every.values())):
-            name = _reduced_name(metric, reducer)
-            for item, response in response_of.items():
-                value = every.get(item, {}).get(metric)
-                run.score(
-                    response,
-                    name,
-                    Missing("reduced from unusable scores") if (item, metric) in misread else value,
-                )
-            run.info.metrics[name] = Metric(reduced=True)
-            if "mean" not in reducers and metric in run.info.metrics:
-                run.info.metrics[metric] = replace(run.info.metrics[metric], shown=False)
-
-
-def _reduced_name(metric: str, reducer: str) -> str:
-    return metric if reducer == "mean" else f"{metric}/{reducer}"
 
 
 def _keys_behind(figure: Reported, scorer: str, run: Run) -> list[str]:
@@ -155,9 +117,9 @@ def _describe_metrics(run: Run, header: dict[str, Any], reducers: list[str]) -> 
     order = []
     if headline := (header.get("results") or {}).get("headline"):
         name = facts.metric_name(headline.get("scorer"), headline.get("score") or headline.get("scorer"))
-        order.append(_reduced_name(name, headline.get("reducer") or reducers[0]))
+        order.append(reduced_name(name, headline.get("reducer") or reducers[0]))
     for entry in facts.score_entries(header):
-        name = _reduced_name(facts.metric_name(entry.get("scorer"), entry["name"]), entry.get("reducer") or reducers[0])
+        name = reduced_name(facts.metric_name(entry.get("scorer"), entry["name"]), entry.get("reducer") or reducers[0])
         order.append(name)
         if name in run.scores and (figure := facts.reported(entry, why)):
             run.info.reported.setdefault(name, figure)

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalstats_core.files.records import shape
 from evalstats_core.table.run import look_up
-from evalstats_core.table.values import Missing, digest
+from evalstats_core.table.values import Missing, digest, parse_score
 
 Sample = dict[str, Any]
 
@@ -84,3 +84,12 @@ def score_values(scorer: str, score: dict[str, Any]) -> dict[str, object]:
     if value != value and (reason := score.get("reason")):
         return {scorer: Missing(reason if re.fullmatch(r"[a-z_]{1,30}", str(reason)) else "unscored")}
     return {scorer: value}
+
+
+def metric_names(every: list[dict[str, object]]) -> dict[str, str]:
+    """Each metric, with its scorer. A scorer of dicts may leave a whole sample unscored under its own name."""
+    names = list(dict.fromkeys(name for values in every for name in values))
+    scorers = {name: next((other for other in names if name.startswith(f"{other}.")), name) for name in names}
+    parents = {scorer for name, scorer in scorers.items() if name != scorer}
+    hollow = {p for p in parents if all(isinstance(parse_score(v.get(p), {}), Missing) for v in every)}
+    return {name: scorer if scorer in hollow else name for name, scorer in scorers.items() if name not in hollow}

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import islice
 from typing import Any
 
 from evalstats_adapters.lm_eval import results as facts
@@ -124,14 +125,20 @@ def _add_metrics(run: Run, values: ByFilter, results: Record) -> Iterator[Note]:
         aggregation = facts.declared(results, task).get(metric, {}).get("aggregation")
         tried = candidates(metric, aggregation, list(given.values())) if given else iter(())
         if run.info.incomplete:
-            found = None if is_custom(aggregation) else next(tried, None)
+            fitting = [] if is_custom(aggregation) else list(islice(tried, 1))
         else:
-            found = next((one for one in tried if one.gives(reported)), None)
-        if found is None:
+            fitting = [one for one in tried if one.gives(reported)]
+        if not fitting:
             yield Note("metric-left-out", _not_reproduced(run, name, reported, aggregation), task)
             continue
-        run.scores[name] = _scores(found, list(given), [response for response in rows if response not in given])
-        run.info.metrics[name] = Metric(found.statistic, facts.higher_is_better(results, task, metric), found.bounds)
+        unscored, higher = (
+            [response for response in rows if response not in given],
+            facts.higher_is_better(results, task, metric),
+        )
+        run.readings[name] = [
+            (Metric(one.statistic, higher, one.bounds), _scores(one, list(given), unscored)) for one in fitting
+        ]
+        run.info.metrics[name], run.scores[name] = run.readings[name][0]
         se = facts.as_number(results["results"][task].get(f"{metric}_stderr,{filter_name}"))
         if math.isfinite(reported):
             run.info.reported[name] = Reported(reported, se if math.isfinite(se) else None)

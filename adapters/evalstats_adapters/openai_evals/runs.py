@@ -59,6 +59,8 @@ def read_run(file: File, options: ReadOptions) -> Iterator[Run | Note]:
         run.info.incomplete = "it has no final_report, so the run did not finish"
     elif damaged:
         run.info.incomplete = f"line {damaged[0]:,} is damaged"
+    elif _lacks_events(log):
+        run.info.incomplete = "its events do not add up to its final_report, so it was cut short"
     # Some evals record each verdict twice, as a match and as the metric `accuracy`.
     _add_scores(run, log, dict(log.values) | ({"accuracy": log.matches} if log.matches else {}))
     if run.scores or run.info.incomplete:
@@ -69,6 +71,20 @@ def read_run(file: File, options: ReadOptions) -> Iterator[Run | Note]:
             f"{file} has no match or metrics events, so no sample has a score.",
             run.info.task,
         )
+
+
+def _lacks_events(log: _Log) -> bool:
+    """The report can come first, so having one proves nothing. The basic evals' reports follow from their events."""
+    report, kind = log.report or {}, str(((log.spec.get("run_config") or {}).get("eval_spec") or {}).get("cls"))
+    if "modelgraded" in kind:
+        verdicts = sum(count for name, count in report.items() if name.startswith("counts/"))
+        return bool(0 < sum(len(own) for events in log.values.values() for own in events.values()) < verdicts)
+    return (
+        "elsuite.basic" in kind
+        and "accuracy" in report
+        and bool(log.matches)
+        and not _is_mean(report["accuracy"], log.matches)
+    )
 
 
 def _start(spec: Record, options: ReadOptions) -> Run:
