@@ -12,23 +12,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evalstats_core.analysis.bootstrap import bootstrap as bootstrap
-    from evalstats_core.analysis.control_variate import control_variate as control_variate
+    from evalstats_core.analysis.inference.bootstrap import bootstrap as bootstrap
+    from evalstats_core.analysis.inference.control_variate import control_variate as control_variate
+    from evalstats_core.analysis.inference.pool import pool as pool
     from evalstats_core.analysis.judges.agreement import judge_agreement as judge_agreement
     from evalstats_core.analysis.judges.budget import judge_budget as judge_budget
     from evalstats_core.analysis.judges.debias import judge_debias as judge_debias
     from evalstats_core.analysis.judges.sample import judge_sample as judge_sample
     from evalstats_core.analysis.leaderboards.rank import rank as rank
     from evalstats_core.analysis.leaderboards.ratings import ratings as ratings
-    from evalstats_core.analysis.pool import pool as pool
-    from evalstats_core.analysis.power import mde as mde
-    from evalstats_core.analysis.power import power as power
+    from evalstats_core.analysis.planning.power import mde as mde
+    from evalstats_core.analysis.planning.power import power as power
+    from evalstats_core.analysis.planning.variance import variance as variance
     from evalstats_core.analysis.report import Report as Report
     from evalstats_core.analysis.report import adjust as adjust
     from evalstats_core.analysis.report import compare as compare
     from evalstats_core.analysis.report import report as report
     from evalstats_core.analysis.report import score as score
-    from evalstats_core.analysis.variance import variance as variance
     from evalstats_core.errors import InputError as InputError
     from evalstats_core.errors import UnusableLog as UnusableLog
     from evalstats_core.files.sources import File as File
@@ -55,18 +55,18 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _NAMES = {
-    "analysis.bootstrap": ("bootstrap",),
-    "analysis.control_variate": ("control_variate",),
+    "analysis.inference.bootstrap": ("bootstrap",),
+    "analysis.inference.control_variate": ("control_variate",),
     "analysis.judges.agreement": ("judge_agreement",),
     "analysis.judges.budget": ("judge_budget",),
     "analysis.judges.debias": ("judge_debias",),
     "analysis.judges.sample": ("judge_sample",),
     "analysis.leaderboards.rank": ("rank",),
     "analysis.leaderboards.ratings": ("ratings",),
-    "analysis.pool": ("pool",),
-    "analysis.power": ("mde", "power"),
+    "analysis.inference.pool": ("pool",),
+    "analysis.planning.power": ("mde", "power"),
     "analysis.report": ("Report", "adjust", "compare", "report", "score"),
-    "analysis.variance": ("variance",),
+    "analysis.planning.variance": ("variance",),
     "errors": ("InputError", "UnusableLog"),
     "files.sources": ("File",),
     "hookspecs": ("hookimpl",),

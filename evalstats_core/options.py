@@ -15,12 +15,6 @@ def option(default: Any, help: str, metavar: str | None = None, choices: Names =
     return field(default=default, metadata={"help": help, "metavar": metavar, "choices": choices, "aliases": aliases})
 
 
-def shared(options: "type[OptionSet]", name: str) -> Any:
-    """An option as another set declares it."""
-    declared = next(one for one in fields(options) if one.name == name)
-    return field(default=declared.default, metadata=declared.metadata)
-
-
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 

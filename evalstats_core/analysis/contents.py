@@ -12,9 +12,10 @@ from evalstats_core.render.document import Block, Column, Document, Grid, Paragr
 from evalstats_core.render.numbers import count_cell, short_names
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Floats
+from evalstats_core.table.align import panels
 from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.model import Table
-from evalstats_core.table.panel import Panel, panels
+from evalstats_core.table.panel import Panel
 from evalstats_core.table.values import NO_SCORE
 
 MOST_ROWS = 30

@@ -13,8 +13,9 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
 from evalstats_core.stats.arrays import Bools, Ints
+from evalstats_core.table.align import panels
 from evalstats_core.table.model import Group, Table
-from evalstats_core.table.panel import Panel, panels
+from evalstats_core.table.panel import Panel
 from evalstats_core.table.selection import choose, is_model
 
 SUITE = "suite"

@@ -5,16 +5,10 @@ from typing import Annotated, Any
 import typer
 
 import evalstats_core as es
+from evalstats_core.analysis.inference.options import BootstrapOptions, ControlOptions, PoolOptions
+from evalstats_core.analysis.planning.options import Assumptions, PowerOptions, VarianceOptions
 from evalstats_core.cli.flags import Paths, with_options
 from evalstats_core.cli.output import OutputOptions, run_verb
-from evalstats_core.verb_options import (
-    Assumptions,
-    BootstrapOptions,
-    ControlOptions,
-    PoolOptions,
-    PowerOptions,
-    VarianceOptions,
-)
 
 Flags = dict[str, Any]
 Pilot = Annotated[list[str] | None, typer.Argument(metavar="[PILOT]...", help="Logs of a small run of the models.")]

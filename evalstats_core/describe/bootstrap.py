@@ -9,7 +9,7 @@ from evalstats_core.render.figures import Facet, Figure, Forest, Point
 from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, percent, short_names
 
 if TYPE_CHECKING:
-    from evalstats_core.analysis.bootstrap import Bootstrapped
+    from evalstats_core.analysis.inference.bootstrap import Bootstrapped
 
 
 def describe_bootstrap(result: Bootstrapped, *, full: bool) -> Document:

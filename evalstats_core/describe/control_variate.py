@@ -18,7 +18,7 @@ from evalstats_core.render.numbers import (
 )
 
 if TYPE_CHECKING:
-    from evalstats_core.analysis.control_variate import ControlVariate
+    from evalstats_core.analysis.inference.control_variate import ControlVariate
 
 METHODS = (
     "Each score is the intercept of a least-squares regression of item scores on the reference's scores less their "

@@ -8,7 +8,7 @@ import pandas as pd
 from evalstats_core.describe.outline import Outline
 from evalstats_core.errors import counted
 from evalstats_core.render.document import Block, Lists
-from evalstats_core.table.rows import DEFAULT_TASK
+from evalstats_core.table.frames.rows import DEFAULT_TASK
 
 MOST_PAIRS = 10
 MOST_ENTRIES = 60

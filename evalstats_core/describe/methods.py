@@ -13,7 +13,7 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.render.numbers import percent
 from evalstats_core.stats.differences import ASSUMED_ICC, UNSEEN_DISAGREEMENTS
 from evalstats_core.stats.resampling import EXACT_UP_TO
-from evalstats_core.table.rows import DEFAULT_TASK
+from evalstats_core.table.frames.rows import DEFAULT_TASK
 
 if TYPE_CHECKING:
     from evalstats_core.analysis.report import Report

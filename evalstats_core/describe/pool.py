@@ -11,7 +11,7 @@ from evalstats_core.render.figures import Facet, Figure, Forest, Point
 from evalstats_core.render.numbers import decimals_for, interval_cell, number_cell, p_cell, percent, short_names
 
 if TYPE_CHECKING:
-    from evalstats_core.analysis.pool import Pool
+    from evalstats_core.analysis.inference.pool import Pool
 
 MOST_PAIRS = 10
 SCOPES = {"fixed": "these tasks (fixed)", "random": "tasks like these (random)"}

@@ -10,7 +10,7 @@ from evalstats_core.render.figures import Curves, Figure, Series
 from evalstats_core.render.numbers import count_cell, decimals_for, number_cell, percent, short_names
 
 if TYPE_CHECKING:
-    from evalstats_core.analysis.power import Power
+    from evalstats_core.analysis.planning.power import Power
 
 MOST_ROWS = 24
 

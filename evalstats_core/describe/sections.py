@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from evalstats_core.render.document import Section, as_cell
+from evalstats_core.table.frames.rows import DEFAULT_TASK
 from evalstats_core.table.model import Table
-from evalstats_core.table.rows import DEFAULT_TASK
 
 ENDPOINT = ["level", "task", "metric", "slice"]
 

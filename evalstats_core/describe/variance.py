@@ -14,7 +14,7 @@ from evalstats_core.render.numbers import decimals_for, number, number_cell, sho
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalstats_core.analysis.variance import Variance
+    from evalstats_core.analysis.planning.variance import Variance
 
 MOST_ROWS = 24
 PARTS = {"share_cluster": "clusters", "share_item": "items", "share_response": "responses"}

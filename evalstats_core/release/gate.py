@@ -5,6 +5,7 @@ from typing import Any
 
 from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
+from evalstats_core.loading.workers import Progress
 from evalstats_core.release.assessment import Assessment
 from evalstats_core.release.decision import Decision, History, as_run, check_id, decide, is_blocked
 from evalstats_core.release.evidence import load_for
@@ -12,7 +13,6 @@ from evalstats_core.release.freeze import frozen_revisions
 from evalstats_core.release.ledger import GateRun, Ledger, Revision, locked, now
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt
-from evalstats_core.workers import Progress
 
 
 def gate(

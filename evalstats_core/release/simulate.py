@@ -11,6 +11,7 @@ from evalstats_core.analysis.comparisons import is_significant
 from evalstats_core.describe.plans import describe_simulation, rates_figure
 from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
+from evalstats_core.loading.workers import Progress
 from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
 from evalstats_core.release.nulls import Flipper, Look, pass_fail_looks
 from evalstats_core.release.options import SimulateOptions
@@ -20,7 +21,6 @@ from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Bools, Floats
-from evalstats_core.workers import Progress
 
 MOST_CELLS = 50_000_000
 

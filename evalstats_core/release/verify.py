@@ -12,6 +12,7 @@ from evalstats_core.describe.verification import describe_verification
 from evalstats_core.errors import counted, listing
 from evalstats_core.files.sources import File
 from evalstats_core.files.writing import PathLike
+from evalstats_core.loading.workers import Progress
 from evalstats_core.notes import Note
 from evalstats_core.release import digests, pairs, receipt
 from evalstats_core.release.assessment import Assessment
@@ -23,7 +24,6 @@ from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt
 from evalstats_core.render.document import Document
 from evalstats_core.render.result import Result
-from evalstats_core.workers import Progress
 
 ADVICE = ("action", "items_needed")
 

@@ -21,10 +21,10 @@ from evalstats_core.files.writing import PathLike, whole_file
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.statistics import STATISTICS
-from evalstats_core.table.cells import keys, texts
-from evalstats_core.table.columns import Roles
+from evalstats_core.table.frames.cells import keys, texts
+from evalstats_core.table.frames.columns import Roles
+from evalstats_core.table.frames.rows import Rows
 from evalstats_core.table.model import COLUMNS, Metric, RunInfo, Table
-from evalstats_core.table.rows import Rows
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import UNKNOWN_TEXT
 

@@ -9,7 +9,7 @@ from multiprocessing import get_context
 import pytest
 
 import evalstats_core as es
-from evalstats_core import workers
+from evalstats_core.loading import workers
 from known import EXAMPLES, LOGS
 
 SOURCES = (EXAMPLES / "logs", LOGS / "lm_eval/group_nested", LOGS / "openai_evals")
@@ -33,7 +33,7 @@ def test_spawned_processes(serial):
 def test_our_own_processes_do_not_rerun_a_script_with_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
         "import evalstats_core as es\n"
-        "from evalstats_core import workers\n"
+        "from evalstats_core.loading import workers\n"
         "workers._processes_worth_starting = lambda files: 2\n"
         "workers.read_file = None  # so that only the other processes can read\n"
         "print('started')\n"

@@ -10,8 +10,8 @@ from evalstats_core import File, InputError, Note, ReadOptions, Run
 from evalstats_core.errors import UnusableLog, counted
 from evalstats_core.files.sources import one_file
 from evalstats_core.files.tables import as_utf8, read_frame
-from evalstats_core.table.cells import texts
-from evalstats_core.table.columns import usual_column
+from evalstats_core.table.frames.cells import texts
+from evalstats_core.table.frames.columns import usual_column
 
 Record = dict[str, Any]
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core import ReadOptions
-from evalstats_core.table.cells import distinct, numbers
-from evalstats_core.table.columns import MATCHED_ROLES, among, candidates, named_column
-from evalstats_core.table.shapes import QUESTIONS
+from evalstats_core.table.frames.cells import distinct, numbers
+from evalstats_core.table.frames.columns import MATCHED_ROLES, among, candidates, named_column
+from evalstats_core.table.frames.shapes import QUESTIONS
 from evalstats_core.table.stored import ABOUT
 
 _OURS = ("ci_low", "n_items")

@@ -16,7 +16,7 @@ from evalstats_core.notes import Note
 from evalstats_core.stats.arrays import Bools, Floats, Objects, divide
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.stats.prediction_powered import selection_z
-from evalstats_core.table.cells import distinct, text_or_none
+from evalstats_core.table.frames.cells import distinct, text_or_none
 
 NOT_RANDOM = "labels-not-random"
 BY_CHANCE = 0.005  # for each kind of sign, over all models and tasks

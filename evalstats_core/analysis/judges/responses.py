@@ -17,10 +17,11 @@ from evalstats_core.loading import load
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions, ScoreOptions
 from evalstats_core.stats.arrays import Floats, Ints
-from evalstats_core.table.columns import metric_name
+from evalstats_core.table.align import panels
+from evalstats_core.table.frames.columns import metric_name
+from evalstats_core.table.frames.plain import PlainTable, plain_tables
 from evalstats_core.table.model import Table
-from evalstats_core.table.panel import Panel, panels
-from evalstats_core.table.plain import PlainTable, plain_tables
+from evalstats_core.table.panel import Panel
 from evalstats_core.table.selection import choose
 
 Options = TypeVar("Options", bound=ReadOptions)

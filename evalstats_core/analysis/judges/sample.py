@@ -17,7 +17,7 @@ from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import ReadOptions
 from evalstats_core.render.document import Document
 from evalstats_core.render.result import Result
-from evalstats_core.table.cells import texts
+from evalstats_core.table.frames.cells import texts
 from evalstats_core.table.values import digest
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from evalstats_core.analysis.judges.options import JudgeOptions
 from evalstats_core.analysis.judges.vocabulary import spellings, unknown_words
 from evalstats_core.errors import InputError, listing
-from evalstats_core.table.columns import among, candidates, named_column, plain
-from evalstats_core.table.plain import PlainTable
+from evalstats_core.table.frames.columns import among, candidates, named_column, plain
+from evalstats_core.table.frames.plain import PlainTable
 from evalstats_core.table.selection import choose, is_metric
 
 _JUDGE = re.compile(r"judge|modelgraded|autorater|^(llm|ai|auto)(score|label|grade|rating|verdict)$|^verdict$")

@@ -15,10 +15,10 @@ from evalstats_core.files.sources import one_file
 from evalstats_core.files.spreadsheet import unguard_cell
 from evalstats_core.notes import Note
 from evalstats_core.stats.arrays import Floats, Ints, Objects
-from evalstats_core.table.cells import numbers, texts, whole_ids
 from evalstats_core.table.checks import unknown_texts
-from evalstats_core.table.columns import among, named_column, usual_column
-from evalstats_core.table.plain import PlainTable, is_frame
+from evalstats_core.table.frames.cells import numbers, texts, whole_ids
+from evalstats_core.table.frames.columns import among, named_column, usual_column
+from evalstats_core.table.frames.plain import PlainTable, is_frame
 from evalstats_core.table.selection import choose, is_model
 from evalstats_core.table.values import UNKNOWN_TEXT
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalstats_core.analysis.judges.options import JudgeOptions
 from evalstats_core.errors import InputError, counted
-from evalstats_core.table.cells import distinct, numbers
+from evalstats_core.table.frames.cells import distinct, numbers
 from evalstats_core.table.values import UNKNOWN_TEXT, parse_score
 
 MOST_LEVELS = 50

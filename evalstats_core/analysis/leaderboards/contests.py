@@ -18,9 +18,9 @@ from evalstats_core.options import ReadOptions, ScoreOptions, flag
 from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.stats.games import Battles, Games, ItemContests
 from evalstats_core.stats.influence import Clusters
-from evalstats_core.table.battles import BattleTable, has_battles
-from evalstats_core.table.columns import among
-from evalstats_core.table.plain import plain_tables
+from evalstats_core.table.frames.battles import BattleTable, has_battles
+from evalstats_core.table.frames.columns import among
+from evalstats_core.table.frames.plain import plain_tables
 from evalstats_core.table.selection import choose, is_model, matches
 
 MOST_MODELS = 1000

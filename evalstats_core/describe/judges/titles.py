@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evalstats_core.table.rows import DEFAULT_TASK
+from evalstats_core.table.frames.rows import DEFAULT_TASK
 
 
 def subject(row: Any, judges: tuple[str, ...] = ()) -> str:

@@ -8,9 +8,9 @@ import pandas as pd
 from evalstats_core.errors import InputError, listing
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Floats, Ints, Objects
-from evalstats_core.table.cells import coded, keys, numbers, text_or_none
 from evalstats_core.table.checks import unknown_texts
-from evalstats_core.table.columns import USUAL_NAMES, Roles, among, metric_name
+from evalstats_core.table.frames.cells import coded, keys, numbers, text_or_none
+from evalstats_core.table.frames.columns import USUAL_NAMES, Roles, among, metric_name
 from evalstats_core.table.model import Metric
 from evalstats_core.table.run import Column, Run, Scores
 from evalstats_core.table.values import NO_SCORE

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.errors import InputError, counted
-from evalstats_core.table.cells import distinct
-from evalstats_core.table.columns import column_flag
-from evalstats_core.table.shapes import Sheet
+from evalstats_core.table.frames.cells import distinct
+from evalstats_core.table.frames.columns import column_flag
+from evalstats_core.table.frames.shapes import Sheet
 from evalstats_core.table.values import as_text
 
 LEAST_LIKE_ANSWERS = 0.9

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.assumptions import SIZE, assumed_delta, assumed_design
-from evalstats_core.analysis.pilot import pilot_design
+from evalstats_core.analysis.planning.assumptions import SIZE, assumed_delta, assumed_design
+from evalstats_core.analysis.planning.options import Assumptions, PowerOptions
+from evalstats_core.analysis.planning.pilot import pilot_design
 from evalstats_core.analysis.scores import Columns, as_frame, select
 from evalstats_core.describe import power as words
 from evalstats_core.errors import InputError, listing
@@ -19,7 +20,6 @@ from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Floats
 from evalstats_core.stats.power import USUAL_POWER, Design, textbook_detectable
-from evalstats_core.verb_options import Assumptions, PowerOptions
 
 # The textbook answer, which anyone can check, stands where our test's power at it is this near the promise.
 TEXTBOOK_TOLERANCE = 0.0225

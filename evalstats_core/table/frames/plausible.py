@@ -11,12 +11,12 @@ import pandas as pd
 
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.files.tables.layout import UNNAMED
-from evalstats_core.table.cells import VERDICT_WORDS, distinct, keys, numbers, texts
 from evalstats_core.table.checks import unknown_texts
-from evalstats_core.table.columns import COUNT_NAMES, PASS_FAIL_NAMES, among, column_flag
-from evalstats_core.table.rows import Rows
+from evalstats_core.table.frames.cells import VERDICT_WORDS, distinct, keys, numbers, texts
+from evalstats_core.table.frames.columns import COUNT_NAMES, PASS_FAIL_NAMES, among, column_flag
+from evalstats_core.table.frames.rows import Rows
+from evalstats_core.table.frames.shapes import QUESTIONS
 from evalstats_core.table.run import Run
-from evalstats_core.table.shapes import QUESTIONS
 from evalstats_core.table.values import NO_SCORE, UNKNOWN_TEXT
 
 _TOTALS = ("n", "total", "n_total", "n_samples", "num_samples", "samples", "attempts", "trials", "count")

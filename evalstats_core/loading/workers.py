@@ -12,8 +12,8 @@ from importlib import import_module
 from evalstats_core.errors import InputError
 from evalstats_core.files.secrets import without_credentials
 from evalstats_core.files.sources import File, is_url
+from evalstats_core.loading.reading import Found, read_file
 from evalstats_core.options import ReadOptions
-from evalstats_core.reading import Found, read_file
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 

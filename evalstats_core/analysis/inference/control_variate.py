@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.inference.options import ControlOptions
 from evalstats_core.analysis.known_scores import KnownScore
 from evalstats_core.analysis.scores import Columns, as_frame, correction_of, design_columns, select
 from evalstats_core.analysis.study import Study
@@ -23,7 +24,6 @@ from evalstats_core.stats.differences import TPivot, guard
 from evalstats_core.stats.engine import estimate
 from evalstats_core.stats.influence import Clusters, mean_influence
 from evalstats_core.table.panel import Panel
-from evalstats_core.verb_options import ControlOptions
 
 COLUMNS = (
     *("model", "task", "metric", "level", "estimate", "se", "df", "ci_low", "ci_high", "n_items", "n_clusters"),

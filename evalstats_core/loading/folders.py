@@ -7,10 +7,10 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from evalstats_core.files.sources import File
+from evalstats_core.loading.reading import Found
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.reading import Found
-from evalstats_core.table.columns import PASS_FAIL_NAMES
+from evalstats_core.table.frames.columns import PASS_FAIL_NAMES
 from evalstats_core.table.run import Run
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evalstats_core.analysis.comparisons import family_rows, gains, is_significant
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
+from evalstats_core.analysis.inference.options import PoolOptions
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import as_frame, score_frame, select
 from evalstats_core.analysis.study import Study, sharing_a_scale
@@ -24,7 +25,6 @@ from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.influence import Average
 from evalstats_core.stats.multiplicity import adjust_p
 from evalstats_core.stats.pooling import pool_estimates
-from evalstats_core.verb_options import PoolOptions
 
 COLUMNS = (
     *("model", "baseline", "effects", "estimate", "se", "df", "ci_low", "ci_high", "p", "p_adjusted", "verdict"),

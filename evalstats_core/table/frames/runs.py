@@ -10,14 +10,14 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Objects, divide
-from evalstats_core.table import plausible, shapes
-from evalstats_core.table.cells import distinct, keys, whole_ids
-from evalstats_core.table.columns import USUAL_NAMES, Roles, among, candidates, find_roles, named_column, plain
-from evalstats_core.table.matching import match_answers
+from evalstats_core.table.frames import plausible, shapes
+from evalstats_core.table.frames.cells import distinct, keys, whole_ids
+from evalstats_core.table.frames.columns import USUAL_NAMES, Roles, among, candidates, find_roles, named_column, plain
+from evalstats_core.table.frames.matching import match_answers
+from evalstats_core.table.frames.rows import Rows
+from evalstats_core.table.frames.shapes import Sheet
 from evalstats_core.table.model import COLUMNS
-from evalstats_core.table.rows import Rows
 from evalstats_core.table.run import Run
-from evalstats_core.table.shapes import Sheet
 from evalstats_core.table.values import NO_SCORE, as_text
 
 DEFAULT_MODEL = "model"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evalstats_core.analysis.comparisons import pairs
 from evalstats_core.analysis.ordering import best_first
+from evalstats_core.analysis.planning.options import VarianceOptions
 from evalstats_core.analysis.scores import Columns, as_frame, design_columns, score_frame, select
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe import variance as words
@@ -24,7 +25,6 @@ from evalstats_core.stats.components import ResponseNoise, anova, response_noise
 from evalstats_core.stats.engine import estimate
 from evalstats_core.stats.influence import mean_influence
 from evalstats_core.table.panel import Panel
-from evalstats_core.verb_options import VarianceOptions
 
 EPOCHS_SHOWN = (1, 2, 4, 8, 16)
 CELLS_AT_ONCE = 2_000_000

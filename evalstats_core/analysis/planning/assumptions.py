@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from evalstats_core.analysis.planning.options import Assumptions, PowerOptions
 from evalstats_core.errors import InputError
 from evalstats_core.notes import Note
 from evalstats_core.stats.differences import ASSUMED_ICC, UNSEEN_DISAGREEMENTS
 from evalstats_core.stats.power import Design, correlation_limits
-from evalstats_core.verb_options import Assumptions, PowerOptions
 
 SIZE = 1000.0  # the number of items at which the design is written down; any other would do
 

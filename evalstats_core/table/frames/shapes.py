@@ -12,8 +12,8 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.files.tables.layout import UNNAMED
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Bools
-from evalstats_core.table.cells import distinct, keys, numbers, texts, whole_ids
-from evalstats_core.table.columns import NoScoreColumn, Roles, among, candidates, named_column
+from evalstats_core.table.frames.cells import distinct, keys, numbers, texts, whole_ids
+from evalstats_core.table.frames.columns import NoScoreColumn, Roles, among, candidates, named_column
 from evalstats_core.table.run import look_up
 from evalstats_core.table.values import NO_SCORE
 

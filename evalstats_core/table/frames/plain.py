@@ -10,9 +10,9 @@ import pandas as pd
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.files.sources import File, find_files, split_name
 from evalstats_core.files.tables import JSON, column_names, read_frame, table_format
-from evalstats_core.table.columns import among, column_flag, named_column
-from evalstats_core.table.frames import with_text_names
-from evalstats_core.table.objects import frame_of_object
+from evalstats_core.table.frames.columns import among, column_flag, named_column
+from evalstats_core.table.frames.objects import frame_of_object
+from evalstats_core.table.frames.runs import with_text_names
 from evalstats_core.table.stored import ABOUT
 
 IN_MEMORY = "the data"

@@ -4,16 +4,16 @@ import numpy as np
 
 from evalstats_core.analysis.comparisons import design_of, family_rows
 from evalstats_core.analysis.ordering import best_first
+from evalstats_core.analysis.planning.options import PowerOptions
+from evalstats_core.analysis.planning.variance import split_differences, variance_at
 from evalstats_core.analysis.scores import Columns, score_frame
 from evalstats_core.analysis.study import Study
-from evalstats_core.analysis.variance import split_differences, variance_at
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
 from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.stats.power import Design
 from evalstats_core.table.model import Table
-from evalstats_core.verb_options import PowerOptions
 
 RELIABLE_DF = 20
 

@@ -13,9 +13,9 @@ from evalstats_core.files.secrets import scrub
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Floats, Ints, Objects
-from evalstats_core.table.cells import coded, numbers, text_or_none, whole_ids
-from evalstats_core.table.columns import among, plain
-from evalstats_core.table.plain import PlainTable
+from evalstats_core.table.frames.cells import coded, numbers, text_or_none, whole_ids
+from evalstats_core.table.frames.columns import among, plain
+from evalstats_core.table.frames.plain import PlainTable
 from evalstats_core.table.values import NO_SCORE, Missing, parse_score
 
 USUAL_NAMES = {

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.inference.options import BootstrapOptions
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe import bootstrap as words
 from evalstats_core.errors import InputError, listing
@@ -22,7 +23,6 @@ from evalstats_core.stats.engine import estimate
 from evalstats_core.stats.influence import Clusters, mean_influence
 from evalstats_core.stats.resampling import Bootstrap, replicate_statistic
 from evalstats_core.table.panel import Panel
-from evalstats_core.verb_options import BootstrapOptions
 
 Statistic = Callable[[Floats], Any]
 

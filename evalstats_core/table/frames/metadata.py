@@ -11,10 +11,10 @@ from evalstats_core.files.sources import one_file
 from evalstats_core.files.tables import read_frame
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.table.cells import keys, texts, whole_ids
-from evalstats_core.table.columns import among, candidates, named_column
-from evalstats_core.table.frames import fields_of, with_text_names
-from evalstats_core.table.objects import frame_of_object
+from evalstats_core.table.frames.cells import keys, texts, whole_ids
+from evalstats_core.table.frames.columns import among, candidates, named_column
+from evalstats_core.table.frames.objects import frame_of_object
+from evalstats_core.table.frames.runs import fields_of, with_text_names
 from evalstats_core.table.run import Run
 from evalstats_core.table.selection import task_names
 from evalstats_core.table.values import as_text

@@ -10,7 +10,7 @@ from evalstats_core.errors import InputError
 from evalstats_core.files.tables.nested import flattened
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.table.frames import runs_of_frame
+from evalstats_core.table.frames.runs import runs_of_frame
 from evalstats_core.table.model import Table
 from evalstats_core.table.run import Run
 from evalstats_core.table.stored import ABOUT, runs_of_stored, runs_of_table

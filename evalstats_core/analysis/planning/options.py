@@ -1,79 +1,21 @@
-"""The options of the verbs that study noise and plan runs."""
+"""The options of `variance` and `power`."""
 
 import math
-import re
 from dataclasses import dataclass
 
+from evalstats_core.analysis.shared_options import StudyOptions, as_in_report
 from evalstats_core.errors import InputError
 from evalstats_core.options import (
-    CompareOptions,
-    Names,
     OptionSet,
-    ReadOptions,
-    ScoreOptions,
     check_probability,
     flag,
     option,
-    shared,
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(ReadOptions):
-    confidence: float = shared(ScoreOptions, "confidence")
-    missing: str = shared(ScoreOptions, "missing")
-
-    def check(self) -> None:
-        super().check()
-        ScoreOptions.within(self)
-
-
-@dataclass(frozen=True, kw_only=True)
 class VarianceOptions(StudyOptions):
-    baseline: str | None = shared(CompareOptions, "baseline")
-
-
-@dataclass(frozen=True, kw_only=True)
-class PoolOptions(StudyOptions):
-    method: str = option(
-        "auto", "auto allows for few tasks and clusters; cr2 is the textbook.", choices=("auto", "cr2")
-    )
-    reduce: str = shared(ScoreOptions, "reduce")
-    baseline: str | None = shared(CompareOptions, "baseline")
-    subtasks: bool = option(False, "Pool the subtasks of groups, in place of the groups.")
-    adjust: str = shared(CompareOptions, "adjust")
-
-    def check(self) -> None:
-        super().check()
-        if self.adjust == "max-t":
-            raise InputError("Pooled estimates cannot be adjusted by max-t. Use --adjust holm.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ControlOptions(StudyOptions):
-    method: str = option("auto", "auto guards small samples; cr2 and cr1 do not.", choices=("auto", "cr2", "cr1"))
-    reduce: str = shared(ScoreOptions, "reduce")
-    reference: Names = option((), "A model and its known mean: NAME=MEAN, or NAME=MEAN,se=SE.", "NAME=MEAN")
-
-    def check(self) -> None:
-        super().check()
-        if not self.reference:
-            raise InputError("Name the reference model and its known mean: --reference NAME=MEAN.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class BootstrapOptions(StudyOptions):
-    statistic: str = option("mean", "mean, median, sd, or a percentile such as p90.", "NAME")
-    interval: str = option("percentile", "The kind of interval.", choices=("percentile", "basic"))
-    baseline: str | None = option(None, "Also give each model's statistic less this one's.", "MODEL")
-    reduce: str = shared(ScoreOptions, "reduce")
-    resamples: int = option(1999, "How many resamples to draw.", "N")
-    seed: int = shared(ScoreOptions, "seed")
-
-    def check(self) -> None:
-        super().check()
-        if not re.fullmatch(r"mean|median|sd|p\d\d?(\.\d+)?", self.statistic):
-            raise InputError(f"--statistic takes mean, median, sd or a percentile like p90, not {self.statistic!r}.")
+    baseline: str | None = as_in_report("baseline")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +49,7 @@ class PowerOptions(VarianceOptions):
     epochs: int | None = option(None, "Responses to each item.", "K")
     comparisons: int | None = option(None, "How many the report will hold. Default: 1, or as in the pilot.", "N")
     one_sided: bool = option(False, "Plan a one-sided test. For non-inferiority, --delta is the margin.")
-    unpaired: bool = shared(CompareOptions, "unpaired")
+    unpaired: bool = as_in_report("unpaired")
 
     def check(self) -> None:
         super().check()

@@ -1,0 +1,1 @@
+"""Estimates beyond the report: pooled across tasks, sharpened by a reference, or bootstrapped."""

@@ -1,0 +1,1 @@
+"""Where the noise comes from, and how large a run has to be."""

@@ -1,0 +1,81 @@
+"""Lays the long table out as panels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.stats.arrays import Floats, Ints, Objects
+from evalstats_core.stats.influence import Clusters
+from evalstats_core.table.model import Table
+from evalstats_core.table.panel import Panel, Responses
+
+
+def panels(table: Table) -> Iterator[Panel]:
+    """A panel for each task and metric, with each task's primary metric first."""
+    frame = table.frame
+    (tasks, task_names), (metrics, metric_names), (items, ids) = (_coded(frame, n) for n in ("task", "metric", "item"))
+    model_codes, model_names = _coded(frame, "model")
+    models = pd.Index(table.models).get_indexer(pd.Index(model_names))[model_codes]
+    units = _units(frame, tasks.astype(np.int64) * len(ids) + items, tasks)
+    key = tasks.astype(np.int64) * len(metric_names) + metrics
+    order = np.argsort(key, kind="stable")
+    rows_of = {
+        (task_names[tasks[rows[0]]], metric_names[metrics[rows[0]]]): rows
+        for rows in np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
+    }
+    columns = _ResponseColumns(frame)
+    for task in table.tasks:
+        for name, metric in table.metrics[task].items():
+            if (rows := rows_of.get((task, name))) is not None:
+                column, item_keys = pd.factorize(units[rows] * len(ids) + items[rows], sort=True)
+                row, ran = pd.factorize(models[rows], sort=True)
+                row_of = np.full(len(table.models), -1)
+                row_of[ran] = np.arange(len(ran))
+                responses = columns.responses(rows, row * len(item_keys) + column)
+                clusters = Clusters.of(item_keys // len(ids))
+                yield Panel(task, name, metric, row_of, ids[item_keys % len(ids)], clusters, responses)
+
+
+def _coded(frame: pd.DataFrame, name: str) -> tuple[Ints, Objects]:
+    if name not in frame:
+        return np.full(len(frame), -1, dtype=np.int8), np.empty(0, dtype=object)
+    column = frame[name].astype("category").cat
+    return column.codes.to_numpy(), column.categories.to_numpy(dtype=object)
+
+
+def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints) -> Ints:
+    """Each row's independent unit: its cluster, else its item. Tasks share the clusters and items they both hold."""
+    codes, distinct = pd.factorize(task_items, sort=True)
+    row = np.empty(len(distinct), dtype=np.int64)
+    row[codes] = np.arange(len(codes))
+    (clusters, names), (contents, fingerprints) = _coded(frame, "cluster"), _coded(frame, "fingerprint")
+    cluster, content = clusters[row].astype(np.int64), contents[row].astype(np.int64)
+    repeated = pd.Index(tasks[row].astype(np.int64) * (len(fingerprints) + 1) + content).duplicated()
+    own = np.where((content >= 0) & ~repeated, len(row) + content, np.arange(len(row)))
+    units: Ints = pd.factorize(np.where(cluster >= 0, cluster, len(names) + own), sort=True)[0][codes]
+    return units
+
+
+class _ResponseColumns:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.numbers = {
+            name: frame[name].to_numpy(dtype=float) for name in ("score", "weight", "out_of") if name in frame
+        }
+        self.parts = _coded(frame, "parts")
+
+    def responses(self, rows: Ints, cells: Ints) -> Responses:
+        counts, weights = self._given("out_of", rows), self._given("weight", rows)
+        counts = np.broadcast_to(1.0, rows.shape) if counts is None else np.nan_to_num(counts, nan=1.0)
+        return Responses(rows, cells, self.numbers["score"][rows], counts, weights, self._parts(rows))
+
+    def _given(self, name: str, rows: Ints) -> Floats | None:
+        values = self.numbers[name][rows] if name in self.numbers else None
+        return None if values is None or np.isnan(values).all() else values
+
+    def _parts(self, rows: Ints) -> Floats | None:
+        used, where = np.unique(self.parts[0][rows], return_inverse=True)
+        if used[-1] < 0:
+            return None
+        parsed = np.array([self.parts[1][code].split() for code in used[used >= 0]], dtype=float)
+        return np.vstack([np.full((int(used[0] < 0), parsed.shape[1]), np.nan), parsed])[where]
