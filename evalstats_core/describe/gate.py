@@ -212,7 +212,8 @@ def effects_figure(decision: Decision) -> Forest:
     sign = rows["higher_is_better"].map({True: 1, False: -1})
     facets = []
     keys = [rows["role"], rows["kind"], rows["metric"], sign, sign * (rows["threshold"] - rows["margin"])]
-    for (role, kind, metric, direction, bar), own in rows.groupby(keys, sort=False):
+    groups: Any = rows.groupby(keys, sort=False)
+    for (role, kind, metric, direction, bar), own in groups:
         title = (
             f"{metric}: {kind}" + " (lower is better)" * (direction == -1) + " (exploratory)" * (role != "confirmatory")
         )
