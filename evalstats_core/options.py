@@ -107,6 +107,7 @@ class ReadOptions(OptionSet):
     allow_incomplete: bool = option(False, "Use what unfinished or cut-short logs hold.")
     map: Names = option((), "Give a text score a number, or call it 'missing'.", "TEXT=NUMBER")
     lower_is_better: Names = option((), "Metrics where lower is better, or 'all'.", "METRIC")
+    higher_is_better: Names = option((), "Metrics where higher is better, whatever the name or log says.", "METRIC")
     range: Names = option((), "The least and greatest possible score, such as 1:5 or METRIC=1:5.", "LOW:HIGH")
     column: Names = option((), "Name a table's column for a role, such as score=passed.", "ROLE=NAME")
     wide: bool = option(False, "Tables have a column of scores for each model.")
@@ -118,6 +119,7 @@ class ReadOptions(OptionSet):
     instances: str | None = option(
         None, "SWE-bench: score on this list of ids, or on 'all', and not only on those submitted.", "FILE"
     )
+    audit: bool = option(False, "Read Inspect samples in full, to find scores that were edited by hand.")
     scheduler: str | None = option(None, "Read the files on the Dask cluster at this address.", "ADDRESS")
 
     def check(self) -> None:

@@ -1,5 +1,6 @@
 """Offers one file, or one Python object, to the readers."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +12,9 @@ from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.registry import describe_fault, registry
 from evalstats_core.table.run import Run
+
+_STAMP = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d"
+_HARNESS_FILE_NAME = re.compile(rf"{_STAMP}[^.]*_[^.]*_\w{{22}}\.json|(results|samples_.*)_{_STAMP}[\d.]*\.jsonl?")
 
 
 @dataclass
@@ -47,6 +51,10 @@ def read_file(file: File, options: ReadOptions) -> Found:
     except Exception as error:  # a damaged log can hold anything where a reader expects something else
         cause = f"it is damaged or cut short ({type(error).__name__}). Copy it again, or rerun the evaluation"
         return found.take([Note("unreadable", f"{file} is left out: {cause}.")])
+    if not found.recognised and _HARNESS_FILE_NAME.fullmatch(file.name):
+        return found.take(
+            [Note("unreadable", f"{file} is left out: it is named like a log, but is empty or cut short.")]
+        )
     for run in found.runs:
         run.info.sources = run.info.sources or (str(file),)
     return found

@@ -28,7 +28,7 @@ def assemble(runs: list[Run], notes: list[Note], options: ReadOptions) -> Table:
     attempts = select_runs(runs, options, notes) if runs else []
     if chosen := [run for attempt in attempts for run in attempt]:
         clusters.check_fields(chosen, options)
-        checks.apply_metric_options(chosen, options)
+        checks.apply_metric_options(chosen, options, notes)
     pieces: list[Columns] = []
     infos: list[RunInfo] = []
     for _, of_task in groupby(attempts, lambda attempt: attempt[0].info.task):

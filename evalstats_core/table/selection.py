@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from evalstats_core.errors import InputError, counted, suggestion
@@ -70,7 +71,8 @@ def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> lis
     if options.model and attempts:
         models = choose("model", options.model, (attempt[0].info.model for attempt in attempts), is_model)
         attempts = [attempt for attempt in attempts if attempt[0].info.model in models]
-    notes += [note for attempt in attempts for run in attempt for note in run.notes]
+    for run in (run for attempt in attempts for run in attempt):
+        notes += [replace(note, model=note.model and run.info.model) for note in run.notes]
     return sorted(attempts, key=lambda attempt: (attempt[0].info.task, attempt[0].info.model))
 
 
@@ -121,6 +123,7 @@ def _settle_reruns(runs: list[Run], policy: str, notes: list[Note]) -> list[Atte
             for run in attempt:
                 run.info.model = f"{model[:-1]},run={number}]" if model.endswith("]") else f"{model}[run={number}]"
         return attempts
+    code, newest = "reruns", attempts[-1]
     if policy == "pool":
         attempts = _as_epochs(attempts)
         outcome = f"{counted(len(attempts), 'distinct run')} of them became epochs."
@@ -128,7 +131,9 @@ def _settle_reruns(runs: list[Run], policy: str, notes: list[Note]) -> list[Atte
         attempts = [max(reversed(attempts), key=lambda attempt: sum(run.n_items for run in attempt))]
         name = os.path.basename(attempts[0][0].source)
         outcome = f"The largest, then newest, counts: {name}. --runs all keeps them apart; --runs pool averages them."
-    notes.append(Note("reruns", f"{said} {outcome}", task, model))
+        if attempts[0] is not newest and (newest[0].info.created or 0) > (attempts[0][0].info.created or 0):
+            code, said = "newer-run-ignored", f"{said} The newest has fewer items, and is left out."
+    notes.append(Note(code, f"{said} {outcome}", task, model))
     return attempts
 
 

@@ -209,3 +209,17 @@ def test_a_pooled_win_that_rests_on_missing_scores_is_inconclusive():
 def test_a_metric_column_leads_with_the_score():
     frame = pd.concat(long_table({"a": [1, 0], "b": [0, 0]}, metric=name) for name in ("cost", "score"))
     assert es.compare(frame).comparisons["metric"].tolist() == ["score"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "verdict", "noted"),
+    [
+        ("val_loss", {}, "worse", True),
+        ("WER", {"higher_is_better": "WER"}, "better", False),
+        ("toxicity", {}, "better", True),
+        ("answer", {}, "better", False),
+    ],
+)
+def test_a_name_that_is_a_cost_sets_the_direction(metric, options, verdict, noted):
+    result = es.compare(long_table(discordant(15, 1, 50), metric=metric), baseline="old", **options)
+    assert (only(result.comparisons)["verdict"], bool(said(result, "direction"))) == (verdict, noted)

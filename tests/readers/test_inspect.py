@@ -270,3 +270,30 @@ def test_a_secret_under_an_innocent_name(tmp_path, secret):
     for name, value in (("a", secret), ("b", "plain")):
         json_log(tmp_path / f"{name}.json", "m", [graded(1), graded(0)], task_args={"search": value})
     assert "FAKE" not in es.report(tmp_path).render("json")
+
+
+def test_models_that_grade_themselves_differ_in_grader(tmp_path):
+    for model in "ab":
+        json_log(tmp_path / f"{model}.json", model, [graded(1), graded(0)], scorers=[{"name": "model_graded_qa"}])
+    assert "grader (a vs b)" in said(es.report(tmp_path), "settings-differ")
+
+
+def test_an_audit_finds_edited_scores():
+    assert "1 sample" in said(es.load(MADE / "edited", audit=True), "edited")
+    assert not said(es.load(MADE / "multi_scorer", audit=True), "edited")
+
+
+def test_a_newer_smaller_rerun_is_named(tmp_path):
+    for day, n_items in ((1, 3), (2, 2)):
+        json_log(tmp_path / f"{day}.json", "m", [graded(day)] * n_items, created=f"2026-01-0{day}")
+    assert "newest has fewer items" in said(es.load(tmp_path), "newer-run-ignored")
+
+
+@pytest.mark.parametrize(
+    "name", ["2026-01-01T10-00-00+00-00_t_5YMHPKtboPw6tovx3BP4dt.json", "results_2026-01-01T10-00-00.5.json"]
+)
+@pytest.mark.parametrize("content", ["", '{\n  "version": 2,\n  "sta'])
+def test_a_log_cut_before_its_format_shows(tmp_path, name, content):
+    json_log(tmp_path / "whole.json", "m", [graded(1), graded(0)])
+    (tmp_path / name).write_text(content)
+    assert name in said(es.load(tmp_path), "unreadable")

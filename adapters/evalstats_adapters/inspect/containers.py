@@ -38,7 +38,7 @@ _decode_reductions = decoder(_REDUCTIONS)
 class Log(Protocol):
     header: Record
 
-    def samples(self, wanted: Iterable[str]) -> Iterable[Sample]:
+    def samples(self, wanted: Iterable[str], in_full: bool = False) -> Iterable[Sample]:
         """Each response, with the `wanted` metadata exact. Of two with one id and epoch, the later counts."""
 
     def reductions(self) -> list[Record]: ...
@@ -84,7 +84,7 @@ class JsonLog:
         spec = content.get("eval")
         return cls(content) if isinstance(spec, dict) and "task" in spec and "model" in spec else None
 
-    def samples(self, wanted: Iterable[str]) -> Iterable[Sample]:
+    def samples(self, wanted: Iterable[str], in_full: bool = False) -> Iterable[Sample]:
         return self.header.get("samples") or []
 
     def reductions(self) -> list[Record]:
@@ -109,9 +109,11 @@ class ArchiveLog:
         self.header: Record = parse_json(self._read("header.json" if finished else START))
         self.header.setdefault("status", "started")
 
-    def samples(self, wanted: Iterable[str]) -> Iterable[Sample]:
+    def samples(self, wanted: Iterable[str], in_full: bool = False) -> Iterable[Sample]:
         names, summaries = list(filter(_SAMPLE_MEMBER.fullmatch, self.members)), self._summaries()
-        if names and (len(summaries) < len(names) or self._summaries_mislead(summaries, names[0], list(wanted))):
+        if names and (
+            in_full or len(summaries) < len(names) or self._summaries_mislead(summaries, names[0], list(wanted))
+        ):
             return map(self._sample, names)
         return summaries
 

@@ -49,6 +49,9 @@ def settings(header: Record) -> Record:
         options = dict(scorer.get("options") or {})
         grader = options.pop("model", None)
         grader = grader.get("model") if isinstance(grader, dict) else grader
+        role = options.get("model_role", "grader")
+        if not grader and "model_graded" in scorer["name"] and role not in (spec.get("model_roles") or {}):
+            grader = spec["model"]  # with no grader named, each model grades itself
         found[f"scorer.{scorer['name']}"] = options | {"grader": grader}
     return found
 

@@ -10,8 +10,9 @@ from typing import Any
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
 from evalstats_adapters.inspect.reductions import add_reductions, reduced_name
-from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values
+from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values, was_edited
 from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run
+from evalstats_core.errors import counted
 from evalstats_core.table.values import NO_SCORE, as_text, parse_score
 
 LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -21,7 +22,7 @@ Values = dict[str, object]
 
 def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]:
     run = _start(log.header, file, options)
-    misread = _add_samples(run, log)
+    misread = _add_samples(run, log, options.audit)
     reducers = (log.header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
     if reducers != ["mean"] or not run.items:
         add_reductions(run, log.reductions(), reducers, misread)
@@ -57,15 +58,22 @@ def _start(header: dict[str, Any], file: File, options: ReadOptions) -> Run:
     return run
 
 
-def _add_samples(run: Run, log: Log) -> set[tuple[str, str]]:
+def _add_samples(run: Run, log: Log, in_full: bool) -> set[tuple[str, str]]:
     """Returns the items and metrics with a score that Inspect reduced as something else than we read."""
     latest: dict[tuple[str, int], tuple[int, Values, str]] = {}
     entries = facts.score_entries(log.header)
     only_scorer = entries[0]["name"] if entries else "score"
-    for sample in log.samples(run.wanted):
+    n_edited = 0
+    for sample in log.samples(run.wanted, in_full):
+        n_edited += in_full and was_edited(sample)
         item, epoch = as_text(sample["id"]), int(sample.get("epoch") or 1)
         response = run.add(item, epoch=epoch, fingerprint=sample_fingerprint(sample), metadata=sample.get("metadata"))
         latest[item, epoch] = response, *_values(sample, only_scorer)
+    if n_edited:
+        message = (
+            f"{run.info.model} has {counted(n_edited, 'sample')} in {run.info.task} whose score was edited by hand."
+        )
+        run.notes.append(Note("edited", message, run.info.task, run.info.model))
     metrics = metric_names([values for _, values, _ in latest.values()])
     misread = set()
     for (item, _), (response, values, lack) in latest.items():

@@ -10,7 +10,7 @@ from evalstats_core.table.values import Missing, digest, parse_score
 
 Sample = dict[str, Any]
 
-_SCORE = shape("value", "explanation", "reason")
+_SCORE = shape("value", "explanation", "reason", "history")
 SAMPLE = shape(
     *("id", "epoch", "input", "choices", "target", "metadata", "error", "invalidation"),
     scores=dict[str, _SCORE] | None,  # type: ignore[valid-type]
@@ -72,6 +72,11 @@ def _part(part: object) -> str:
 def _targets(sample: Sample) -> list[str]:
     target = sample.get("target")
     return [str(one) for one in target] if isinstance(target, list) else [str(target or "")]
+
+
+def was_edited(sample: Sample) -> bool:
+    """Only a full sample shows it."""
+    return any(score.get("history") for score in (sample.get("scores") or {}).values())
 
 
 def score_values(scorer: str, score: dict[str, Any]) -> dict[str, object]:

@@ -12,6 +12,7 @@ Key = tuple[str, str]  # a metric and a filter
 
 _NAMING_ARGS = ("peft", "delta", "pretrained", "model", "path", "engine")
 _PROMPT_PARTS = ("description", "doc_to_text", "doc_to_choice", "gen_prefix")
+_NO_METRIC_OPTION = ("metric", "aggregation", "higher_is_better")
 _LOWER_IS_BETTER = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "ter", "brier_score")
 
 
@@ -41,7 +42,15 @@ def settings(results: Record, task: str) -> Record:
         "fewshot": (results.get("n-shot") or {}).get(task) or config.get("num_fewshot") or 0,
         "prompt": prompt + "\n",
         "generate": config.get("generation_kwargs"),
-        "scorer.filters": config.get("filter_list"),
+        "scorer": {
+            "filters": config.get("filter_list"),
+            "results": config.get("process_results"),
+            "target": config.get("doc_to_target"),
+            "metrics": {
+                metric: {name: value for name, value in entry.items() if name not in _NO_METRIC_OPTION}
+                for metric, entry in declared(results, task).items()
+            },
+        },
         "repeats": config.get("repeats") if config.get("repeats") != 1 else None,
         "task_version": (config.get("metadata") or {}).get("version"),
         "chat_template": results.get("chat_template") and f"{results['chat_template']}\n",
