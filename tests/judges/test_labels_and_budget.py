@@ -49,14 +49,6 @@ def test_a_label_must_say_which_model_it_is_for():
         es.judge_debias({"old": JUDGED, "new": JUDGED}, labels=LABELS)
 
 
-def test_unknown_labels_are_quoted_and_many_are_an_error():
-    labels = LABELS.astype(object)
-    labels.iloc[0, 1] = "unsure"
-    assert "'unsure'" in es.judge_debias(JUDGED, labels=labels).notes[0].message
-    with pytest.raises(es.InputError, match="unknown meaning"):
-        es.judge_debias(JUDGED, labels=LABELS.assign(human=LABELS["human"].map({0: "nope", 1: "yes"})))
-
-
 def test_no_labels_is_one_clear_message(cli):
     outcome = cli("judge", "debias", LOGS)
     assert outcome.code == 2

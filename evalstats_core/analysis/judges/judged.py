@@ -152,9 +152,26 @@ def _bounds(
             f"{of.sources[-1]} has a label of {outside((low, high))[0]:g}, outside the range {low:g} to {high:g}. "
             "Mend it, or give the right range with --range LOW:HIGH."
         )
+    if not asked and not any(b and not len(outside(b)) for b in logged):
+        _check_strays(labels, np.concatenate(list(judges.values())), of.sources[-1])
     # Labels that are all 1 may be the bottom of the judge's scale of 1 to 5.
     may_be_rates = len(labels) > 1 or all(np.nanmax(scores) <= 1 for scores in judges.values())
     return next((b for b in (*asked, *logged, *[(0.0, 1.0)] * may_be_rates) if b and not len(outside(b))), None)
+
+
+def _check_strays(labels: Floats, judge: Floats, source: str) -> None:
+    """People write -1, 99 or, on a scale from 1, 0 for no label. `labels` are distinct and sorted."""
+    if not ((labels < 0) | (labels > 1)).any():
+        return
+    low, high, least, most = labels[0], labels[-1], np.nanmin(judge), np.nanmax(judge)
+    apart = np.diff(labels)[[0, -1]] > 0.6 * (high - low) if len(labels) > 2 else (False, False)
+    is_low = low < least and (low < 0 <= least or apart[0] or (low == 0 and least >= 1 and high > 1 and most <= 10))
+    for label, is_stray in ((low, is_low), (high, high > most and apart[1])):
+        if is_stray and label % 1 == 0:
+            raise InputError(
+                f"{source} has a label of {label:g}, while the judge's scores run from {least:g} to {most:g}. If it "
+                f"means no label, use --map={label:g}=missing. If it is a real one, give --range=LOW:HIGH."
+            )
 
 
 def _notes(parts: Sequence[Judged], responses: Responses) -> Iterator[Note]:

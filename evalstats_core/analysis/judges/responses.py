@@ -27,6 +27,10 @@ from evalstats_core.table.selection import choose
 Options = TypeVar("Options", bound=ReadOptions)
 HUMAN = "human"
 READING = ("executor", "progress")
+_UNNUMBERED = (
+    "--repeats cannot tell which of an item's responses a label is for, unless both are in one row. "
+    "Number the responses in a column called 'epoch', and drop --repeats."
+)
 
 
 @dataclass(frozen=True)
@@ -66,13 +70,22 @@ def split_keywords(kind: type[Options], keywords: Mapping[str, Any]) -> tuple[Op
 
 
 def read_responses(
-    sources: Sequence[Any], options: JudgeOptions, reading: Mapping[str, Any], fields: Sequence[str] = ()
+    sources: Sequence[Any],
+    options: JudgeOptions,
+    reading: Mapping[str, Any],
+    fields: Sequence[str] = (),
+    *,
+    labelled_yet: bool = True,
 ) -> Responses:
     sources = tuple(pd.DataFrame(one) if isinstance(one, Mapping) and "judge" in one else one for one in sources)
-    sheet = None if options.labels is None else LabelSheet.read(options.labels, options)
+    chosen: list[Note] = []
+    sheet = None if options.labels is None else LabelSheet.read(options.labels, options, chosen)
+    with_humans = labelled_yet and not sheet
     plain = plain_tables(sources, lambda names: scorers.could_be_judged(names, options))
-    found = [(table, own) for table in plain if (own := scorers.find_columns(table, options))]
+    found = [(table, own) for table in plain if (own := scorers.find_columns(table, options, with_humans, chosen))]
     columns = _same_columns(found)
+    if options.repeats and not (columns and columns.humans):
+        raise InputError(_UNNUMBERED)
     human_cells = [sheet.table.frame[name] for name in sheet.columns] if sheet else []
     human_cells += [cells for table, own in found for cells in own.cells(table, "humans")]
     judge_cells = [cells for table, own in found for cells in own.cells(table, "judges")]
@@ -81,10 +94,15 @@ def read_responses(
     given = {name: own for name, own in vars(_for_loading(options, columns, vocabulary, fields)).items() if own != ()}
     table = load(*sources, **given | dict(reading))
     notes = [note for note in table.notes if not _is_expected(note, columns)]
-    roles = _roles_of_columns(table, columns, options) if columns else _roles_of_scorers(table, options)
+    roles = (
+        _roles_of_columns(table, columns, options)
+        if columns
+        else _roles_of_scorers(table, options, with_humans, chosen)
+    )
     rows, judges, labelled, labels = _aligned(table, roles, options, fields, notes)
     if sheet:
         labelled, labels = sheet.labels(rows, vocabulary.meanings | options.meanings, options, notes)
+    notes += {note.message: note for note in chosen}.values()
     humans = sheet.columns if sheet else sorted({role.name for role in roles.values() if role.is_human})
     read = (*table.sources, *([sheet.table.source] if sheet else []))
     return Responses(rows, judges, labelled, labels, tuple(humans), vocabulary, table, tuple(plain), notes, read)
@@ -144,12 +162,15 @@ def _roles_of_columns(table: Table, columns: scorers.Columns, options: JudgeOpti
     }
 
 
-def _roles_of_scorers(table: Table, options: JudgeOptions) -> dict[tuple[str, str], _Role]:
-    judges, humans = scorers.choose_scorers(sorted({name for own in table.metrics.values() for name in own}), options)
+def _roles_of_scorers(
+    table: Table, options: JudgeOptions, with_humans: bool, notes: list[Note]
+) -> dict[tuple[str, str], _Role]:
+    names = sorted({name for own in table.metrics.values() for name in own})
+    judges, humans = scorers.choose_scorers(names, options, with_humans, listing(table.sources), notes)
     roles = {}
     for task, metrics in table.metrics.items():
         others = [name for name, metric in metrics.items() if name not in humans and not metric.reduced]
-        for name in (judges or scorers.default_judges(task, others)) + humans:
+        for name in (judges or scorers.judges_of_task(task, others, notes)) + humans:
             if name in metrics:
                 roles[task, name] = _Role("", name, name in humans)
     return roles
@@ -168,6 +189,7 @@ def _aligned(
     if not judges:
         causes = [note.message for note in table.notes if note.code == "metric-left-out"]
         raise InputError(causes[0] if causes else f"{listing(table.sources)} has no judge's scores. Use --judge NAME.")
+    _check_scales(own, roles, options, listing(table.sources))
     judges = apply_missing(judges, table, ScoreOptions(missing=options.missing), notes)
     long = pd.concat([_rows(table, panel, roles[panel.task, panel.name], fields) for panel in judges + humans])
     long = long.astype(dict.fromkeys(("metric", "scorer"), "category"))
@@ -175,11 +197,25 @@ def _aligned(
     rows = long.iloc[np.unique(response, return_index=True)[1]][[*KEYS, "unit", *fields]].reset_index(drop=True)
     scores, is_label = long["score"].to_numpy(), long["is_human"].to_numpy()
     if "reason" in long:
-        check_unknown(listing(table.sources), scores[is_label], long["reason"].to_numpy(dtype=object)[is_label], notes)
+        check_unknown(listing(table.sources), scores[is_label], long["reason"].to_numpy(dtype=object)[is_label])
     given = is_label & ~np.isnan(scores)
     # In a table with a row for each judge, every judge's row repeats the label.
     labels = pd.DataFrame({"row": response, "by": long["scorer"].array, "label": scores})[given].drop_duplicates()
+    if options.repeats and labels.duplicated(["row", "by"]).any():
+        raise InputError(_UNNUMBERED)
     return rows, dict(_by_judge(long, response, len(rows))), labels["row"].to_numpy(), labels["label"].to_numpy()
+
+
+def _check_scales(
+    own: Sequence[Panel], roles: Mapping[tuple[str, str], _Role], options: JudgeOptions, source: str
+) -> None:
+    groups: dict[tuple[str, str, bool], dict[str, Floats]] = {}
+    for panel in own:
+        role = roles[panel.task, panel.name]
+        if role.is_human or (scorers.likely_judges([role.name]) and not options.metric):
+            groups.setdefault((panel.task, role.criterion, role.is_human), {})[role.name] = panel.responses.values
+    for (_, _, is_human), scores in groups.items():
+        scorers.check_one_scale("human" if is_human else "judge", scores, source, options)
 
 
 def _directed(panel: Panel, role: _Role, options: JudgeOptions) -> Panel:

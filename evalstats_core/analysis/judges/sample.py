@@ -49,7 +49,7 @@ def judge_sample(*sources: Any, **options: Any) -> Sample:
     """
     own, reading = split_keywords(SampleOptions, options)
     as_judged = JudgeOptions(**vars(ReadOptions.within(own)), judge=own.judge)
-    responses = read_responses(sources, as_judged, reading, own.keep)
+    responses = read_responses(sources, as_judged, reading, own.keep, labelled_yet=False)
     rows = responses.rows.iloc[np.flatnonzero(~np.isnan(np.stack(list(responses.judges.values()))).all(0))]
     drawn = _drawn(rows, own)
     varying = [name for name in KEYS if name == "item" or responses.rows[name].nunique() > 1]

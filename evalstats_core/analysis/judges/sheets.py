@@ -1,6 +1,7 @@
 """Reads a table of human labels, and finds the response that each row is about."""
 
 import os
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,11 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.judges import scorers
 from evalstats_core.analysis.judges.options import JudgeOptions
-from evalstats_core.analysis.judges.scorers import is_named, likely_humans, patterns
+from evalstats_core.analysis.judges.vocabulary import spellings
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.files.sources import one_file
 from evalstats_core.files.spreadsheet import unguard_cell
+from evalstats_core.files.tables.layout import UNNAMED
 from evalstats_core.notes import Note
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.table.checks import unknown_texts
@@ -23,7 +26,7 @@ from evalstats_core.table.selection import choose, is_model
 from evalstats_core.table.values import UNKNOWN_TEXT
 
 KEYS = ("task", "metric", "model", "item", "epoch")
-MOST_UNKNOWN = 0.2  # of the labels
+_LABEL_NAMES = ("label", "annotation", "score", "grade", "rating", "correct")
 _LETTER_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0}  # as Inspect writes them
 
 
@@ -36,14 +39,17 @@ class LabelSheet:
     columns: list[str]
 
     @classmethod
-    def read(cls, source: Any, options: JudgeOptions) -> Self:
+    def read(cls, source: Any, options: JudgeOptions, notes: list[Note]) -> Self:
         if not is_frame(source) and not isinstance(source, str | os.PathLike):
             raise InputError("labels takes a path or a DataFrame, with an item column and a human column.")
         table = PlainTable.of(source if is_frame(source) else one_file(os.fspath(source)))
         keys = key_columns(table, options)
         free = [name for name in table.names if name not in keys.values()]
-        columns = sorted(choose("column", patterns("human", options), free, is_named)) or likely_humans(free)
-        columns = columns or among(free, ["label"]) or among(free, ["score", "grade", "rating", "correct"])[:1]
+        columns = sorted(choose("column", scorers.patterns("human", options), free, scorers.is_named))
+        columns = columns or scorers.default_humans(free, table.source, notes) or _lone_label(free, table.source)
+        if columns and not options.human and not among(columns, ["human"]):
+            said = f"Read {listing(map(repr, columns))} in {table.source} as the human labels."
+            notes.append(Note("judge-columns", f"{said} --human NAME picks another column."))
         if "item" not in keys or not columns:
             lacks, remedy = ("human", "Name it: --human NAME") if "item" in keys else ("item", "Call it 'item'")
             known = listing(map(repr, table.names), 12)
@@ -54,9 +60,13 @@ class LabelSheet:
         self, responses: pd.DataFrame, meanings: Mapping[str, float], options: JudgeOptions, notes: list[Note]
     ) -> tuple[Ints, Floats]:
         """Each label that is filled in, and the row of `responses` that it belongs to."""
-        read = [numbers(self.table.frame[c], _LETTER_GRADES | dict(meanings), self.table.source) for c in self.columns]
+        cells, source = [self.table.frame[name] for name in self.columns], self.table.source
+        read = [numbers(own, _letter_grades(spellings(cells)) | dict(meanings), source) for own in cells]
         values, reasons = (np.concatenate(part) for part in zip(*read, strict=True))
-        check_unknown(self.table.source, values, reasons, notes)
+        check_unknown(source, values, reasons)
+        scorers.check_one_scale(
+            "human", {c: own[0] for c, own in zip(self.columns, read, strict=True)}, source, options
+        )
         if not (filled := ~np.isnan(values)).any():
             raise InputError(f"{self.table.source} has no labels in {listing(map(repr, self.columns))}. Fill some in.")
         rows = np.tile(np.arange(len(self.table.frame)), len(self.columns))[filled]
@@ -97,6 +107,22 @@ class LabelSheet:
         notes.append(Note("unmatched-labels", f"{said}, and are not used. {cause or f'One that matches: {like}.'}"))
 
 
+def _lone_label(names: list[str], source: str) -> list[str]:
+    """Beside another column, `score` may be the judge's own, and `label` the dataset's answer."""
+    others = [
+        name for name in names if not scorers.is_remark(name) and not name.startswith(UNNAMED) and name != "cluster"
+    ]
+    if (found := among(others, _LABEL_NAMES)) and len(others) > 1:
+        raise scorers.could_each_be("human", others[::-1], source)  # people add their column last
+    return found
+
+
+def _letter_grades(texts: list[str]) -> dict[str, float]:
+    """P is partly correct beside C, but a pass beside F."""
+    letters = {text for text in texts if len(text) == 1 and text.isalpha()}
+    return _LETTER_GRADES if letters <= _LETTER_GRADES.keys() and ("C" in letters or "P" not in letters) else {}
+
+
 def key_columns(table: PlainTable, options: JudgeOptions) -> dict[str, str]:
     given = {role: named_column(name, table.names) for role, name in options.columns if role in KEYS}
     free = [name for name in table.names if name not in given.values()]
@@ -117,14 +143,12 @@ def key_frame(table: PlainTable, keys: Mapping[str, str], responses: pd.DataFram
     return own
 
 
-def check_unknown(source: str, values: Floats, reasons: Objects, notes: list[Note]) -> None:
-    """A few labels in unknown words are left out. Many would change the answer."""
-    unknown = [reason for reason in reasons[np.isnan(values)] if str(reason).startswith(UNKNOWN_TEXT)]
-    if not unknown:
-        return
-    words = listing(map(repr, unknown_texts(unknown)))
-    said = f"{source} has {counted(len(unknown), 'label')} of unknown meaning ({words})"
-    remedy = "List the labels from worst to best with --levels A,B, or use --map TEXT=NUMBER or --map TEXT=missing."
-    if len(unknown) > MOST_UNKNOWN * (len(unknown) + np.count_nonzero(~np.isnan(values))):
-        raise InputError(f"{said}. {remedy}")
-    notes.append(Note("unknown-text", f"{said}, which are left out. {remedy}"))
+def check_unknown(source: str, values: Floats, reasons: Objects) -> None:
+    """Even a rare word may be the one for a failure, so none is left out unasked."""
+    if unknown := [reason for reason in reasons[np.isnan(values)] if str(reason).startswith(UNKNOWN_TEXT)]:
+        words = unknown_texts(unknown)
+        raise InputError(
+            f"{source} has {counted(len(unknown), 'label')} of unknown meaning ({listing(map(repr, words))}). Give "
+            f"each, as in --map {shlex.quote(f'{words[0]}=NUMBER')} or --map {shlex.quote(f'{words[0]}=missing')}, "
+            "or list the labels from worst to best with --levels A,B."
+        )

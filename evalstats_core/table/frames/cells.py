@@ -73,15 +73,24 @@ def numbers(
 
     `as_typed` also reads words for pass and fail, percentages, decimal commas and thousands separators.
     """
-    if (scores := _plain_numbers(column, meanings)) is not None:
+    spelt: dict[float | None, str] = {number: text for text in meanings if (number := _as_number(text)) is not None}
+    if not spelt and (scores := _plain_numbers(column, meanings)) is not None:
         return scores, np.array([None, NO_SCORE], dtype=object)[np.isnan(scores).astype(np.int8)]
     codes, values = distinct(column)
+    if spelt:  # --map -1=missing is also for -1.0, and for JSON's numbers
+        values = [v if isinstance(v, str) and v.strip() in meanings else spelt.get(_as_number(v), v) for v in values]
     parsed = [*(parse_score(value, meanings) for value in values), Missing(NO_SCORE)]
     if as_typed:
         _read_as_typed(values, parsed, f"{source}: column {column.name!r}")
     scores = np.array([np.nan if isinstance(score, Missing) else score for score in parsed])
     reasons = [getattr(score, "reason", None if score == score else NO_SCORE) for score in parsed]
     return scores[codes], np.array(reasons, dtype=object)[codes]
+
+
+def _as_number(value: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        return None if isinstance(value, bool) else float(value)
+    return None
 
 
 def _plain_numbers(column: "pd.Series[Any]", meanings: Mapping[str, float]) -> Floats | None:
