@@ -1,5 +1,6 @@
 """Results for programs: strict JSON, and CSV."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.files.spreadsheet import guard_cell
+from evalstats_core.render.numbers import printable
 
 SCHEMA = 1
 
@@ -28,8 +30,9 @@ def render_json(content: dict[str, Any]) -> str:
 
 def render_csv(frame: pd.DataFrame) -> str:
     texts = {str(name): frame[name].map(_guarded) for name in frame if frame[name].dtype.kind == "O"}
-    return frame.assign(**texts).rename(columns=guard_cell).to_csv(index=False, lineterminator="\n")
+    return frame.assign(**texts).rename(columns=_guarded).to_csv(index=False, lineterminator="\n")
 
 
 def _guarded(cell: Any) -> Any:
-    return guard_cell(cell).replace("\r", "\\r") if isinstance(cell, str) else cell
+    """Line breaks and tabs stay, for whole texts. Other control codes could drive a terminal."""
+    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), guard_cell(cell)) if isinstance(cell, str) else cell

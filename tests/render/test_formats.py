@@ -135,3 +135,8 @@ def test_a_page_names_its_sources_without_their_home(gallery):
     sources = ("/home/someone/logs/a.eval", "/home/someone/logs/b/c.eval")
     page = gallery(sources=sources).render("html")
     assert ("<li>logs/b/c.eval</li>" in page, "someone" in page) == (True, False)
+
+
+def test_csv_spells_out_control_codes():
+    rows = [{"model": "a\x1b[2J\x07", "item": item, "score": item % 2} for item in range(4)]
+    assert "a\\x1b[2J\\x07," in es.report(rows).render("csv")

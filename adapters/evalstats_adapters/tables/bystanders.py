@@ -8,11 +8,10 @@ import pandas as pd
 from evalstats_core import ReadOptions
 from evalstats_core.table.frames.cells import distinct, numbers
 from evalstats_core.table.frames.columns import MATCHED_ROLES, among, candidates, named_column
-from evalstats_core.table.frames.shapes import QUESTIONS
+from evalstats_core.table.frames.ids import OUTPUTS, QUESTIONS
 from evalstats_core.table.stored import ABOUT
 
 _OURS = ("ci_low", "n_items")
-_OUTPUTS = ("response", "output", "completion", "generation")
 _CHOICES = ("choices", "options", "option_a", "choice_a", "distractors", "incorrect")
 
 
@@ -58,7 +57,7 @@ def _is_summary(frame: pd.DataFrame, names: list[str]) -> bool:
 
 def _is_dataset(frame: pd.DataFrame, names: list[str]) -> bool:
     """Nothing in it comes from a model, and its `correct` is the answer key."""
-    if candidates("model", names) or candidates("prediction", names) or among(names, _OUTPUTS):
+    if candidates("model", names) or candidates("prediction", names) or among(names, OUTPUTS):
         return False
     for name in among(names, ["correct"]):
         scores = numbers(frame[name], {})[0]

@@ -24,7 +24,7 @@ from evalstats_core.table.frames.plain import plain_tables
 from evalstats_core.table.selection import choose, is_model, matches
 
 MOST_MODELS = 1000
-FOR_SCORES = ("metric", "lower_is_better", "range", "wide", "repeats", "sheet", "metadata", "instances")
+FOR_SCORES = ("lower_is_better", "range", "wide", "repeats", "sheet", "metadata", "instances")
 PROMPTS = ("prompt_id", "question_id", "item", "item_id", "task_id", "prompt", "question", "instruction")
 VOTERS = ("voter", "voter_id", "rater", "rater_id", "annotator", "annotator_id", "worker", "user", "user_id", "judge")
 FEWEST_VOTERS = 10  # fewer are a fixed panel, and no sample of voters
@@ -89,7 +89,7 @@ def _of_battles(table: BattleTable, options: RatingOptions, sources: tuple[str, 
     first, second, outcome = table.first[kept], table.second[kept], (2 * table.points[kept]).astype(np.int64)
     playing = np.bincount(np.concatenate([first, second]), minlength=len(table.models)) > 0
     place, models = np.cumsum(playing) - 1, tuple(np.array(table.models, dtype=object)[playing])
-    if options.ties == "drop" and not options.model and not options.task and not playing.all():
+    if options.ties == "drop" and not options.model and not options.task and not options.metric and not playing.all():
         absent = listing(np.array(table.models, dtype=object)[~playing])
         notes.append(Note("not-rated", f"No game with a winner is left for {absent}, so there is no rating."))
     keys, guessed = _cluster_keys(table, options)
@@ -108,11 +108,21 @@ def _chosen(table: BattleTable, options: RatingOptions) -> Bools:
     if options.model:
         wanted = np.isin(table.models, list(choose("model", options.model, table.models, is_model)))
         kept &= wanted[table.first] & wanted[table.second]
-    if options.task:
-        if "task" not in table.roles:
-            raise InputError(f"{table.table.source} has no task column. Name one for --task: --column task=NAME.")
-        codes, tasks = table.codes(table.roles["task"])
-        kept &= np.append(np.isin(tasks, list(choose("task", options.task, tasks, matches))), False)[codes]
+    for role, wanted_names in (("task", options.task), ("metric", options.metric)):
+        if wanted_names:
+            if role not in table.roles:
+                raise InputError(
+                    f"{table.table.source} has no {role} column. Name one for --{role}: --column {role}=NAME."
+                )
+            codes, names = table.codes(table.roles[role])
+            kept &= np.append(np.isin(names, list(choose(role, wanted_names, names, matches))), False)[codes]
+    if "metric" in table.roles and not options.metric:
+        codes, names = table.codes(table.roles["metric"])
+        if len(names := names[np.unique(codes[kept & (codes >= 0)])]) > 1:
+            raise InputError(
+                f"{table.table.source} has battles on {listing(map(repr, names))}. Choose one, as in "
+                f"--metric {shlex.quote(names[0])}, or pool them with --metric '*'."
+            )
     return kept
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from evalstats_core.errors import InputError
 from evalstats_core.files.records import json_lines, parse_json
 from evalstats_core.files.sources import File
-from evalstats_core.files.tables.layout import UNNAMED, with_categories
+from evalstats_core.files.tables.layout import LIST_KEY, UNNAMED, UNREAD, with_categories
 
 DEEPEST = 6
 MOST_KEYS = 1000  # an object with more is data, such as log probabilities by token
@@ -33,6 +33,7 @@ def read_json(data: bytes, file: File, damaged: list[int] | None) -> pd.DataFram
         data = re.sub(rb"(?m)^```.*", b"", data)
     if b"\n" not in data[:4096]:
         data = data.replace(b"\r", b"\n")
+    unread: list[str] = []
     if _is_lines(data, file):
         broken = [] if damaged is None else damaged
         frame = pd.DataFrame(list(json_lines(BytesIO(data), parse_json, broken)), dtype=object)
@@ -40,11 +41,13 @@ def read_json(data: bytes, file: File, damaged: list[int] | None) -> pd.DataFram
             raise InputError(f"{file}: line {broken[0]:,} is not a JSON object. Mend or remove it.")
     else:
         try:
-            frame = _frame_of(parse_json(data))
+            frame = _frame_of(parse_json(data), unread)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno:,}, column {error.colno:,}"
             raise InputError(f"{file} is not valid JSON at {place}: {error.msg}. Mend it, or save it again.") from None
-    return with_categories(flattened(frame))
+    frame = with_categories(flattened(frame))
+    frame.attrs = {UNREAD: sorted(unread)} if unread else {}
+    return frame
 
 
 def _is_lines(data: bytes, file: File) -> bool:
@@ -53,7 +56,7 @@ def _is_lines(data: bytes, file: File) -> bool:
     return bool(re.search(r"\.(jsonl|ndjson)\b", file.name.lower()) or re.search(rb"\}\s*\n\s*\{", data))
 
 
-def _frame_of(value: Any) -> pd.DataFrame:
+def _frame_of(value: Any, unread: list[str]) -> pd.DataFrame:
     if isinstance(value, list):
         return pd.DataFrame([row if isinstance(row, dict) else {"value": row} for row in value], dtype=object)
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
@@ -61,25 +64,33 @@ def _frame_of(value: Any) -> pd.DataFrame:
     lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     objects = {key: inner for key, inner in value.items() if isinstance(inner, dict)}
     if lists:
-        return _described(_frame_of_lists(lists), value)
+        return _described(_frame_of_lists(lists, unread), value)
     if value and all(isinstance(inner, list) for inner in value.values()) and len(set(map(len, value.values()))) == 1:
         return pd.DataFrame(value, dtype=object)
     holder = max(objects.values(), key=len, default={})
     if objects and len(objects) == len(value) and all(2 * len(holder.keys() & o) >= len(o) for o in objects.values()):
-        return _frame_of(holder) if len(objects) == 1 else _frame_of_objects(objects)
+        return _frame_of(holder, unread) if len(objects) == 1 else _frame_of_objects(objects)
     if objects:
-        return _described(_frame_of(holder), value)
+        return _described(_frame_of(holder, unread), value)
     return pd.DataFrame({INDEX: list(value), "value": list(value.values())}, dtype=object)
 
 
-def _frame_of_lists(lists: dict[str, list[Any]]) -> pd.DataFrame:
-    """The longest list of rows. Others like it are joined to it, and the column `key` tells them apart."""
+def _frame_of_lists(lists: dict[str, list[Any]], unread: list[str]) -> pd.DataFrame:
+    """The longest list of rows. Others like it are joined to it, and a column tells them apart."""
     longest = max(lists.values(), key=lambda rows: (len(rows), len(rows[0])))
-    keys = longest[0].keys()
-    alike = {key: rows for key, rows in lists.items() if 2 * len(keys & rows[0]) > len(keys | rows[0])}
-    if len(alike) <= 1:
-        return _frame_of(longest)
-    return pd.concat([_frame_of(rows).assign(key=key) for key, rows in alike.items()], ignore_index=True)
+    alike = {key: rows for key, rows in lists.items() if rows is longest or _are_alike(rows[0], longest[0])}
+    unread += lists.keys() - alike.keys()
+    if len(alike) == 1:
+        return _frame_of(longest, unread)
+    return pd.concat(
+        [_frame_of(own, unread).assign(**{LIST_KEY: key}) for key, own in alike.items()], ignore_index=True
+    )
+
+
+def _are_alike(*rows: dict[str, Any]) -> bool:
+    """They share two keys, such as an id and a score, or the only one that the longest list has."""
+    first, longest = ({key for key in row if not _OF_EVERY_ROW.fullmatch(key)} for row in rows)
+    return len(first & longest) >= (1 if len(longest) == 1 else 2)
 
 
 def _frame_of_objects(objects: dict[str, dict[str, Any]]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.table.frames.cells import coded, numbers, text_or_none, whole_ids
-from evalstats_core.table.frames.columns import among, plain
+from evalstats_core.table.frames.columns import among, check_spellings, column_flag, plain
 from evalstats_core.table.frames.plain import PlainTable
 from evalstats_core.table.values import NO_SCORE, Missing, parse_score
 
@@ -24,7 +24,11 @@ USUAL_NAMES = {
     "winner": ("outcome", "result", "preference", "preferred", "vote", "verdict", "choice", "label"),
     "cluster": ("cluster_id",),
     "task": ("task_name", "benchmark", "dataset"),
+    "metric": ("metric_name", "criterion", "dimension", "aspect"),
+    "count": ("n_battles", "num_battles", "n_games", "num_games"),
 }
+_PERHAPS_COUNTS = ("n", "counts", "battles", "games", "votes", "freq", "frequency", "size", "weight", "proportion")
+MOST_COUNTED = 20_000_000  # battles in a table of counts
 ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
 # Side A's points, by the winner's label without its case and punctuation.
 LABELS = {
@@ -69,9 +73,14 @@ class BattleTable:
         if table.frame.empty:
             raise InputError(f"{table.source} has a header but no battles.")
         models, first, second = _sides(table, roles)
-        if "winner" not in roles:
-            return cls(table, roles, models, first, second, _one_hot_points(table))
-        points = _Winners(table, roles, models, options.meanings).points(first, second, notes)
+        if "winner" in roles:
+            points = _Winners(table, roles, models, options.meanings).points(first, second, notes)
+        else:
+            points = _one_hot_points(table)
+        if "count" in roles:
+            rows = _counted_rows(table, roles["count"], notes)
+            table = PlainTable(table.source, table.frame.iloc[rows].reset_index(drop=True))
+            first, second, points = first[rows], second[rows], points[rows]
         return cls(table, roles, models, first, second, points)
 
     def codes(self, name: str) -> tuple[Ints, Objects]:
@@ -91,7 +100,27 @@ def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
                 f"{table.source} has no {role} column. Its columns are {listing(map(repr, table.names), 12)}. "
                 f"Name it: --column {role}=NAME."
             )
+    if not found["count"] and (
+        unclear := [name for name in among(table.names, _PERHAPS_COUNTS) if name not in found.values()]
+    ):
+        raise InputError(
+            f"{table.source}: column {unclear[0]!r} may say how many battles a row stands for. If so, use "
+            f"{column_flag('count', unclear[0])}. If not, rename or remove it."
+        )
     return {role: name for role, name in found.items() if name}
+
+
+def _counted_rows(table: PlainTable, name: str, notes: list[Note]) -> Ints:
+    """Each row's position, once for each of its battles."""
+    counts = numbers(table.frame[name], {}, table.source)[0]
+    if (wrong := ~(counts >= 0) | (counts != np.floor(counts))).any():
+        raise InputError(
+            f"{_row(table, wrong)}, column {name!r} is no whole number of battles. Mend or remove the row."
+        )
+    if counts.sum() > MOST_COUNTED:
+        raise InputError(f"{table.source}: {name!r} adds up to over {MOST_COUNTED:,} battles, the limit. Check it.")
+    notes.append(Note("columns", f"Read column {name!r} as the number of battles that a row stands for."))
+    return np.repeat(np.arange(len(counts)), counts.astype(np.int64))
 
 
 def _sides(table: PlainTable, roles: Mapping[str, str]) -> tuple[tuple[str, ...], Ints, Ints]:
@@ -103,6 +132,7 @@ def _sides(table: PlainTable, roles: Mapping[str, str]) -> tuple[tuple[str, ...]
             raise InputError(f"{_row(table, codes < 0)}, column {name!r} is blank. Fill it in, or remove the row.")
     models = pd.Index(sorted({name for _, names in sides.values() for name in names}))
     first, second = (models.get_indexer(pd.Index(names))[codes] for codes, names in sides.values())
+    check_spellings("model", list(models), table.source)
     return tuple(map(scrub, models)), first, second
 
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -31,6 +31,7 @@ USUAL_NAMES = {
     "answer": ("correct_answer", "gold", "gold_answer", "target", "label", "reference", "expected", "ground_truth"),
 }
 MATCHED_ROLES = ("prediction", "answer")
+_VAGUE_SCORES = ("success", "grade")  # also of the call, and at school
 
 # `judge.model` is not the model, nor `response.id` the item.
 _ABOUT_THE_ROW = re.compile(r"(meta|metadata|info|config|doc|item|sample|question|example)\.[^.]+", re.IGNORECASE)
@@ -56,6 +57,7 @@ def find_roles(names: Sequence[str], options: ReadOptions, source: str, prose: I
     free = [name for name in names if not any(name in taken for taken in given.values())]
     if not options.wide and not given.keys() & {"score", *MATCHED_ROLES}:
         given["score"] = usual_column("score", free, source)
+        _check_vague_score(given["score"], free, source)
     if not options.wide and not given.get("score"):
         given |= _matched(given, free, names, source)
     labels = [name for name in free if name not in prose]
@@ -80,6 +82,19 @@ def _given(names: Sequence[str], options: ReadOptions, source: str) -> dict[str,
     return given
 
 
+def _check_vague_score(found: list[str], free: list[str], source: str) -> None:
+    if not among(found, _VAGUE_SCORES):
+        return
+    others = [name for name in free if name not in found]
+    matched = [(role, own[0]) for role in MATCHED_ROLES if (own := candidates(role, others))]
+    rival = [("score", name) for name in candidates("score", others)[:1]] or matched * (len(matched) == 2)
+    if rival:
+        raise InputError(
+            f"{source}: the score could be {found[0]!r}, or come from {listing(repr(name) for _, name in rival)}. "
+            f"Choose with {column_flag('score', found[0])}, or with {' '.join(column_flag(*own) for own in rival)}."
+        )
+
+
 def _matched(given: dict[str, list[str]], free: list[str], names: Sequence[str], source: str) -> dict[str, list[str]]:
     predictions = given.get("prediction") or usual_column("prediction", free, source)
     if predictions and (answers := given.get("answer") or usual_column("answer", free, source)):
@@ -94,6 +109,20 @@ def _matched(given: dict[str, list[str]], free: list[str], names: Sequence[str],
 def plain(name: str) -> str:
     """Without letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).lower())
+
+
+def check_spellings(
+    role: str, names: Sequence[str], source: str, differ: Callable[[int, int], bool] | None = None
+) -> None:
+    """A slip in a name would split a model or a task in two. `differ` may know two of them to be real."""
+    first_of: dict[str, int] = {}
+    for code, name in enumerate(names):
+        first = first_of.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), code)
+        if first != code and not (differ and differ(first, code)):
+            raise InputError(
+                f"{source}: the {role}s {names[first]!r} and {name!r} differ only in spelling. "
+                "Write them alike or, if they are different, rename one."
+            )
 
 
 def among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:

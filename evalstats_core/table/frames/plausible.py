@@ -2,8 +2,8 @@
 
 import re
 import shlex
-import unicodedata
 from collections import Counter
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,9 +13,10 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.files.tables.layout import UNNAMED
 from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.frames.cells import VERDICT_WORDS, distinct, keys, numbers, texts
-from evalstats_core.table.frames.columns import COUNT_NAMES, PASS_FAIL_NAMES, among, column_flag
+from evalstats_core.table.frames.columns import COUNT_NAMES, PASS_FAIL_NAMES, among, check_spellings, column_flag
+from evalstats_core.table.frames.ids import MOST_DISTINCT, QUESTIONS
 from evalstats_core.table.frames.rows import Rows
-from evalstats_core.table.frames.shapes import QUESTIONS
+from evalstats_core.table.frames.totals import MOST_SUMMARY_ROWS
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import NO_SCORE, UNKNOWN_TEXT
 
@@ -24,7 +25,15 @@ _NO_VERDICT = re.compile(r"#.*|(api[ _]?)?err(or)?\b.*|skip(ped)?|invalid|missin
 
 
 def check_rows(rows: Rows) -> None:
-    for check in (_check_split_decimals, _check_words, _check_pass_fail, _check_spellings, _check_row_ids):
+    for check in (
+        _check_split_decimals,
+        _check_words,
+        _check_last_rows,
+        _check_pass_fail,
+        _check_spellings,
+        _check_row_ids,
+        _check_duplicates,
+    ):
         check(rows)
 
 
@@ -60,7 +69,7 @@ def _check_row_ids(rows: Rows) -> None:
     n_runs = max(len(rows.models[1]), len(np.unique(rows.epochs))) if len(rows.items[1]) == len(rows.frame) else 1
     if n_runs > 1 and not any(role == "item" for role, _ in rows.options.columns):
         for name in among(rows.frame.columns, QUESTIONS):
-            if len(set(texts(rows.frame[name]))) <= 0.75 * len(rows.frame):
+            if len(set(texts(rows.frame[name]))) <= MOST_DISTINCT * len(rows.frame):
                 raise InputError(
                     f"{rows.source}: {rows.roles.columns['item']!r} differs in every row, while {name!r} repeats. "
                     f"Choose the item, as in {column_flag('item', name)}."
@@ -100,20 +109,45 @@ def _check_pass_fail(rows: Rows) -> None:
             )
 
 
+def _check_last_rows(rows: Rows) -> None:
+    """Whatever it is called, a row that adds up the passes above it is a summary."""
+    if "out_of" in rows.details or rows.options.range:
+        return
+    for name, (scores, _) in rows.scores.items():
+        odd = ~np.isin(np.nan_to_num(scores), (0, 1))
+        if (first := int(np.argmax(odd))) >= max(4, len(scores) - MOST_SUMMARY_ROWS) and np.nansum(scores[:first]):
+            total, mean = np.nansum(scores[:first]), np.nanmean(scores[:first])
+            if (np.abs(scores[first:, None] - [total, mean, 100 * mean]) <= [0, 0.005, 0.5]).any():
+                rows.refuse(name, odd, "looks like a summary. Remove such rows or, if they are items, give --range")
+
+
+def _check_duplicates(rows: Rows) -> None:
+    """Names the columns that tell an item's rows apart. Without any, the long table refuses them later."""
+    if (options := rows.options).repeats or options.model or options.task or options.metric:
+        return
+    key = rows.epochs.astype(np.uint64)
+    for codes, names in (rows.tasks, rows.models, rows.metrics, rows.items):
+        key = key * np.uint64(len(names)) + codes.astype(np.uint64)
+    if not (count := int((np.diff(np.sort(key)) == 0).sum())):
+        return
+    free = {name: distinct(rows.frame[name])[0] for name in rows.frame if name not in rows.roles.used}
+    few = [str(name) for name, codes in free.items() if 2 * codes.max() < len(codes)]
+    if found := [name for name in few if not pd.MultiIndex.from_arrays([key, free[name]]).has_duplicates]:
+        raise InputError(
+            f"{rows.source}: {counted(count, 'duplicate row')} for the items in {rows.roles.columns['item']!r}, told "
+            f"apart by {listing(map(repr, found))}. Say what that is, as in {column_flag('model', found[0])} (or task, "
+            "metric, epoch). If they are repeated attempts, use --repeats."
+        )
+
+
 def _check_spellings(rows: Rows) -> None:
-    """A slip in a name would split a model or a task in two. Two real ones would share items."""
-    for role, (codes, names) in (("model", rows.models), ("task", rows.tasks), ("metric", rows.metrics)):
-        first_of: dict[str, int] = {}
-        for code, name in enumerate(names):
-            first = first_of.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), code)
-            if first != code and (role != "model" or not _share_rows(rows, codes == first, codes == code)):
-                raise InputError(
-                    f"{rows.source}: the {role}s {names[first]!r} and {name!r} differ only in spelling. "
-                    "Write them alike or, if they are different, rename one."
-                )
+    check_spellings("model", list(rows.models[1]), rows.source, partial(_share_rows, rows))
+    check_spellings("task", list(rows.tasks[1]), rows.source)
+    check_spellings("metric", list(rows.metrics[1]), rows.source)
 
 
-def _share_rows(rows: Rows, first: np.ndarray, second: np.ndarray) -> bool:
-    columns = (rows.tasks[0], rows.metrics[0], rows.items[0], rows.epochs)
-    mine, theirs = (set(zip(*(column[own].tolist() for column in columns), strict=True)) for own in (first, second))
+def _share_rows(rows: Rows, *models: int) -> bool:
+    """As two real models would."""
+    columns, masks = (rows.tasks[0], rows.metrics[0], rows.items[0], rows.epochs), (rows.models[0] == m for m in models)
+    mine, theirs = (set(zip(*(column[own].tolist() for column in columns), strict=True)) for own in masks)
     return 2 * len(mine & theirs) > min(len(mine), len(theirs))

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.errors import InputError, listing
+from evalstats_core.files.tables.layout import UNREAD
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Objects, divide
 from evalstats_core.table.frames import plausible, shapes
 from evalstats_core.table.frames.cells import distinct, keys, whole_ids
-from evalstats_core.table.frames.columns import USUAL_NAMES, Roles, among, candidates, find_roles, named_column, plain
+from evalstats_core.table.frames.columns import Roles, among, candidates, find_roles, named_column, plain
+from evalstats_core.table.frames.ids import find_items
 from evalstats_core.table.frames.matching import match_answers
 from evalstats_core.table.frames.rows import Rows
 from evalstats_core.table.frames.shapes import Sheet
+from evalstats_core.table.frames.totals import drop_totals
 from evalstats_core.table.model import COLUMNS
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import NO_SCORE, as_text
@@ -29,6 +32,8 @@ def runs_of_frame(
 ) -> Iterator[Run | Note]:
     """`model` names the model of a table that has no column for it."""
     sheet = _shaped(shapes.with_deep_columns(with_text_names(frame, source), options), options, source)
+    if unread := frame.attrs.get(UNREAD):
+        sheet.said.append(f"did not read the rows under {listing(map(repr, unread))}, which have other keys")
     rows = Rows(sheet.frame, sheet.roles, options, source, model, as_typed=True)
     plausible.check_rows(rows)
     sheet.said += plausible.scored_errors(rows)
@@ -62,11 +67,11 @@ def _shaped(frame: pd.DataFrame, options: ReadOptions, source: str) -> Sheet:
         options = replace(options, wide=False)
     roles = find_roles(names, options, source, _prose(frame))
     sheet = Sheet(frame, dict(roles.columns), roles.scores, options, source, _choices(roles, names, options))
-    shapes.drop_totals(sheet)
+    drop_totals(sheet)
     if sheet.frame.empty:
         raise InputError(f"{source} has a header but no rows of scores.")
     shapes.settle_ids(sheet)
-    shapes.find_items(sheet)
+    find_items(sheet)
     if options.wide:
         shapes.melt_models(sheet)
     elif not sheet.scores:
@@ -87,7 +92,7 @@ def _choices(roles: Roles, names: list[str], options: ReadOptions) -> list[str]:
     chosen = [*roles.columns.items(), *(("score", name) for name in scores if len(scores) == 1)]
     said = [f"{name!r} as the {role}" for role, name in chosen if plain(name) != plain(role) or role == "weight"]
     said += [f"{listing(map(repr, scores), 9)} as scores"] * (len(scores) > 1)
-    rivals = [name for name in among(names, USUAL_NAMES["score"]) if name not in roles.used]
+    rivals = [name for name in names if name not in roles.used and candidates("score", [name])]
     if rivals and not options.wide and not any(role == "score" for role, _ in options.columns) and roles.scores:
         said.append(f"{roles.scores[0]!r} as the score, not {listing(map(repr, rivals))}")
     return [f"read column {listing(said, 9)}"] * bool(said)
