@@ -11,7 +11,7 @@ from evalstats_core.release.options import DraftOptions, SimulateOptions
 PlanFile = Annotated[str, typer.Argument(metavar="PLAN", help="The plan's TOML file.")]
 
 
-@with_options(options=DraftOptions, shown=OutputOptions, skip=("output", "keep", "model", "allow_incomplete"))
+@with_options(options=DraftOptions, shown=OutputOptions, skip=("output", "keep", "model", "allow_incomplete", "audit"))
 def init(
     paths: Paths,
     options: dict[str, Any],

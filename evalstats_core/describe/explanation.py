@@ -155,6 +155,8 @@ def release_methods(decision: Decision) -> str:
         f"Tests use {tests}. Each assumes independent items, or independent clusters where there are any."
         * bool(tests),
         f"Each p is one-sided, for its claim{', and doubled' * (plan.sides == 2)}.",
+        "In Tango's test, a claim must clear its boundary by one item more."
+        * (plan.sides == 1 and "tango" in set(decision.decisions["method"])),
         f"The family of {len(plan.family):,} has {name} at alpha {plan.alpha:g}, which controls {controls}.",
         f"Alpha is split among {len(plan.looks)} looks by the {plan.spending} function." * (len(plan.looks) > 1),
         "A claim fails when the opposite test is significant after Holm's correction.",

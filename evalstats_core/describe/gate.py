@@ -47,6 +47,9 @@ _OPEN = {
     "too-many-missing": "Too many missing scores in {}.",
     "damaged-log": "A log is damaged or incomplete.",
     "grader-changed": "The grader changed for {}.",
+    "newer-run": "A newer, smaller run was passed over for {}.",
+    "edited-scores": "Scores were edited by hand in {}.",
+    "other-items": "The items are not the planned ones for {}.",
     "plan-mismatch": "The logs do not fit the plan for {}.",
     "unplanned-look": "The plan does not allow this look.",
     "promoted": "Fresh items are needed for {}.",
@@ -196,7 +199,7 @@ def _record(decision: Decision, *, full: bool) -> Iterator[str]:
     yield f"Reason for the rerun: {history.rerun}" * bool(history.rerun)
     if history.earlier:
         runs = (
-            f"{listing(run.candidates) or 'no data'} on {run.at[:10]} ({run.outcome}, "
+            f"{listing(run.candidates) or 'no data'} on {run.at[:10]} ({run.result}, "
             f"{'the same' if same else 'other'} items)"
             for run, same in zip(history.earlier[::-1], findings.same_items[::-1], strict=True)
         )

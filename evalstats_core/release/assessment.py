@@ -9,7 +9,7 @@ import numpy as np
 from evalstats_core.analysis.comparisons import is_significant
 from evalstats_core.release import blockers, missing
 from evalstats_core.release.blockers import Blocker
-from evalstats_core.release.evidence import Evidence, gather
+from evalstats_core.release.evidence import Evidence, gather, labels_of
 from evalstats_core.release.measures import Measure, Measurer, intervals
 from evalstats_core.release.pairs import Pairs
 from evalstats_core.release.plan import Plan
@@ -68,14 +68,14 @@ class Scenario:
 class Assessment:
     def __init__(self, plan: Plan, table: Table) -> None:
         self.plan, self.table, self.rules, self.claims = plan, table, Rules(plan), plan.claims
-        self.found = gather(plan, table)
+        self.found, self.labels = gather(plan, table), labels_of(plan, table)
         self.evidence = {name: own for name, own in self.found.items() if isinstance(own, Evidence)}
         self.pairs = {name: Pairs(own) for name, own in self.evidence.items()}
         self.missing = {name: list(missing.counts(own)) for name, own in self.evidence.items()}
         self.look = self.rules.look_reached([self.n_given(name) for name in self.rules.ids])
         self.alpha = float(self.rules.alphas[max(self.look, 1) - 1])
-        # At an interim look, one model may simply be further along than the other.
-        self.unmatched_count = plan.unmatched == "missing" and self.look == len(plan.looks)
+        # Also at an interim look: rows that are yet to come cannot be told from rows that were dropped.
+        self.unmatched_count = plan.unmatched == "missing"
         self._measurer = Measurer(plan)
         planned = {n: self._measurer.measure(e, missing.as_planned(e, plan.missing)) for n, e in self.evidence.items()}
         self.planned = Scenario([planned.get(claim.id) for claim in self.claims], self.rules, self.alpha)

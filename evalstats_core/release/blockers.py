@@ -1,14 +1,16 @@
 """What keeps a release from passing, whatever the scores say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.errors import listing
 from evalstats_core.release.evidence import Absent, Evidence
 from evalstats_core.release.graders import grader_of
-from evalstats_core.release.ledger import GateRun
+from evalstats_core.release.pairs import item_set
 from evalstats_core.release.plan import Plan
 from evalstats_core.table.model import Table
+from evalstats_core.table.panel import Panel
 from evalstats_core.table.selection import task_names
 
 
@@ -17,6 +19,12 @@ class Blocker:
     code: str
     message: str
     id: str | None = None  # None when it concerns the whole run
+
+
+def deciding(blockers: Iterable[Blocker], plan: Plan) -> set[str]:
+    """The codes that block the release: those of any confirmatory row, even one that the rule could do without."""
+    ids = {None, *(claim.id for claim in plan.family)}
+    return {blocker.code for blocker in blockers if blocker.id in ids}
 
 
 def of_logs(plan: Plan, table: Table) -> Iterator[Blocker]:
@@ -34,7 +42,7 @@ def of_claim(found: Evidence | Absent, plan: Plan, planned: int, n_missing: int)
     if isinstance(found, Absent):
         yield "no-data", str(found)
         return
-    claim, endpoint = found.claim, found.endpoint
+    claim = found.claim
     if found.n_given < planned:
         epochs = f" {claim.epochs} times" * (claim.epochs > 1)
         yield "too-few-items", f"both models were given {found.n_given:,} of the {planned:,} planned items{epochs}"
@@ -44,14 +52,54 @@ def of_claim(found: Evidence | Absent, plan: Plan, planned: int, n_missing: int)
         yield "too-many-missing", "the plan allows no missing scores"
     if any(run.incomplete for run in found.runs):
         yield "damaged-log", "a run is incomplete"
+    yield from _misfits(found)
+    yield from _doubts(found, plan)
+    yield from _grader(found, plan)
+
+
+def direction_is_doubtful(table: Table, endpoint: Endpoint) -> bool:
+    """Higher was taken as better for want of a word, under a name such as toxicity."""
+    doubts = (note.message for note in table.notes if note.code == "direction" and note.message.startswith("Higher"))
+    return any(endpoint.panels[0].name in said or " more" in said for said in doubts)
+
+
+def _misfits(found: Evidence) -> Iterator[tuple[str, str]]:
+    claim, endpoint, table = found.claim, found.endpoint, found.study.table
+    given = claim.item_set and item_set(table.frame, endpoint, found.models[1])
+    if given and given != claim.item_set and int(given.partition(":")[0]) >= claim.items:
+        yield "other-items", "these are not the items that the plan's item_set fixes"
+    if claim.direction is None and direction_is_doubtful(table, endpoint):
+        yield "plan-mismatch", "neither the plan nor the logs say whether higher is better (see direction)"
+    if any(_scales_differ(panel, found) for panel in endpoint.panels):
+        yield "plan-mismatch", "only one model's scores are from 0 to 1; if they share a scale, give its range"
     if claim.direction == "higher" and not found.logged_higher:
         yield "plan-mismatch", "the plan says that higher is better, and the logs say lower"
     if endpoint.bounds and claim.margin >= endpoint.span:
         yield "plan-mismatch", f"the margin, {claim.margin:g}, covers the whole range of the scores (2% is 0.02)"
-    keys = {found.study.table.clusters.get(panel.task, "") for panel in endpoint.panels}
+    keys = {table.clusters.get(panel.task, "") for panel in endpoint.panels}
     if claim.cluster and keys != {"+".join(claim.cluster_fields)}:
         yield "plan-mismatch", f"the items cannot be clustered by {claim.cluster}, as planned"
-    yield from _grader(found, plan)
+
+
+def _scales_differ(panel: Panel, found: Evidence) -> bool:
+    """Such as shares against percentages. A declared range has been checked in reading."""
+    values, rows = panel.responses.values, panel.row_of[found.models]
+    within = ~panel.per_item((values < 0) | (values > 1))[rows].any(-1)
+    far_outside = panel.per_item((values <= -1) | (values >= 2))[rows].any(-1)
+    return panel.metric.bounds is None and bool(within.any() and far_outside.any())
+
+
+def _doubts(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
+    """What the readers noticed in the runs of a hypothesis."""
+    runs = {(run.task, run.model) for run in found.runs}
+    left_out = [f": {panel.name} in {panel.task} is left out" for panel in found.endpoint.panels]
+    if any(words in note.message for note in found.study.table.notes for words in left_out):
+        yield "damaged-log", "this metric is left out of a log, which may be a newer run (see the notes)"
+    for note in (note for note in found.study.table.notes if (note.task, note.model) in runs):
+        if note.code == "newer-run-ignored":
+            yield "newer-run", f"a newer run of {note.model} has fewer items; complete it, or move it out of the input"
+        if note.code == "edited" and plan.edited == "block":
+            yield "edited-scores", f'scores of {note.model} were edited by hand, which needs edited = "allow"'
 
 
 def _grader(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -65,17 +113,3 @@ def _grader(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
             said = (f"{n} is {own.get(n, 'unset')} ({source} has {expected.get(n, 'none')})" for n in names)
             yield "grader-changed", f"the {role}'s grader changed: {listing(said, 2)}"
             return
-
-
-def of_history(run: GateRun, earlier: Sequence[GateRun]) -> Iterator[Blocker]:
-    """Each planned look can be taken once. Trying again until a gate passes would pass anything in the end."""
-    same_look = (run.plan_sha256, run.look, run.candidates)
-    taken = [e for e in earlier if e.counted and (e.plan_sha256, e.look, e.candidates) == same_look]
-    if not taken:
-        return
-    said = f"This look was already taken on {taken[0].at[:10]}, with other scores (outcome: {taken[0].outcome})."
-    if run.items_sha256 != taken[0].items_sha256:
-        remedy = "Other or more items need a revision of the plan; to look as items come in, declare looks."
-        yield Blocker("unplanned-look", f"{said} {remedy}")
-    elif not run.rerun:
-        yield Blocker("unplanned-look", f'{said} If those were faulty, record why with --rerun "REASON".')

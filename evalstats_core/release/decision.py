@@ -1,6 +1,6 @@
 """The gate's answer, as a function of the assessment and of what the ledger held."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,13 +11,14 @@ import pandas as pd
 
 from evalstats_core.analysis import cautions
 from evalstats_core.analysis.scores import score_frame
+from evalstats_core.analysis.study import Study
 from evalstats_core.describe.explanation import explain, release_methods
 from evalstats_core.describe.gate import describe_decision, effects_figure
 from evalstats_core.errors import InputError, suggestion
 from evalstats_core.notes import Note, by_importance
-from evalstats_core.release import blockers, digests
+from evalstats_core.release import digests, looks
 from evalstats_core.release.assessment import Assessment
-from evalstats_core.release.blockers import Blocker
+from evalstats_core.release.blockers import Blocker, deciding
 from evalstats_core.release.evidence import NO_FLAGS, names_a_flag
 from evalstats_core.release.graders import grader_of
 from evalstats_core.release.ledger import GateRun, Revision, now
@@ -29,6 +30,7 @@ from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 
 EXIT_CODES = {PASS: 0, FAIL: 1, INCONCLUSIVE: 3}
+KINDS = ("superiority", "non-inferiority")
 MISSING_COLUMNS = ("id", "role", "model", "reason", "n")
 
 
@@ -126,6 +128,9 @@ def as_run(assessed: Assessment, file: str) -> GateRun:
     """What the ledger knows this run by. Its outcome is still open."""
     pairs = assessed.pairs
     family = {name: pairs[name] for name in assessed.rules.ids if name in pairs}
+    # Whichever kind an exploratory row has, it shows the effect that the other would be tested on.
+    shown = {own.question(kind) for name, own in pairs.items() if name not in family for kind in KINDS}
+    whole = {name: own for name, own in family.items() if own.evidence.n_given >= own.evidence.claim.items}
     return GateRun(
         at=now(),
         file=file,
@@ -137,13 +142,15 @@ def as_run(assessed: Assessment, file: str) -> GateRun:
         scores_sha256=digests.of_value({name: own.sha256 for name, own in family.items()}),
         items_sha256=digests.of_value({name: own.items_sha256 for name, own in family.items()}),
         item_marks=" ".join(sorted({mark for own in pairs.values() for mark in own.marks})),
-        explored=tuple(sorted({own.question for own in pairs.values()} - {own.question for own in family.values()})),
+        explored=tuple(sorted(shown - {own.question() for own in family.values()})),
+        seen={digests.of_value([name, own.items_sha256])[:10]: own.sha256[:10] for name, own in whole.items()},
     )
 
 
 def decide(assessed: Assessment, history: History) -> Decision:
     run, rules = replace(as_run(assessed, ""), rerun=history.rerun), assessed.rules
-    blocking = [*assessed.blockers, *blockers.of_history(run, history.earlier), *_promoted(assessed, history)]
+    unplanned = looks.unplanned(run, history.earlier, assessed.plan)
+    blocking = [*assessed.blockers, *unplanned, *_promoted(assessed, history)]
     rows = decision_table(assessed, blocking)
     outcomes = rows.set_index("id")["outcome"][rules.ids].to_numpy()
     outcome = rules.outcome(outcomes == PASS, outcomes == FAIL)
@@ -151,7 +158,7 @@ def decide(assessed: Assessment, history: History) -> Decision:
     predate = {own.predates_freeze for own in runs}
     same_items = tuple(one.shares_items(run.item_marks.split()) for one in history.earlier)
     findings = Findings(
-        outcome=INCONCLUSIVE if outcome == PASS and is_blocked(blocking, assessed.plan) else outcome,
+        outcome=INCONCLUSIVE if outcome == PASS and deciding(blocking, assessed.plan) else outcome,
         look=assessed.look,
         alpha=assessed.alpha,
         blockers=tuple(blocking),
@@ -163,7 +170,7 @@ def decide(assessed: Assessment, history: History) -> Decision:
         },
         same_items=same_items,
         seen_before=any(
-            e.plan_sha256 != run.plan_sha256 and {*e.candidates} & {*run.candidates}
+            e.plan_sha256 != run.plan_sha256 and looks.share_a_candidate(e, run)
             for e in compress(history.earlier, same_items)
         ),
         history=history,
@@ -175,15 +182,10 @@ def decide(assessed: Assessment, history: History) -> Decision:
     )
 
 
-def is_blocked(blocking: Sequence[Blocker], plan: Plan) -> bool:
-    """A fault in any confirmatory row blocks the release, even one that the rule could do without."""
-    return not {blocker.id for blocker in blocking}.isdisjoint({None, *(claim.id for claim in plan.family)})
-
-
 def _promoted(assessed: Assessment, history: History) -> Iterator[Blocker]:
     for name in assessed.rules.ids:
         own = assessed.pairs.get(name)
-        if own and any(own.question in run.explored and run.shares_items(own.marks) for run in history.earlier):
+        if own and any(own.question() in run.explored and run.shares_items(own.marks) for run in history.earlier):
             yield Blocker("promoted", "it was explored on these same items, so confirming it needs fresh ones", name)
 
 
@@ -201,14 +203,25 @@ def _notes(assessed: Assessment, rows: pd.DataFrame) -> Iterator[Note]:
     if assessed.plan.correction == "bh" and not assessed.plan.policy.replication:
         message = "Some Benjamini-Hochberg discoveries may be false. Say how they will be replicated, under [policy]."
         yield Note("replication", message)
-    if not assessed.evidence:
-        return
+    if assessed.look < len(assessed.plan.looks) > 1 and any(claim.item_set for claim in assessed.plan.family):
+        yield Note("item-set", "The plan's item_set is checked only once the baseline has as many items.")
+    notes = list(assessed.table.notes)
+    if assessed.evidence:
+        study = next(iter(assessed.evidence.values())).study
+        notes = [*_of_scores(assessed, study, rows), *(n for n in notes if _is_about(n, assessed, study))]
+    for note in (n for n in notes if n.code not in ("unreadable", "incomplete", "suite", "harness-se", "columns")):
+        yield from (note, Note("flags", NO_FLAGS)) if names_a_flag(note.message) else (note,)
+
+
+def _is_about(note: Note, assessed: Assessment, study: Study) -> bool:
+    """Where data are absent, any note may hold the cause."""
+    about_these = note.task in (None, *study.table.tasks) and note.model in (None, *study.models)
+    return about_these or len(assessed.evidence) < len(assessed.claims)
+
+
+def _of_scores(assessed: Assessment, study: Study, rows: pd.DataFrame) -> Iterator[Note]:
     if (rows["se"] == 0).all() and (rows["estimate"] == 0).all():
         yield Note("identical", "The two models have the same score on every item. Check that they are two models.")
-    study = next(iter(assessed.evidence.values())).study
     used = {(p.task, p.label) for own in assessed.evidence.values() for p in own.endpoint.panels}
     scores = score_frame(study, [task for task in study.tasks if (task.task, task.metric) in used])
-    for note in (*study.table.notes, *cautions.score_notes(study, scores), *cautions.settings_notes(study, rows)):
-        about_these = note.task in (None, *study.table.tasks) and note.model in (None, *study.models)
-        if about_these and note.code not in ("unreadable", "incomplete", "suite", "harness-se", "columns"):
-            yield from (note, Note("flags", NO_FLAGS)) if names_a_flag(note.message) else (note,)
+    yield from (*cautions.score_notes(study, scores), *cautions.settings_notes(study, rows))

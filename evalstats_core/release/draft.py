@@ -17,15 +17,22 @@ from evalstats_core.files.writing import PathLike, write_text
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
+from evalstats_core.release.blockers import direction_is_doubtful
 from evalstats_core.release.freeze import PlanSummary, warnings
-from evalstats_core.release.graders import grader_of
+from evalstats_core.release.graders import grader_of, grades_itself
 from evalstats_core.release.options import DraftOptions
+from evalstats_core.release.pairs import item_set
 from evalstats_core.release.parts import Reading
 from evalstats_core.release.plan import Plan
 from evalstats_core.stats.statistics import OfCounts
 from evalstats_core.table.selection import is_model
 
 USUAL_MARGIN = 0.02  # of the range
+_SAY_DIRECTION = "Give --lower-is-better {0} or --higher-is-better {0}."
+_SHOWN = (
+    *("unreadable", "incomplete", "direction", "edited", "newer-run-ignored"),
+    *("metric-left-out", "possible-cluster", "cluster-field"),
+)
 
 _TOP = """\
 # A release plan. Edit it before you look at the results, then run:
@@ -47,6 +54,7 @@ _HYPOTHESES = """
 # To claim a gain, use kind = "superiority" and threshold (the least gain that
 # matters). role = "exploratory" shows a row that cannot approve the release.
 # cluster = "FIELD" groups related items; slice = "FIELD=VALUE" picks some.
+# item_set fixes the baseline's items: remove it to run others, or more.
 """
 _PEOPLE = """
 [policy]             # frozen with the plan, and copied into the receipt
@@ -114,8 +122,20 @@ class _Drafter:
             )
         if self.options.margin is None and (unknown := [e.task for e in self.study.main if not _looks_like_a_rate(e)]):
             yield Note("margin", f"The scores of {listing(unknown)} are not from 0 to 1. Check the margin's units.")
-        shown = ("unreadable", "incomplete", "metric-left-out", "possible-cluster", "cluster-field")
-        yield from (note for note in self.study.table.notes if note.code in shown)
+        yield from self._assumptions()
+        yield from (note for note in self.study.table.notes if note.code in _SHOWN)
+
+    def _assumptions(self) -> Iterator[Note]:
+        runs = [run for run in self.study.table.runs if run.model in self.names]
+        tables = {run.task for run in runs if run.harness == "table"}
+        higher = {e.panels[0].name for e in self.study.main if e.task in tables and e.higher_is_better}
+        if assumed := sorted(higher - {*self.options.higher_is_better}):
+            yield Note(
+                "direction", f"A table has no direction, so higher is better for {listing(assumed)}. Check that."
+            )
+        if own := sorted({run.task for run in runs if grades_itself(run)}):
+            message = f"A model grades itself in {listing(own)}, and the gate needs one grader for both."
+            yield Note("self-graded", f"{message} Score both with the same one, and draft again.")
 
     def _id(self, endpoint: Endpoint, taken: set[str]) -> str:
         several = sum(other.task == endpoint.task for other in self.study.main) > 1
@@ -129,7 +149,13 @@ class _Drafter:
     def _hypothesis(self, endpoint: Endpoint) -> dict[str, Any]:
         table = self.study.table
         counts = np.hstack([p.per_item(p.responses.counts)[p.row_of[self.models]] for p in endpoint.panels])
-
+        if direction_is_doubtful(table, endpoint):
+            name = endpoint.panels[0].name
+            raise InputError(f"The logs do not say which way {name} is better. {_SAY_DIRECTION.format(name)}")
+        # The baseline sets the standard, so that what the candidate lacks does not lower it.
+        standard = counts[0] if counts[0].any() else counts[-1]
+        items = max(int((counts > 0).any(0).sum()), 2)
+        fixed = not endpoint.slice and items == (counts[0] > 0).sum()
         grader = grader_of(table, endpoint, self.names[:1], self.options.grader_field)
         from_logs = any(run.harness != "table" for run in table.runs if run.task == endpoint.panels[0].task)
         return {
@@ -140,8 +166,9 @@ class _Drafter:
             "kind": "non-inferiority",
             "margin": self.options.margin or round(USUAL_MARGIN * _declared_span(endpoint), 12),
             "role": "exploratory" if endpoint.slice else "confirmatory",
-            "items": max(int((counts > 0).any(0).sum()), 2),
-            "epochs": epochs if (epochs := int(counts[counts > 0].min())) > 1 else None,
+            "items": items,
+            "item_set": item_set(table.frame, endpoint, self.models[0]) if fixed else None,
+            "epochs": epochs if (epochs := int(standard[standard > 0].min())) > 1 else None,
             "cluster": self._cluster(endpoint),
             "grader": grader if grader or from_logs else None,
         }

@@ -82,7 +82,7 @@ def load_for(plan: Plan, sources: Sequence[Any], progress: Progress | None = Non
         rules = {f"{t}={','.join(c.cluster_fields) or 'none'}" for c in clustered if c.cluster for t in c.task}
         keep, cluster = sorted(filter(None, fields)), sorted(rules) or None
         try:
-            return load(*sources, progress=progress, keep=keep, cluster=cluster, **reading)
+            return load(*sources, progress=progress, audit=True, keep=keep, cluster=cluster, **reading)
         except InputError as error:
             raise InputError(f"{error} {NO_FLAGS}" if names_a_flag(str(error)) else str(error)) from None
 
@@ -101,7 +101,7 @@ def load_for(plan: Plan, sources: Sequence[Any], progress: Progress | None = Non
 
 def gather(plan: Plan, table: Table) -> dict[str, Evidence | Absent]:
     """By id. Other models and tasks in the table change nothing, not even the random signs."""
-    labels = {name: _label(name, table) for claim in plan.claims for name in (claim.candidate, claim.baseline)}
+    labels = labels_of(plan, table)
     wanted = {task for claim in plan.claims for task in claim.task}
     named = {claim.metric for claim in plan.claims}
     runs = tuple(_showing(r, named) for r in table.runs if r.model in labels.values() and task_names(r) & wanted)
@@ -113,6 +113,11 @@ def gather(plan: Plan, table: Table) -> dict[str, Evidence | Absent]:
         except Absent as absent:
             found[claim.id] = absent
     return found
+
+
+def labels_of(plan: Plan, table: Table) -> dict[str, str | None]:
+    """What the logs call each model of the plan, if they have it."""
+    return {name: _label(name, table) for claim in plan.claims for name in (claim.candidate, claim.baseline)}
 
 
 def _label(name: str, table: Table) -> str | None:

@@ -28,7 +28,10 @@ class PlanSummary(Result):
     is_new: bool = True
 
     def lists(self) -> dict[str, pd.DataFrame]:
-        rows = [claim.model_dump(exclude={"grader"}) | {"task": "+".join(claim.task)} for claim in self.plan.claims]
+        rows = [
+            claim.model_dump(exclude={"grader", "item_set"}) | {"task": "+".join(claim.task)}
+            for claim in self.plan.claims
+        ]
         return {"hypotheses": pd.DataFrame(rows)}
 
     def facts(self) -> dict[str, Any]:

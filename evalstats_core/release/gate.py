@@ -1,5 +1,6 @@
 """Can we ship? Runs a frozen plan on some logs, and records that it did."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,12 +8,13 @@ from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
 from evalstats_core.loading.workers import Progress
 from evalstats_core.release.assessment import Assessment
-from evalstats_core.release.decision import Decision, History, as_run, check_id, decide, is_blocked
+from evalstats_core.release.decision import Decision, History, as_run, check_id, decide
 from evalstats_core.release.evidence import load_for
 from evalstats_core.release.freeze import frozen_revisions
 from evalstats_core.release.ledger import GateRun, Ledger, Revision, locked, now
+from evalstats_core.release.looks import as_taken
 from evalstats_core.release.plan import Plan, opened
-from evalstats_core.release.receipt import Exhibits, Receipt
+from evalstats_core.release.receipt import Exhibits, Receipt, set_aside
 
 
 def gate(
@@ -28,9 +30,20 @@ def gate(
     Sources are those of `load`. `output` is a folder for the receipt. `rerun` is the reason for giving new
     scores to a look that was already taken, and `explain` the id of a hypothesis to explain.
     """
-    plan = opened(plan)
-    if explain is not None:
-        check_id(explain, plan)
+    try:
+        plan = opened(plan)
+        if explain is not None:
+            check_id(explain, plan)
+        return replace(_gate(plan, sources, output, rerun, progress), explained=explain)
+    except BaseException:
+        if output is not None:
+            set_aside(output)
+        raise
+
+
+def _gate(
+    plan: Plan, sources: Sequence[Any], output: PathLike | None, rerun: str | None, progress: Progress | None
+) -> Decision:
     try:
         with locked(plan.path) as ledger:
             frozen_revisions(plan, ledger)
@@ -46,17 +59,16 @@ def gate(
         receipt = exhibits and Receipt.of(decision, exhibits)
         ledger.append(
             replace(
-                run,
+                as_taken(run, decision.findings.blockers, plan),
                 outcome=decision.outcome,
                 revision=revisions[-1].revision,
-                counted=not is_blocked(decision.findings.blockers, plan),
                 rerun=history.rerun,
                 receipt_sha256=receipt.content["sha256"] if receipt else None,
             )
         )
     if receipt and output is not None:
         receipt.save(output, decision.sources)
-    return replace(decision, explained=explain)
+    return decision
 
 
 def _record_error(plan: Plan) -> None:
@@ -75,6 +87,6 @@ def _history(ledger: Ledger, revisions: list[Revision], run: GateRun) -> History
     earlier: dict[tuple[Any, ...], GateRun] = {}
     for one in ledger.runs:
         if question(one) != question(run) and not set(one.tasks).isdisjoint(run.tasks):
-            earlier.setdefault((*question(one), one.outcome, one.counted, one.explored), one)
+            earlier.setdefault((*question(one), one.outcome, one.counted, one.explored, bool(one.seen)), one)
     brief = tuple(replace(revision, meaning={}) for revision in revisions)
     return History(brief, tuple(earlier.values()), run.rerun or next(reversed(reasons), None))

@@ -7,10 +7,15 @@ import numpy as np
 
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.files.secrets import scrub
-from evalstats_core.table.model import Table
+from evalstats_core.table.model import RunInfo, Table
 
 # A task's version stands for its scoring code, which no log holds.
 _GRADING = ("scorer", "role", "grader", "task_version")
+
+
+def grades_itself(run: RunInfo) -> bool:
+    model = run.model.partition("[")[0]
+    return any(name.endswith(".grader") and value == model for name, value in run.settings.items())
 
 
 def grader_of(table: Table, endpoint: Endpoint, models: Iterable[str], field: str | None) -> dict[str, str]:

@@ -46,7 +46,8 @@ class GateRun:
     outcome: str
     revision: int | None = None
     look: int = 0
-    counted: bool = False  # nothing blocked it, so it used up its look
+    counted: bool = False  # it used up its look
+    blocked: bool = False
     rerun: str | None = None
     candidates: tuple[str, ...] = ()
     tasks: tuple[str, ...] = ()
@@ -54,7 +55,12 @@ class GateRun:
     items_sha256: str | None = None
     item_marks: str = ""  # short digests of some items, with spaces between
     explored: tuple[str, ...] = ()  # a short digest of each exploratory hypothesis
+    seen: dict[str, str] = field(default_factory=dict)  # short digests of each whole row: its items, and its scores
     receipt_sha256: str | None = None
+
+    @property
+    def result(self) -> str:
+        return "blocked" if self.blocked and self.outcome == "inconclusive" else self.outcome
 
     def shares_items(self, marks: Iterable[str]) -> bool:
         return not set(self.item_marks.split()).isdisjoint(marks)

@@ -39,7 +39,8 @@ class Measure:
         """For the hypothesis's claim."""
         if self.claim.test == "sign-flip":
             return self._reported(self["p"])
-        return self._tested(Hypothesis("non-inferior", self.claim.margin))
+        step = continuity(self.sides, self["n_items"]) * self["tango"]
+        return self._tested(Hypothesis("non-inferior", self.claim.margin - step))
 
     @cached_property
     def p_against(self) -> float:
@@ -63,6 +64,11 @@ class Measure:
 
     def _reported(self, one_sided: float) -> float:
         return np.nan if np.isnan(self["variance"]) else float(np.minimum(self.sides * one_sided, 1))
+
+
+def continuity(sides: int, n_items: float) -> float:
+    """Tango's test is approximate. A doubled p has room for that; an undoubled one must clear one item more."""
+    return (sides == 1) / n_items
 
 
 def intervals(measures: Sequence[Measure], alpha: float) -> dict[str, tuple[float, float]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.release.evidence import Evidence, with_panels
@@ -18,7 +19,7 @@ ROLES = ("candidate", "baseline")
 
 
 def counts(evidence: Evidence) -> Iterator[dict[str, Any]]:
-    """Responses with no score, by model and reason. An item that only the other model was given counts too."""
+    """Responses with no score, by model and reason. One that only the other model has counts too."""
     frame = evidence.study.table.frame
     for side, (role, model) in enumerate(zip(ROLES, (evidence.candidate, evidence.baseline), strict=True)):
         reasons: Counter[str] = Counter()
@@ -28,7 +29,7 @@ def counts(evidence: Evidence) -> Iterator[dict[str, Any]]:
             why = frame["reason"].iloc[own.rows[lost]] if "reason" in frame else [None] * lost.sum()
             for reason, count in zip(why, own.counts[lost], strict=True):
                 reasons[reason if isinstance(reason, str) else NO_SCORE] += int(count)
-            reasons[NOT_RUN] += int(own.counts[_unmatched(panel, rows[1 - side], rows[side])].sum())
+            reasons[NOT_RUN] += int(_unmatched(panel, rows[1 - side], rows[side]).counts.sum())
         for reason, count in sorted(reasons.items()):
             if count:
                 yield {"id": evidence.claim.id, "role": role, "model": model, "reason": reason, "n": count}
@@ -64,17 +65,21 @@ def _of_row(panel: Panel, row: int) -> Bools:
     return np.asarray(panel.responses.cells // panel.shape[1] == row)
 
 
-def _unmatched(panel: Panel, row: int, other: int) -> Bools:
-    """The responses in `row` to items that the `other` was not given."""
-    given = panel.per_item(panel.responses.counts)[other] > 0
-    return np.asarray(_of_row(panel, row) & ~given[panel.responses.cells % panel.shape[1]])
+def _unmatched(panel: Panel, row: int, other: int) -> Responses:
+    """The responses in `row` that the `other` lacks: whole items, and epochs that it has on some items only."""
+    own, given = panel.responses, panel.per_item(panel.responses.counts)
+    due = np.where(given[other] > 0, np.minimum(given[row], given[other].max()), given[row])
+    theirs = own.where(_of_row(panel, row) & (due > given[other])[own.cells % panel.shape[1]])
+    items, upto = theirs.cells % panel.shape[1], pd.Series(theirs.counts).groupby(theirs.cells).cumsum().to_numpy()
+    lacking = np.minimum(upto, due[items]) - np.maximum(upto - theirs.counts, given[other][items])
+    return replace(theirs, counts=lacking).where(lacking > 0)
 
 
 def _padded(panel: Panel, rows: Ints) -> Panel:
     """With an unscored response wherever only the other model has one."""
     pieces = [panel.responses]
     for row, other in (rows, rows[::-1]):
-        theirs = panel.responses.where(_unmatched(panel, row, other))
+        theirs = _unmatched(panel, row, other)
         cells = theirs.cells + (other - row) * panel.shape[1]
         pieces.append(replace(theirs, cells=cells, values=np.full(len(cells), np.nan)))
     columns: Any = zip(*(vars(piece).values() for piece in pieces), strict=True)

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.release.evidence import Evidence, with_panels
 from evalstats_core.release.freeze import USUAL_DISAGREEMENT
-from evalstats_core.release.measures import Measurer
+from evalstats_core.release.measures import Measurer, continuity
 from evalstats_core.release.missing import as_planned
 from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
@@ -39,7 +39,7 @@ def pass_fail_looks(claim: Claim, rules: Rules, draws: int, rng: np.random.Gener
             variance = np.maximum((wins + losses) / n - gain**2, 0) / max(n - 1, 1)
             yield TPivot(gain, variance, np.full(draws, n - 1.0)).tails(-margin)[1], gain
         else:
-            yield Tango(wins, losses, np.full(draws, float(n))).tails(-margin)[1], gain
+            yield Tango(wins, losses, np.full(draws, float(n))).tails(continuity(rules.plan.sides, n) - margin)[1], gain
 
 
 class Flipper:
@@ -76,7 +76,8 @@ class Flipper:
             as_large = len(others) - np.searchsorted(others, gain - TIE * np.abs(terms).sum())
             p = (as_large + 1) / (len(others) + 1)
         elif measure["tango"]:  # with no margin left, Tango's statistic is the sum over the root of its squares
-            p = ndtr(-divide(gain, np.sqrt((terms**2).sum()), 0.0))
+            step = continuity(self.plan.sides, measure["n_items"])
+            p = ndtr(-divide(gain - step, np.sqrt((terms**2).sum()), 0.0))
         else:
             p = t_upper_tail(measure["df"], flipped_t(average, measure.row["guard"], 0.0, self.signs)[0, 1:])
         return p, gain - claim.margin

@@ -25,7 +25,7 @@ class DraftOptions(ReadOptions):
             raise InputError("A plan compares one run of each model. Use --runs latest or pool.")
 
     def for_reading(self) -> ReadOptions:
-        return ReadOptions.within(self, keep=(*self.by, *filter(None, [self.grader_field])))
+        return ReadOptions.within(self, audit=True, keep=(*self.by, *filter(None, [self.grader_field])))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.release import digests
 from evalstats_core.release.evidence import Evidence
 from evalstats_core.stats.arrays import Floats, Ints
@@ -47,11 +48,11 @@ class Pairs:
             first += [(key, tasks[0]) for key in heapq.nsmallest(MARKS, np.where(contents == "", ids, contents))]
         return {digests.of_value(item)[:10] for item in heapq.nsmallest(MARKS, first)}
 
-    @property
-    def question(self) -> str:
-        """A digest of what is asked, whatever its id, role or margin."""
+    def question(self, kind: str | None = None) -> str:
+        """A digest of what is asked, whatever its id, role, margin or the models' providers. `kind` is the claim's."""
         own, claim = self.evidence, self.evidence.claim
-        asked = [own.candidate, own.baseline, own.endpoint.task, own.endpoint.metric, claim.slice_rule, claim.kind]
+        models = [name.rpartition("/")[2] for name in (own.candidate, own.baseline)]
+        asked = [*models, own.endpoint.task, own.endpoint.metric, claim.slice_rule, kind or claim.kind]
         return digests.of_value(asked)[:10]
 
     @cached_property
@@ -78,6 +79,17 @@ class Pairs:
         keys = {name: _texts(self.evidence.study.table.frame, name, rows) for name in KEYS}
         scores = dict(zip(SCORES, next(self._numbers(panel, columns)), strict=True))
         return pd.DataFrame({"hypothesis": self.evidence.claim.id} | keys | scores)
+
+
+def item_set(frame: pd.DataFrame, endpoint: Endpoint, model: int) -> str:
+    """How many items a model was given, and a digest of their content or, where there is none, their ids."""
+    keys = []
+    for panel in endpoint.panels:
+        own = panel.responses.where(panel.responses.cells // panel.shape[1] == panel.row_of[model])
+        rows = own.rows[np.unique(own.cells, return_index=True)[1]]
+        ids, contents = (_texts(frame, name, rows) for name in ("item", "fingerprint"))
+        keys += contents.where(contents != "", ids).tolist()
+    return f"{len(keys)}:{digests.of_bytes(digests.as_bytes(sorted(keys)))[:16]}"
 
 
 def _texts(frame: pd.DataFrame, name: str, rows: Ints) -> "pd.Series[str]":

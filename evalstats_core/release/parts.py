@@ -69,6 +69,7 @@ class Claim(Part):
     role: Annotated[Literal["confirmatory", "exploratory"], Word] = "confirmatory"
     test: Test = "auto"
     items: Annotated[Count, Field(ge=2)]
+    item_set: Annotated[str, Field(pattern=r"^\d+:[0-9a-f]+$")] | None = None  # how many, and their digest
     epochs: Annotated[Count, Field(ge=1)] = 1
     cluster: Name | None = None
     grader: dict[str, Annotated[str, BeforeValidator(_setting)]] | None = None
@@ -85,6 +86,8 @@ class Claim(Part):
             raise ValueError("margin is for non-inferiority. For the least gain that matters, rename it threshold")
         if self.slice and not all(self.slice_rule):
             raise ValueError('slice takes FIELD=VALUE, as slice = "language=fr"')
+        if self.item_set and (drafted := int(self.item_set.partition(":")[0])) != self.items:
+            raise ValueError(f"item_set fixes {drafted:,} items, and items is {self.items:,}. Remove item_set")
         if self.id in ("all", "any"):
             raise ValueError(f"id cannot be {self.id!r}, which is a rule for release. Choose another")
         return self
@@ -117,6 +120,7 @@ class Reading(Part):
     map: dict[str, Annotated[Number | Literal["missing"], Field(union_mode="left_to_right")]] = {}
     range: dict[str, tuple[Number, Number]] = {}
     column: dict[str, Names] = {}
+    higher_is_better: Names = ()
     wide: bool = False
     repeats: bool = False
     sheet: Names = ()

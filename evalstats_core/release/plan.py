@@ -12,6 +12,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.files.writing import PathLike
 from evalstats_core.release import digests
+from evalstats_core.release.changes import changes
 from evalstats_core.release.parts import (
     Claim,
     Count,
@@ -55,6 +56,7 @@ class Plan(Part):
     missing: Annotated[Literal["exclude", "worst", "block"], Word] = "exclude"
     max_missing: Annotated[Number, Field(ge=0, lt=1)] = 0.1
     unmatched: Annotated[Literal["missing", "ignore"], Word] = "missing"
+    edited: Annotated[Literal["block", "allow"], Word] = "block"
     looks: tuple[Number, ...] = (1.0,)
     spending: Annotated[Literal["obrien-fleming", "pocock"], Word] | None = None
     grader_field: Name | None = None
@@ -91,7 +93,7 @@ class Plan(Part):
         """Record the plan's meaning in the ledger. A change to a frozen plan needs a `reason`."""
         from evalstats_core.release.freeze import freeze
 
-        return freeze(self, reason)
+        return freeze(opened(self), reason)
 
     def simulate(self, *sources: Any, **options: Any) -> Simulation:
         """How often the plan gives false wins, on simulated scores or on sign flips of some logs."""
@@ -156,7 +158,16 @@ _INHERITED = ("baseline", "candidate", "test")
 
 
 def opened(plan: Plan | PathLike) -> Plan:
-    return plan if isinstance(plan, Plan) else Plan.read(plan)
+    """The plan as its file stands. An object that was read before an edit must not decide in the file's name."""
+    if not isinstance(plan, Plan):
+        return Plan.read(plan)
+    current = Plan.read(plan._path) if plan._path else plan
+    if differing := list(changes(plan.meaning(), current.meaning())):
+        raise InputError(
+            f"{plan.path.name} has changed since this Plan was read: {listing(differing, 3)}. "
+            "Read it again with Plan.read(PATH)."
+        )
+    return current
 
 
 def _without(table: dict[str, Any], key: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import json
 import os
 import platform
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from io import BufferedReader
@@ -15,7 +16,7 @@ import pandas as pd
 
 from evalstats_core import __version__
 from evalstats_core.errors import InputError
-from evalstats_core.files.sources import File
+from evalstats_core.files.sources import File, filesystem
 from evalstats_core.files.writing import PathLike, whole_file
 from evalstats_core.notes import Note
 from evalstats_core.release import digests, pairs
@@ -81,6 +82,15 @@ class Receipt:
         for name, data in (self.exports | {JSON: _encoded(render_json(self.content))}).items():
             with whole_file(os.path.join(folder, name), inputs) as stream:
                 stream.write(data)
+
+
+def set_aside(folder: PathLike) -> None:
+    """Rename an earlier receipt, so that it is not taken for the answer of a run that ended in an error."""
+    with suppress(OSError, InputError):  # the run's own error is the one to show
+        system, path = filesystem(os.fspath(folder))
+        names = [f"{path}/{name}" for name in (MARKDOWN, DECISIONS, JSON)]
+        for name in filter(system.exists, names) if system.exists(names[-1]) else ():
+            system.mv(name, f"{name}.old")
 
 
 def rendered(decision: Decision) -> dict[str, bytes]:

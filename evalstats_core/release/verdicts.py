@@ -34,8 +34,8 @@ _ACTIONS = {
     "waiting": "wait",
     "exploratory": "explore",
     **dict.fromkeys(("unclear", "trivial", "untestable", "too-few-items", "no-data"), "add items"),
-    **dict.fromkeys(("plan-mismatch", "unplanned-look", "promoted"), "revise"),
-    **dict.fromkeys(("damaged-log", "grader-changed"), "mend logs"),
+    **dict.fromkeys(("plan-mismatch", "other-items", "unplanned-look", "promoted"), "revise"),
+    **dict.fromkeys(("damaged-log", "grader-changed", "newer-run", "edited-scores"), "mend logs"),
 }
 
 
@@ -66,8 +66,8 @@ def _facts(assessed: Assessment, index: int) -> Row:
         **claim.model_dump(include={"id", "role", "kind", "slice", "margin", "threshold"}),
         "task": "+".join(claim.task),
         "metric": own.endpoint.metric if own else claim.metric,
-        "model": own.candidate if own else claim.candidate,
-        "baseline": own.baseline if own else claim.baseline,
+        "model": assessed.labels[claim.candidate] or claim.candidate,
+        "baseline": assessed.labels[claim.baseline] or claim.baseline,
         "higher_is_better": own.endpoint.higher_is_better if own else claim.direction != "lower",
         "n_planned": claim.items,
         **{f"n_missing_{role}": sum(one["n"] for one in counts if one["role"] == role) for role in ROLES},

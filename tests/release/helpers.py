@@ -62,5 +62,9 @@ def column(decision, name):
     return decision.decisions.set_index("id")[name].to_dict()
 
 
+def codes(decision):
+    return decision.outcome, [blocker.code for blocker in decision.findings.blockers]
+
+
 def said(result):
     return " ".join((result if isinstance(result, str) else result.render(full=True)).split())

@@ -1,17 +1,12 @@
-import json
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 import evalstats_core as es
-from known import EXAMPLES
-from release.helpers import blanked, column, frozen, gain, guard, paired, rows_of, said, scores
-
-
-def codes(decision):
-    return decision.outcome, [blocker.code for blocker in decision.findings.blockers]
+from evalstats_core.release.measures import continuity
+from evalstats_core.stats.differences import Tango
+from release.helpers import blanked, codes, column, frozen, gain, guard, paired, rows_of, said, scores
 
 
 @pytest.mark.parametrize(
@@ -118,36 +113,6 @@ def test_gaps_are_counted_by_model_and_reason(tmp_path):
     assert "missing 3 vs 1" in said(decision)
 
 
-@pytest.fixture
-def logs(tmp_path):
-    """The example's logs from real harnesses, with a drafted plan that passes."""
-    shutil.copytree(EXAMPLES / "logs", tmp_path / "logs")
-    es.Plan.init(tmp_path / "plan.toml", tmp_path / "logs", baseline="small", candidate="large", margin=0.2).freeze()
-    return tmp_path / "logs"
-
-
-def test_a_damaged_log_blocks_even_beside_good_ones(logs):
-    good = next(logs.glob("inspect/*.eval"))
-    good.with_name("newer.eval").write_bytes(good.read_bytes()[:2000])
-    assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["damaged-log"])
-    good.with_name("newer.eval").unlink()
-    assert es.gate(logs.parent / "plan.toml", logs).outcome == "pass"
-
-
-def test_a_log_that_was_cut_short_blocks(logs):
-    samples = next(logs.glob("lm_eval/*large/samples_*"))
-    samples.write_bytes(samples.read_bytes()[:-2000])
-    assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["damaged-log", "no-data"])
-
-
-def test_a_new_version_of_a_task_is_a_changed_grader(logs):
-    for path in logs.glob("lm_eval/*/results_*"):
-        results = json.loads(path.read_text())
-        results["configs"]["spelling"]["metadata"] = {"version": 7}
-        path.write_text(json.dumps(results))
-    assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["grader-changed"])
-
-
 def graded(old, new):
     table = es.load(scores())
     for run in table.runs:
@@ -191,3 +156,76 @@ def test_a_lost_epoch_is_filled_and_the_scored_one_is_kept(tmp_path):
     decision = es.gate(frozen(tmp_path, guard(epochs=2)), data)
     assert (column(decision, "estimate"), column(decision, "worst_estimate")) == ({"a": 0}, {"a": -30 / 400})
     assert column(decision, "reason") == {"a": "missing-scores"}
+
+
+def test_rows_dropped_before_an_interim_look_are_missing_scores(tmp_path):
+    data = scores(losses=150)
+    plan = frozen(tmp_path, looks=[0.5, 1], spending="pocock")
+    decision = es.gate(plan, data[data["score"] > 0])
+    assert (decision.findings.look, column(decision, "reason")) == (1, {"a": "missing-scores"})
+    assert column(decision, "worst_estimate") == {"a": -150 / 400}
+
+
+def test_dropped_epochs_are_missing_scores(tmp_path):
+    data = pd.concat([scores(epoch=1), *(scores(losses=90, epoch=epoch) for epoch in (2, 3))])
+    decision = es.gate(frozen(tmp_path), data := data[data["score"] > 0])
+    assert decision.missing[["model", "reason", "n"]].values.tolist() == [["new", "not run", 180]]
+    assert (decision.outcome, column(decision, "worst_estimate")) == ("inconclusive", {"a": pytest.approx(-0.15)})
+    assert es.Plan.init(tmp_path / "p.toml", data, baseline="old", candidate="new").claims[0].epochs == 3
+
+
+def test_fewer_epochs_on_every_item_are_no_gaps(tmp_path):
+    decision = es.gate(frozen(tmp_path), pd.concat([scores(epoch=1), scores(epoch=2).query("model == 'new'")]))
+    assert (decision.outcome, len(decision.missing)) == ("pass", 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "found"), [({}, ["plan-mismatch"]), ({"reading": {"range": {"score": [0, 100]}}}, [])]
+)
+def test_scores_on_two_scales_need_a_range(tmp_path, keys, found):
+    data = paired("a", [1, 1, 1, 0] * 100, [100, 0] * 200)
+    assert codes(es.gate(frozen(tmp_path, **keys), data))[1] == found
+
+
+def test_a_direction_in_doubt_must_be_stated(tmp_path):
+    data, models = scores(wins=100, metric="toxicity"), {"baseline": "old", "candidate": "new"}
+    assert codes(es.gate(frozen(tmp_path), data)) == ("inconclusive", ["plan-mismatch"])
+    with pytest.raises(es.InputError, match="--lower-is-better toxicity"):
+        es.Plan.init(tmp_path / "p.toml", data, **models)
+    for metric, keys, outcome in [
+        ("toxicity", {"lower_is_better": "toxicity"}, "fail"),
+        ("toxicity", {"higher_is_better": "toxicity"}, "pass"),
+        ("wer", {}, "fail"),
+        ("wer", {"higher_is_better": "wer"}, "pass"),
+    ]:
+        plan = es.Plan.init(tmp_path / metric / outcome / "p.toml", data.assign(metric=metric), **models, **keys)
+        plan.freeze()
+        assert es.gate(plan, data.assign(metric=metric)).outcome == outcome
+
+
+def test_a_draft_fixes_its_items(tmp_path):
+    plan = es.Plan.init(tmp_path / "plan.toml", data := scores(), baseline="old", candidate="new")
+    plan.freeze()
+    assert codes(es.gate(plan, data.replace("q0399", "easy"))) == ("inconclusive", ["other-items"])
+    assert es.gate(plan, data[::-1])
+    plan.path.write_text(plan.path.read_text().replace("items = 400", "items = 800"))
+    with pytest.raises(es.InputError, match="Remove item_set"):
+        es.Plan.read(plan.path)
+
+
+def test_a_plan_object_cannot_stand_for_an_edited_file(tmp_path):
+    plan = es.Plan.read(frozen(tmp_path))
+    plan.path.write_text(plan.path.read_text().replace("0.05", "0.01"))
+    for use in (plan.freeze, plan.simulate, lambda: es.gate(plan, scores())):
+        with pytest.raises(es.InputError, match=r"was read: hypothesis\.a\.margin was 0\.05 and is 0\.01"):
+            use()
+
+
+@pytest.mark.parametrize(("n", "margin", "win"), [(20, 0.2, 0), (30, 0.1, 0.44), (50, 0.1, 0.005)])
+def test_one_side_keeps_false_passes_under_alpha(tmp_path, n, margin, win):
+    losses, wins = (counts.astype(float) for counts in np.nonzero(np.tri(n + 1)[::-1]))
+    p = Tango(wins, losses, np.full(len(wins), float(n))).tails(continuity(1, n) - margin)[1]
+    chances = binom.pmf(losses, n, win + margin) * binom.pmf(wins, n - losses, win / (1 - win - margin))
+    assert chances @ (p <= 0.05) <= 0.05
+    decision = es.gate(frozen(tmp_path, guard(margin=margin, items=n), sides=1), scores(wins=2, losses=1, n=n))
+    assert column(decision, "p")["a"] == pytest.approx(p[(wins == 2) & (losses == 1)].item())

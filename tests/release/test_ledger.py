@@ -77,10 +77,12 @@ def test_planned_looks_share_alpha(tmp_path):
     assert (last.outcome, first.findings.alpha + last.findings.alpha) == ("pass", pytest.approx(0.05))
 
 
-def test_an_interim_look_can_pass_while_the_baseline_is_ahead(tmp_path):
+@pytest.mark.parametrize(("unmatched", "first"), [("missing", "missing-scores"), ("ignore", "shown")])
+def test_a_baseline_that_is_ahead_at_an_interim_look_leaves_gaps(tmp_path, unmatched, first):
     data = scores(wins=30)
-    plan = frozen(tmp_path, gain(), looks=[0.5, 1], spending="pocock")
-    assert es.gate(plan, data[(data["model"] == "old") | (data["item"] < "q0200")])
+    plan = frozen(tmp_path, gain(), looks=[0.5, 1], spending="pocock", unmatched=unmatched)
+    assert reason(es.gate(plan, data[(data["model"] == "old") | (data["item"] < "q0200")])) == first
+    assert es.gate(plan, data)
 
 
 @pytest.mark.parametrize(("spending", "first"), [("obrien-fleming", 0.001525), ("pocock", 0.015503)])
@@ -150,3 +152,46 @@ def test_the_ledgers_of_two_branches_merge(tmp_path):
     ledger.write_bytes((common + added).replace(b"\n", b"\r\n"))
     assert es.gate(plan, scores())
     assert len(Ledger(plan).revisions) == 3
+
+
+def test_looks_do_not_go_backwards(tmp_path):
+    plan, data = frozen(tmp_path, looks=[0.5, 1], spending="pocock"), scores(losses=100)
+    assert es.gate(plan, data).outcome == "fail"
+    assert reason(es.gate(plan, data[data["item"] >= "q0200"], rerun="the better half")) == "unplanned-look"
+
+
+@pytest.mark.parametrize(
+    ("candidate", "second", "found"),
+    [
+        ("rc-1", "rc-1", "unplanned-look"),
+        ("rc-1", "other/rc-1", "unplanned-look"),
+        ("rc-*", "rc-1", "unplanned-look"),
+        ("rc-*", "rc-2", "shown"),
+    ],
+)
+def test_another_spelling_is_no_other_candidate(tmp_path, candidate, second, found):
+    plan = frozen(tmp_path, candidate=candidate)
+    assert es.gate(plan, scores(losses=60).replace("new", "lab/rc-1")).outcome == "fail"
+    assert reason(es.gate(plan, scores().replace("new", second))) == found
+
+
+def test_a_blocked_run_takes_its_look(tmp_path):
+    plan = frozen(tmp_path)
+    (damaged := tmp_path / "x.eval").write_bytes(b"PK\3\4")
+    assert reason(es.gate(plan, scores(losses=60), damaged)) == "damaged-log"
+    assert reason(second := es.gate(plan, scores())) == "unplanned-look"
+    assert "(outcome: blocked)" in said(second)
+    assert es.gate(plan, scores(losses=60)).outcome == "fail"
+
+
+def test_a_whole_row_is_seen_even_while_another_is_absent(tmp_path):
+    plan = frozen(tmp_path, guard(), guard("b"))
+    assert es.gate(plan, scores(losses=60)).findings.look == 0
+    assert reason(es.gate(plan, scores(), scores("b"))) == "unplanned-look"
+    assert es.gate(plan, scores(), scores("b"), rerun="the wrong checkpoint")
+
+
+def test_an_explored_gain_cannot_be_confirmed_as_a_margin(tmp_path):
+    data = scores(wins=30), scores("b")
+    es.gate(frozen(tmp_path, guard("b"), gain(role="exploratory")), *data)
+    assert reason(es.gate(frozen(tmp_path, guard(margin=0.0001), reason="it looked good"), *data)) == "promoted"

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import evalstats_core as es
+from evalstats_core.release.draft import draft
 from evalstats_core.release.parts import Reading
 from known import EXAMPLES
 from release.helpers import content, frozen, gain, guard, said, scores, written
@@ -73,6 +74,7 @@ def test_order_labels_and_spelling_are_not_meaning(same):
 def test_every_other_key_is_meaning():
     of_plan = [{"alpha": 0.1}, {"sides": 1}, {"correction": "bh"}, {"release": "any"}, {"test": "t"}, {"seed": 1}]
     of_plan += [{"missing": "worst"}, {"max_missing": 0.2}, {"unmatched": "ignore"}, {"baseline": "x"}]
+    of_plan += [{"edited": "allow"}]
     of_plan += [{"candidate": "x"}, {"resamples": 99}, {"grader_field": "j"}, {"reading": {"map": {"C": 1}}}]
     of_plan += [{"looks": [0.5, 1], "spending": name} for name in ("pocock", "obrien-fleming")]
     of_plan += [{"correction": "fixed-order", "order": list(order)} for order in ("ab", "ba")]
@@ -189,4 +191,15 @@ def test_a_plan_that_windows_saved_is_still_frozen(tmp_path):
 
 def test_a_plan_can_hold_every_option_for_reading():
     elsewhere = {"model", "task", "metric", "cluster", "lower_is_better", "keep", "allow_incomplete", "scheduler"}
+    elsewhere |= {"audit"}  # always on
     assert {one.name for one in fields(es.ReadOptions)} - elsewhere <= set(Reading.model_fields)
+
+
+def test_the_draft_says_what_it_assumes(tmp_path):
+    table = es.load(scores())
+    for run in table.runs:
+        run.settings = {"scorer.qa.grader": run.model}
+    summary = draft(table, path=tmp_path / "plan.toml", baseline="old", candidate="new")
+    assert {"direction", "self-graded"} <= {note.code for note in summary.notes}
+    summary.plan.freeze()
+    assert es.gate(summary.plan, table).decisions["reason"].item() == "grader-changed"

@@ -148,3 +148,11 @@ def test_files_of_format_1_open_in_a_later_release(tmp_path, monkeypatch):
     assert [revision.revision for revision in Ledger(plan.path).revisions] == [1, 2]
     assert es.verify(stored / "receipt", stored / "scores.csv", plan=plan).differences.values.tolist() == []
     assert es.gate(plan, stored / "scores.csv").outcome == "pass"
+
+
+def test_an_error_leaves_no_earlier_answer_in_the_folder(here, cli):
+    before = (here / "receipt/receipt.json").read_bytes()
+    (here / "plan.toml").write_text("not a plan")
+    assert cli("gate", "plan.toml", "scores.csv", "-o", "receipt").code == 2
+    assert [file.name for file in (here / "receipt").iterdir() if file.suffix != ".old"] == ["pairs.csv"]
+    assert (here / "receipt/receipt.json.old").read_bytes() == before

@@ -22,7 +22,7 @@ def noisy(task, seed, **columns):
 
 @pytest.mark.parametrize("claim", [guard, gain])
 def test_independent_nulls_match_theory(claim):
-    found = rates(content(*(claim(task, items=3000) for task in TASKS), sides=1))
+    found = rates(content(*(claim(task, items=3000) for task in TASKS), alpha=0.1))
     assert found["false win", False] == pytest.approx(ANY_OF_12, abs=0.04)
     assert found["false win", True] == pytest.approx(0.049, abs=0.015)
     assert found["false pass", True] == pytest.approx(0.05, abs=0.015)

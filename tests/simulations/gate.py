@@ -17,6 +17,7 @@ from scipy.special import ndtri
 from scipy.stats import binom
 
 import evalstats_core as es
+from evalstats_core.release.measures import continuity
 from evalstats_core.stats.differences import Tango
 
 
@@ -89,7 +90,9 @@ def worst_exact_rate(sides):
     rates = []
     for n, margin in product((30, 50, 75, 100, 150, 200, 300, 500), (0.01, 0.02, 0.05, 0.1)):
         losses, wins = (counts.astype(float) for counts in np.nonzero(np.tri(n + 1)[::-1]))
-        passes = sides * Tango(wins, losses, np.full(len(wins), float(n))).tails(-margin)[1] <= 0.05
+        passes = (
+            sides * Tango(wins, losses, np.full(len(wins), float(n))).tails(continuity(sides, n) - margin)[1] <= 0.05
+        )
         for win in (0, 0.005, 0.02, 0.05, 0.1, 0.2):
             loss = win + margin
             rates.append(binom.pmf(losses, n, loss) * binom.pmf(wins, n - losses, win / (1 - loss)) @ passes)
