@@ -106,13 +106,14 @@ def _interval(
         return *textbook, correction_of(options)
     if method == "wilson":
         return *intervals.wilson_interval(found, bounds, alpha, is_mean=is_mean), method
+    plain = endpoint.plain_binary(models)
+    name = np.where(plain, "clopper-pearson", "exact" if method == "exact" else "effective-n").astype(object)
+    if method == "exact":
+        return *intervals.strict_interval(found, bounds, alpha, is_mean=is_mean), name
     n_distinct = partial(_n_distinct, models=models)
-    tight = intervals.far_from_bounds(found, bounds, np.max(list(map(n_distinct, endpoint.panels)), 0)) & (
-        method == "auto"
-    )
+    tight = intervals.far_from_bounds(found, bounds, np.max(list(map(n_distinct, endpoint.panels)), 0))
     bounded = intervals.bounded_interval(found, bounds, alpha, is_mean=is_mean)
     low, high = np.where(tight, np.clip(textbook, *bounds), bounded)
-    name = np.where(endpoint.plain_binary(models), "clopper-pearson", "effective-n")
     return low, high, np.where(tight, "cr2", name).astype(object)
 
 

@@ -25,6 +25,7 @@ _GUARD = f"widened by the variance of {UNSEEN_DISAGREEMENTS} unseen"
 SCORE_METHODS = {
     "clopper-pearson": "exact binomial intervals (Clopper and Pearson, 1934)",
     "effective-n": f"Clopper-Pearson intervals {_EFFECTIVE_N}, with a small-sample shrinkage particular to eval-stats",
+    "exact": f"Clopper-Pearson intervals {_EFFECTIVE_N}, widened for extreme scores that the sample may have missed",
     "wilson": f"score intervals (Wilson, 1927) {_EFFECTIVE_N}",
     "cr2": "t intervals",
     "cr1": "t intervals",

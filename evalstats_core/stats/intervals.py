@@ -30,6 +30,14 @@ def bounded_interval(estimate: Estimate, bounds: Bounds, alpha: float, *, is_mea
     return _on_scale(np.minimum(low, perfect), np.maximum(high, 1 - perfect), bounds)
 
 
+def strict_interval(estimate: Estimate, bounds: Bounds, alpha: float, *, is_mean: bool = True) -> Interval:
+    """`bounded_interval`, widened for a share of scores at either bound that the sample could well have missed."""
+    low, high = bounded_interval(estimate, bounds, alpha, is_mean=is_mean)
+    missed = 1 - (alpha / 2) ** divide(1.0, estimate.prior_n)
+    least, most = (estimate.value + missed * (bound - estimate.value) for bound in bounds)
+    return np.minimum(low, least), np.maximum(high, most)
+
+
 def wilson_interval(estimate: Estimate, bounds: Bounds, alpha: float, *, is_mean: bool = True) -> Interval:
     """Wilson's score interval, on the same effective n as `bounded_interval`."""
     rate, n = _rate_and_effective_n(estimate, bounds, alpha, is_mean)
