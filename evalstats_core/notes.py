@@ -9,6 +9,7 @@ _FIRST = (
     "incomplete",
     "partial-run",
     "fragile-verdict",
+    "doubtful-direction",
     "direction",
     "newer-run-ignored",
     "edited",

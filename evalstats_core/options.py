@@ -81,6 +81,10 @@ def number(name: str, text: str) -> float:
     return value
 
 
+def alpha_of(confidence: float) -> float:
+    return round(1 - confidence, 12)  # 1 - 0.95 is a little over 0.05
+
+
 def check_probability(name: str, value: float) -> None:
     if not 0 < value < 1:
         raise InputError(f"{flag(name)} must lie between 0 and 1, such as 0.9, but got {value:g}.")
@@ -173,7 +177,7 @@ class ScoreOptions(ReadOptions):
     confidence: float = option(0.95, "The level of intervals. Tests use alpha = 1 minus this.", "LEVEL")
     method: str = option(
         "auto",
-        "How intervals are made. cr2 and cr1 are the textbook t intervals.",
+        "How intervals and p-values are made. cr2 and cr1 are the textbook t.",
         choices=("auto", "cr2", "cr1", "wilson", "exact", "bootstrap"),
     )
     missing: str = option(
@@ -201,7 +205,7 @@ class ScoreOptions(ReadOptions):
 
     @property
     def alpha(self) -> float:
-        return round(1 - self.confidence, 12)
+        return alpha_of(self.confidence)
 
 
 ADJUSTMENTS = {
@@ -238,7 +242,9 @@ class CompareOptions(ScoreOptions):
     def check(self) -> None:
         super().check()
         needs_margin = self.alternative in ("non-inferior", "equivalent")
-        if not self.margin >= 0 or (needs_margin and self.margin == 0):
+        if not self.margin >= 0:
+            raise InputError("--margin cannot be negative: it is the size of a difference that does not matter.")
+        if needs_margin and self.margin == 0:
             raise InputError(f"--alternative {self.alternative} needs a --margin above 0, such as 0.02.")
         if self.margin and self.alternative == "different":
             raise InputError("--margin needs --alternative non-inferior, equivalent, better or worse.")

@@ -11,6 +11,7 @@ import pluggy
 from evalstats_core import hookspecs
 from evalstats_core.errors import suggestion
 from evalstats_core.files.secrets import scrub
+from evalstats_core.notes import Note
 
 BUILT_IN = ("evalstats_core.", "evalstats_adapters.", "evalstats_plugins.")
 HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("evalstats_"))
@@ -21,6 +22,10 @@ class Implementation:
     plugin: str
     built_in: bool
     call: Callable[[], Any]
+
+    def failure(self, error: Exception) -> Note:
+        """Without the error's text, which may quote a log."""
+        return Note("plugin", f"The plugin {self.plugin} failed and was skipped: {type(error).__name__}.")
 
 
 @dataclass

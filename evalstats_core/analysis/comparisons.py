@@ -1,23 +1,25 @@
 """One family of comparisons: who is compared on what, with intervals, adjusted p-values and verdicts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns, as_frame
 from evalstats_core.analysis.contrasts import Contrasts
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
 from evalstats_core.analysis.known_scores import KnownScore
 from evalstats_core.analysis.published import published_rows
-from evalstats_core.analysis.scores import SCORE_COLUMNS, Columns, as_frame, describe
+from evalstats_core.analysis.scores import SCORE_COLUMNS, endpoint_columns
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
-from evalstats_core.stats.arrays import Bools, Floats, Ints
+from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.stats.differences import Mixed, Pivot, Tango, TPivot
-from evalstats_core.stats.multiplicity import adjust_p
+from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.power import USUAL_POWER, Design
 from evalstats_core.stats.resampling import step_down_max_t
 
@@ -61,34 +63,47 @@ def pairs(study: Study, options: CompareOptions, order: Ints) -> tuple[Ints, Int
 def family_rows(
     study: Study, options: CompareOptions, order: Ints, endpoints: list[Endpoint] | None = None
 ) -> Columns | None:
-    """Every comparison as columns, with its verdict from the adjusted p-value."""
+    """Every comparison, with its verdict from the adjusted p-value.
+
+    Beside the public columns are the makings of each row's test (`variance`, `guard`, and for Tango's `wins` and
+    `losses`), the width of its scores' range (`span`), and the positions of its `endpoint` and `pair`.
+    """
     first, second = pairs(study, options, order)
-    groups = [] if endpoints or options.subtasks else [e for e in study.main if e.level == "group"]
-    endpoints = endpoints or study.compared
-    pieces = list(Contrasts(study, options, first, second).rows(endpoints))
-    for group in groups:
-        # A model that ran only part of a group is compared on the tasks that it has.
-        if len(apart := np.flatnonzero(~(group.ran(first) & group.ran(second)))):
-            tasks = [Endpoint.of(panel) for panel in group.panels]
-            for piece in Contrasts(study, options, first[apart], second[apart]).rows(tasks):
-                pieces.append(piece | {"endpoint": piece["endpoint"] + len(endpoints), "pair": apart[piece["pair"]]})
-            endpoints = endpoints + tasks
+    chosen = list(endpoints or study.compared)
+    pieces = list(Contrasts(study, options, first, second).rows(chosen))
+    if not endpoints and not options.subtasks:
+        pieces += _tasks_of_partial_groups(study, options, first, second, chosen)
     names = np.array(study.models, dtype=object)
-    pieces = [
-        piece | {"model": names[first[piece["pair"]]], "baseline": names[second[piece["pair"]]]} for piece in pieces
-    ]
+    pieces = [own | {"model": names[first[own["pair"]]], "baseline": names[second[own["pair"]]]} for own in pieces]
     for word in options.published:
-        own = published_rows(KnownScore.parse("published", word), study, endpoints)
+        own = published_rows(KnownScore.parse("published", word), study, chosen)
         pieces.append(own | {"pair": np.full(len(own["model"]), len(first))})
     if not sum(len(piece["pair"]) for piece in pieces):
         return None
+    rows = _joined(pieces, chosen)
+    return rows | _inference(rows, options)
+
+
+def _tasks_of_partial_groups(
+    study: Study, options: CompareOptions, first: Ints, second: Ints, endpoints: list[Endpoint]
+) -> Iterator[Columns]:
+    """A model that ran only part of a group is compared on the tasks that it has, which join `endpoints`."""
+    for group in (endpoint for endpoint in study.main if endpoint.level == "group"):
+        if len(apart := np.flatnonzero(~(group.ran(first) & group.ran(second)))):
+            tasks = [Endpoint.of(panel) for panel in group.panels]
+            for piece in Contrasts(study, options, first[apart], second[apart]).rows(tasks):
+                yield piece | {"endpoint": piece["endpoint"] + len(endpoints), "pair": apart[piece["pair"]]}
+            endpoints += tasks
+
+
+def _joined(pieces: list[Columns], endpoints: list[Endpoint]) -> Columns:
     rows = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
     in_order = np.lexsort((rows["pair"], rows["endpoint"]))
     rows = {name: column[in_order] for name, column in rows.items()}
-    facts = [describe(endpoint) | {"span": endpoint.span if endpoint.bounds else np.inf} for endpoint in endpoints]
+    facts = [endpoint_columns(one) | {"span": one.span if one.bounds else np.inf} for one in endpoints]
     for name, kind in (dict.fromkeys(facts[0], object) | {"higher_is_better": bool, "span": float}).items():
         rows[name] = np.array([own[name] for own in facts], dtype=kind)[rows["endpoint"]]
-    return rows | _inference(rows, options)
+    return rows
 
 
 def pivot_of(rows: Columns) -> Pivot:
@@ -135,11 +150,6 @@ def family_size(p: Floats) -> int:
     return max(int(np.count_nonzero(~np.isnan(p))), 1)
 
 
-def is_significant(p: Floats, alpha: float) -> Bools:
-    """A p-value that is alpha but for rounding counts as alpha."""
-    return np.asarray(p <= alpha * (1 + 1e-12))
-
-
 def _max_t(flips: Floats, p: Floats) -> Floats:
     adjusted, tested = np.full(len(p), np.nan), ~np.isnan(p)
     adjusted[tested] = step_down_max_t(flips[tested])
@@ -184,7 +194,7 @@ def _note_coarse_tests(rows: Columns, study: Study, options: CompareOptions) -> 
         )
     else:
         best = adjust_p(smallest, options.adjust) if smallest.any() else smallest
-    if (coarse := best > options.alpha * (1 + 1e-12)).any():
+    if (coarse := ~np.isnan(best) & ~is_significant(best, options.alpha)).any():
         message = (
             f"This test is too coarse ever to reject {counted(coarse.sum(), 'comparison')} in this family "
             f"({listing(dict.fromkeys(rows['task'][coarse]))}): whatever the scores, the adjusted p is at least "

@@ -1,15 +1,14 @@
 """What a table holds, so that a user can check how the input was read."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evalstats_core.describe.contents import COUNTS, describe_contents
 from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note, by_importance
-from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
-from evalstats_core.render.numbers import count_cell, short_names
+from evalstats_core.render.document import Document
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Floats
 from evalstats_core.table.align import panels
@@ -17,9 +16,6 @@ from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.values import NO_SCORE
-
-MOST_ROWS = 30
-COUNTS = {"n_items": "items", "n_epochs": "epochs", "n_clusters": "clusters", "n_missing": "missing"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -34,25 +30,7 @@ class Contents(Result):
         return {"contents": self.rows}
 
     def document(self, *, full: bool = False) -> Document:
-        shown, names = self.rows if full else self.rows.head(MOST_ROWS), short_names(self.rows["model"].unique())
-        sections = [
-            Section(
-                f"{task}: {metric}" + (f" (clustered by {self.clusters[task]})" if task in self.clusters else ""),
-                [_row(names[row["model"]], row, task in self.clusters) for row in rows.to_dict("records")],
-            )
-            for (task, metric), rows in shown.groupby(["task", "metric"], sort=False)
-        ]
-        hidden = len(self.rows) - len(shown)
-        caption = f"{counted(hidden, 'more row')}: --full shows all." * bool(hidden)
-        columns = [Column("", "left"), *map(Column, [*COUNTS.values(), "scores"])]
-        blocks: list[Block] = [Paragraph(self.summary, "conclusion"), Grid("Contents", columns, sections, caption)]
-        return Document("Table contents", blocks + notes_block(self.notes, full=full))
-
-
-def _row(name: str, row: dict[Any, Any], is_clustered: bool) -> Row:
-    items, epochs, clusters, missing = (count_cell(row[key]) for key in COUNTS)
-    span = "-" if np.isnan(row["low"]) else f"{row['low']:.3g} to {row['high']:.3g}"
-    return Row([name, items, epochs, clusters if is_clustered else "-", missing, span])
+        return describe_contents(self, full=full)
 
 
 def contents(table: Table, *, written_to: str | None = None) -> Contents:

@@ -6,9 +6,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from evalstats_core.analysis.columns import Columns, select
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.hypotheses import Hypothesis
-from evalstats_core.analysis.scores import Columns, correction_of, design_columns, select
+from evalstats_core.analysis.scores import correction_of, design_columns
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError
 from evalstats_core.options import CompareOptions

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.scores import Columns, as_frame, select
+from evalstats_core.analysis.columns import Columns, as_frame, select
 from evalstats_core.analysis.study import Study
 from evalstats_core.table.panel import Panel
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from evalstats_core.analysis.columns import Columns, select
 from evalstats_core.analysis.contrasts import DEFAULTS, unpaired_columns
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.known_scores import KnownScore
-from evalstats_core.analysis.scores import Columns, correction_of, select
+from evalstats_core.analysis.scores import correction_of
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, listing
 from evalstats_core.stats.engine import Estimate, estimate

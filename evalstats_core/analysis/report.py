@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalstats_core.analysis import cautions
-from evalstats_core.analysis.comparisons import comparison_frame, is_significant, pairs
+from evalstats_core.analysis.comparisons import comparison_frame, pairs
 from evalstats_core.analysis.disagreements import disagreements
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
 from evalstats_core.analysis.ordering import best_first
@@ -20,14 +20,14 @@ from evalstats_core.describe.methods import report_methods
 from evalstats_core.describe.report import describe_report
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.loading import load_with
-from evalstats_core.notes import Note, by_importance
+from evalstats_core.notes import by_importance
 from evalstats_core.options import CompareOptions, ScoreOptions
 from evalstats_core.registry import registry
 from evalstats_core.render.document import Block, Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Floats
-from evalstats_core.stats.multiplicity import METHODS, adjust_p
+from evalstats_core.stats.multiplicity import METHODS, adjust_p, is_significant
 from evalstats_core.table.model import Table
 
 
@@ -63,14 +63,12 @@ class Report(Result):
     def family(self) -> Family:
         options, rows = self.options, self.comparisons
         return Family(
-            *(
-                int(rows["p"].notna().sum()),
-                options.adjust,
-                options.alpha,
-                options.alternative,
-                options.margin,
-                options.test,
-            ),
+            size=int(rows["p"].notna().sum()),
+            adjust=options.adjust,
+            alpha=options.alpha,
+            alternative=options.alternative,
+            margin=options.margin,
+            test=options.test,
             n_significant_unadjusted=int(is_significant(rows["p"].to_numpy(), options.alpha).sum()),
             n_decided=int((rows["verdict"] != INCONCLUSIVE).sum()),
         )
@@ -155,7 +153,8 @@ def adjust(tests: Report | ArrayLike, method: str = "holm", *, family_size: int 
     if isinstance(tests, Report):
         if family_size is not None:
             raise InputError("A report is its own family. To declare a larger one, adjust report.comparisons['p'].")
-        return analyse(tests.table, replace(tests.options, adjust=method), tests.shows)
+        again = analyse(tests.table, replace(tests.options, adjust=method), tests.shows)
+        return _with_sections(again) if tests.sections else again
     if method.lower() not in METHODS:
         raise InputError(f"There is no adjustment {method!r} for plain p-values. {suggestion(method, METHODS)}")
     p = np.asarray(tests, dtype=float)
@@ -196,5 +195,5 @@ def _with_sections(result: Report) -> Report:
         try:
             sections += list(plugin.call() or ())
         except Exception as error:
-            notes.append(Note("plugin", f"The plugin {plugin.plugin} failed and was skipped: {type(error).__name__}."))
+            notes.append(plugin.failure(error))
     return replace(result, sections=tuple(sections), notes=by_importance(notes))

@@ -1,11 +1,11 @@
 """Each model's score on each endpoint, with its interval."""
 
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns, as_frame, select
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.study import Study
 from evalstats_core.options import ScoreOptions
@@ -16,8 +16,6 @@ from evalstats_core.stats.influence import Average
 from evalstats_core.stats.resampling import Bootstrap
 from evalstats_core.stats.statistics import Bounds, OfMean
 from evalstats_core.table.panel import Panel
-
-Columns = dict[str, Any]
 
 SCORE_COLUMNS = (
     *("model", "task", "metric", "level", "slice", "estimate", "se", "df", "ci_low", "ci_high"),
@@ -39,29 +37,13 @@ def score_frame(study: Study, endpoints: list[Endpoint]) -> pd.DataFrame:
             panel.n_missing[panel.row_of] for panel in map(study.before_filling, endpoint.panels)
         )
         columns["model"] = np.array(study.models, dtype=object)
-        pieces.append(select(columns | describe(endpoint), endpoint.ran(study.everyone)))
+        pieces.append(select(columns | endpoint_columns(endpoint), endpoint.ran(study.everyone)))
     return as_frame(pieces, SCORE_COLUMNS)
 
 
-def describe(endpoint: Endpoint) -> Columns:
+def endpoint_columns(endpoint: Endpoint) -> Columns:
     names = ("task", "metric", "level", "slice", "higher_is_better")
     return {name: getattr(endpoint, name) for name in names}
-
-
-def select(columns: Columns, keep: Any) -> Columns:
-    """Some rows of a batch. A value that is no array stands for all rows."""
-    kept, n_kept = {}, np.count_nonzero(keep)
-    for name, column in columns.items():
-        column = np.asarray(column, dtype=object if isinstance(column, str) else None)
-        kept[name] = column[keep] if column.shape == keep.shape else column.repeat(n_kept)
-    return kept
-
-
-def as_frame(pieces: list[Columns], names: tuple[str, ...]) -> pd.DataFrame:
-    columns = {name: np.concatenate([piece[name] for piece in pieces] or [[]]) for name in names}
-    counts = {name: columns[name].astype(np.int64) for name in names if name.startswith("n_") and name != "n_effective"}
-    texts = {name: pd.Series(column, dtype=object) for name, column in columns.items() if column.dtype == object}
-    return pd.DataFrame(columns | counts | texts, copy=False)
 
 
 def design_columns(found: Estimate) -> Columns:

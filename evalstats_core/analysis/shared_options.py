@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from evalstats_core.options import CompareOptions, ReadOptions, ScoreOptions
+from evalstats_core.options import CompareOptions, ReadOptions, ScoreOptions, alpha_of
 
 
 def as_in_report(name: str, **changes: Any) -> Any:
@@ -20,3 +20,7 @@ class StudyOptions(ReadOptions):
     def check(self) -> None:
         super().check()
         ScoreOptions.within(self)
+
+    @property
+    def alpha(self) -> float:
+        return alpha_of(self.confidence)

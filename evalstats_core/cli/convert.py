@@ -13,9 +13,9 @@ Output = Annotated[
 ]
 
 
-@with_options(options=ReadOptions, shown=OutputOptions, skip=("output",))
+@with_options(options=ReadOptions, shown=OutputOptions, skip=("output", "plot", "figure"))
 def convert(paths: Paths, options: dict[str, Any], shown: dict[str, Any], output: Output = None) -> None:
-    """Write the logs as one long table, and print what it holds."""
+    """Show how logs are read, or save them as one table."""
     from evalstats_core.analysis.contents import contents
 
     how = OutputOptions.of(shown)

@@ -12,7 +12,7 @@ from evalstats_core.options import OptionSet, flag
 
 Paths = Annotated[
     list[str],
-    typer.Argument(metavar="PATH...", help="Logs, tables, folders or URLs. NAME=PATH names the model."),
+    typer.Argument(metavar="PATH", help="Logs, tables, folders or URLs. NAME=PATH names the model."),
 ]
 Command = Callable[..., None]
 

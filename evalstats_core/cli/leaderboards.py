@@ -8,7 +8,7 @@ from evalstats_core.cli.output import OutputOptions, run_verb
 
 @with_options(options=RankOptions, output=OutputOptions, skip=("keep",))
 def rank(paths: Paths, options: dict[str, Any], output: dict[str, Any]) -> None:
-    """Rank models by score, with the ranks that each could truly have."""
+    """Rank models, with the ranks that each could have."""
     run_verb(es.rank, *paths, output=output, **options)
 
 

@@ -14,6 +14,7 @@ from evalstats_core.describe.sections import endpoint_name
 from evalstats_core.errors import counted, listing
 from evalstats_core.options import ADJUSTMENTS, CompareOptions
 from evalstats_core.render.numbers import decimals_of, number, percent
+from evalstats_core.stats.multiplicity import is_significant
 
 MOST_NAMES = 2
 
@@ -162,7 +163,7 @@ def _tally(outline: Outline) -> Iterator[str]:
     rows, family = outline.report.comparisons, outline.report.family
     two_sided, n_open = family.alternative == "different", len(rows) - family.n_decided
     if len(rows) > 1:
-        lost = family.n_significant_unadjusted > (rows["p_adjusted"] <= family.alpha * (1 + 1e-12)).sum()
+        lost = family.n_significant_unadjusted > is_significant(rows["p_adjusted"], family.alpha).sum()
         correction = f"after {ADJUSTMENTS[family.adjust]} correction"
         correction = "with no correction for their number" if family.adjust == "none" else correction
         correction += f" ({family.n_significant_unadjusted:,} looked significant before it)" * bool(lost)

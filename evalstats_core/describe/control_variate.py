@@ -33,7 +33,7 @@ def describe_control_variate(result: ControlVariate, *, full: bool) -> Document:
     decimals, first = decimals_for(scores["ci_high"] - scores["ci_low"], scores["estimate"]), rows[0]
     lead = (
         f"{names[first.model]} scores {number(first.estimate, decimals)} with the reference, and its "
-        f"{first.n_items:,} items carry the precision of {number(first.items_worth, 0)}."
+        f"{first.n_items:,} items carry the precision of {number(first.items_worth, 0)} without it."
     )
     known = listing(f"{reference.name} truly averages {reference.score:g}" for reference in result.known_means)
     titles = ("score", f"{percent(result.confidence)} interval", "SE", "raw score", "raw SE", "items")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from evalstats_core.describe.comparisons import HOPELESS_GROWTH
 from evalstats_core.describe.explanation import (
     correction_name,
     endpoint_words,
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 
 MOST_EARLIER = 3
 MOST_EXPLAINED = 40  # more would not fit in a pull request's comment
-HOPELESS_GROWTH = 1000
 
 TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _OPEN = {

@@ -18,7 +18,7 @@ SCOPES = {"fixed": "these tasks (fixed)", "random": "tasks like these (random)"}
 
 
 def describe_pool(result: Pool, *, full: bool) -> Document:
-    rows, alpha = result.pooled, 1 - result.options.confidence
+    rows, alpha = result.pooled, result.options.alpha
     decided, n_pairs = (rows["verdict"] != "inconclusive").groupby(rows["effects"]).sum(), len(rows) // 2
     lead = (
         f"Of {counted(n_pairs, 'pooled difference')}, {decided['fixed']} can be told from zero on these tasks, and "

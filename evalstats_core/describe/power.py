@@ -64,7 +64,7 @@ def _test(result: Power) -> str:
     kind = f"{'one' if options.one_sided else 'two'}-sided and {'unpaired' if options.unpaired else 'paired'}"
     family = f", shared among {result.family_size:,} comparisons" * (result.family_size > 1)
     each = " Each model needs that many items of its own." * options.unpaired
-    return f"The test is {kind}, at alpha = {1 - options.confidence:.3g}{family}.{each}"
+    return f"The test is {kind}, at alpha = {options.alpha:.3g}{family}.{each}"
 
 
 def _grid(result: Power, *, full: bool) -> Grid:

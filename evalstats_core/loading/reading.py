@@ -75,6 +75,4 @@ def _ask_readers(found: Found, hook: str, **arguments: Any) -> None:
         except Exception as error:
             if reader.built_in or isinstance(error, InputError):
                 raise
-            found.notes.append(
-                Note("plugin", f"The plugin {reader.plugin} failed and was skipped: {type(error).__name__}.")
-            )
+            found.notes.append(reader.failure(error))

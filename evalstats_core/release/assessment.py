@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from evalstats_core.analysis.comparisons import is_significant
 from evalstats_core.release import blockers, missing
 from evalstats_core.release.blockers import Blocker
 from evalstats_core.release.evidence import Evidence, gather, labels_of
@@ -15,7 +14,7 @@ from evalstats_core.release.pairs import Pairs
 from evalstats_core.release.plan import Plan
 from evalstats_core.release.rules import Rules, is_worthwhile
 from evalstats_core.stats.arrays import Bools, Floats
-from evalstats_core.stats.multiplicity import adjust_p
+from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.table.model import Table
 
 

@@ -59,7 +59,7 @@ def of_claim(found: Evidence | Absent, plan: Plan, planned: int, n_missing: int)
 
 def direction_is_doubtful(table: Table, endpoint: Endpoint) -> bool:
     """Higher was taken as better for want of a word, under a name such as toxicity."""
-    doubts = (note.message for note in table.notes if note.code == "direction" and note.message.startswith("Higher"))
+    doubts = (note.message for note in table.notes if note.code == "doubtful-direction")
     return any(endpoint.panels[0].name in said or " more" in said for said in doubts)
 
 

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from evalstats_core.analysis.columns import Columns
 from evalstats_core.analysis.comparisons import design_of, gains, pivot_of
 from evalstats_core.analysis.contrasts import Contrasts
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.hypotheses import Hypothesis
-from evalstats_core.analysis.scores import Columns
 from evalstats_core.options import CompareOptions
 from evalstats_core.release.evidence import Evidence
 from evalstats_core.release.parts import Claim

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.comparisons import is_significant
 from evalstats_core.describe.plans import describe_simulation, rates_figure
 from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
@@ -21,6 +20,7 @@ from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Bools, Floats
+from evalstats_core.stats.multiplicity import is_significant
 
 MOST_CELLS = 50_000_000
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.comparisons import is_significant
 from evalstats_core.release.assessment import Assessment
 from evalstats_core.release.blockers import Blocker
 from evalstats_core.release.missing import ROLES
 from evalstats_core.release.rules import FAIL, INCONCLUSIVE, PASS
+from evalstats_core.stats.multiplicity import is_significant
 
 Row = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalstats_core.stats.arrays import Floats
+from evalstats_core.stats.arrays import ROUNDING, Bools, Floats
 
 
 def adjust_p(p: ArrayLike, method: str, family_size: int | None = None) -> Floats:
@@ -20,6 +20,11 @@ def adjust_p(p: ArrayLike, method: str, family_size: int | None = None) -> Float
         ascending = np.concatenate([raw[order], np.ones(max((family_size or 0) - len(order), 0))])
         adjusted[order] = np.minimum(METHODS[method](ascending), 1)[: len(order)]
     return adjusted
+
+
+def is_significant(p: ArrayLike, alpha: float) -> Bools:
+    """A p-value that is alpha but for rounding counts as alpha."""
+    return np.asarray(np.asarray(p) <= alpha * (1 + ROUNDING))
 
 
 def _remaining(p: Floats) -> Floats:

@@ -40,5 +40,6 @@ def _notes(lower: list[str], doubtful: list[str]) -> Iterator[Note]:
         yield Note("direction", f"Lower is taken as better for {listing(lower)}. --higher-is-better NAME changes that.")
     if doubtful:
         yield Note(
-            "direction", f"Higher is taken as better for {listing(doubtful)}. If not, use --lower-is-better NAME."
+            "doubtful-direction",
+            f"Higher is taken as better for {listing(doubtful)}. If not, use --lower-is-better NAME.",
         )

@@ -21,7 +21,7 @@ def evalstats_commands(app: typer.Typer) -> None:
 
 
 def lm_eval(context: typer.Context) -> None:
-    """Run lm-eval with its own arguments, then print and save the report."""
+    """Run lm-eval with its own arguments, then report."""
     from evalstats_plugins.child import exit_as
     from evalstats_plugins.lm_eval.wrapper import run_lm_eval
 
@@ -29,7 +29,7 @@ def lm_eval(context: typer.Context) -> None:
 
 
 def oaieval(context: typer.Context) -> None:
-    """Run oaieval with its own arguments, then print and save the report."""
+    """Run oaieval with its own arguments, then report."""
     from evalstats_plugins.child import exit_as
     from evalstats_plugins.oaieval import run_oaieval
 
@@ -37,7 +37,7 @@ def oaieval(context: typer.Context) -> None:
 
 
 def plugins() -> None:
-    """List the plugins that are loaded, and any that are broken."""
+    """List the plugins, loaded or broken."""
     from evalstats_plugins.listing import describe_plugins
 
     typer.echo(describe_plugins(), nl=False)

@@ -222,4 +222,4 @@ def test_a_metric_column_leads_with_the_score():
 )
 def test_a_name_that_is_a_cost_sets_the_direction(metric, options, verdict, noted):
     result = es.compare(long_table(discordant(15, 1, 50), metric=metric), baseline="old", **options)
-    assert (only(result.comparisons)["verdict"], bool(said(result, "direction"))) == (verdict, noted)
+    assert (only(result.comparisons)["verdict"], "taken as better" in str(result.notes)) == (verdict, noted)

@@ -173,3 +173,8 @@ def test_an_unsure_reference_widens_the_interval():
 def test_impossible_requests_say_why(verb, source, options, message):
     with pytest.raises(es.InputError, match=message):
         verb(source, **options)
+
+
+def test_a_reference_mean_that_the_sample_contradicts():
+    assert "too far from 0.2" in said(es.control_variate(BINARY, reference="old=0.2"), "reference-mean")
+    assert not said(es.control_variate(BINARY, reference="old=0.6"), "reference-mean")

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns, as_frame, select
 from evalstats_core.analysis.inference.options import ControlOptions
 from evalstats_core.analysis.known_scores import KnownScore
-from evalstats_core.analysis.scores import Columns, as_frame, correction_of, design_columns, select
+from evalstats_core.analysis.scores import correction_of, design_columns
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe import control_variate as words
 from evalstats_core.errors import InputError, counted, listing
@@ -19,7 +20,7 @@ from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats import control_variates
-from evalstats_core.stats.arrays import divide
+from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.stats.differences import TPivot, guard
 from evalstats_core.stats.engine import estimate
 from evalstats_core.stats.influence import Clusters, mean_influence
@@ -101,6 +102,7 @@ def _row(study: Study, panel: Panel, model: int, positions: list[int], reference
             f"The reference cannot sharpen {name}: that takes two clusters, three shared items, and reference scores "
             "that vary on them."
         )
+    study.notes += _implausible_means(offsets, clusters, references)
     raw = estimate(mean_influence(scores[None], clusters), correction_of(options))
     unsure = np.array([reference.variance(bounds, panel.is_pass_fail) for reference in references])
     variance = fit.estimate.variance + (np.abs(fit.slopes) @ np.sqrt(unsure)) ** 2
@@ -128,3 +130,16 @@ def _row(study: Study, panel: Panel, model: int, positions: list[int], reference
         "items_worth": raw.n_items * divide(raw.variance + pivot.guard, variance + pivot.guard),
     }
     return select(columns, np.ones(1, dtype=bool))
+
+
+def _implausible_means(offsets: Floats, clusters: Clusters, references: tuple[KnownScore, ...]) -> list[Note]:
+    gaps = estimate(mean_influence(offsets, clusters))
+    return [
+        Note(
+            "reference-mean",
+            f"{reference.name} averages {reference.score + gap:.3g} here, too far from {reference.score:g} for chance. "
+            "Check that mean, and that these items are a random sample of its pool: otherwise the scores are wrong.",
+        )
+        for reference, gap, se in zip(references, gaps.value, gaps.se, strict=True)
+        if abs(gap) > 3 * np.hypot(se, reference.se or 0)
+    ]

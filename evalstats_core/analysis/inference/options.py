@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evalstats_core.analysis.shared_options import StudyOptions, as_in_report
 from evalstats_core.errors import InputError
 from evalstats_core.options import (
+    ADJUSTMENTS,
     Names,
     option,
 )
@@ -19,12 +20,7 @@ class PoolOptions(StudyOptions):
     reduce: str = as_in_report("reduce")
     baseline: str | None = as_in_report("baseline")
     subtasks: bool = option(False, "Pool the subtasks of groups, in place of the groups.")
-    adjust: str = as_in_report("adjust")
-
-    def check(self) -> None:
-        super().check()
-        if self.adjust == "max-t":
-            raise InputError("Pooled estimates cannot be adjusted by max-t. Use --adjust holm.")
+    adjust: str = as_in_report("adjust", choices=tuple(name for name in ADJUSTMENTS if name != "max-t"))
 
 
 @dataclass(frozen=True, kw_only=True)

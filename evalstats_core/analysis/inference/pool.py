@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evalstats_core.analysis.comparisons import family_rows, gains, is_significant
+from evalstats_core.analysis.columns import as_frame, select
+from evalstats_core.analysis.comparisons import family_rows, gains
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
 from evalstats_core.analysis.inference.options import PoolOptions
 from evalstats_core.analysis.ordering import best_first
-from evalstats_core.analysis.scores import as_frame, score_frame, select
+from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study, sharing_a_scale
 from evalstats_core.describe import pool as words
 from evalstats_core.errors import InputError, listing
@@ -23,7 +24,7 @@ from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.influence import Average
-from evalstats_core.stats.multiplicity import adjust_p
+from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.pooling import pool_estimates
 
 COLUMNS = (
@@ -124,7 +125,7 @@ def _pooled(tasks: pd.DataFrame, options: PoolOptions) -> pd.DataFrame:
         tasks.pivot(index=["model", "baseline"], columns="task", values=name).loc[pairs].to_numpy()
         for name in ("estimate", "se", "df")
     )
-    found, alpha = pool_estimates(values, se**2, df, small_sample=options.method == "auto"), 1 - options.confidence
+    found, alpha = pool_estimates(values, se**2, df, small_sample=options.method == "auto"), options.alpha
     common = {name: getattr(found, name) for name in COLUMNS[-5:]}
     common |= {name: pairs.get_level_values(name).to_numpy(dtype=object) for name in ("model", "baseline")}
     pieces = []

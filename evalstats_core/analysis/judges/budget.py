@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns, as_frame, select
 from evalstats_core.analysis.judges.judged import Judged, judged_parts
 from evalstats_core.analysis.judges.options import BudgetOptions
 from evalstats_core.analysis.judges.randomness import selection_notes
 from evalstats_core.analysis.judges.responses import read_responses, split_keywords
-from evalstats_core.analysis.scores import Columns, as_frame, select
 from evalstats_core.describe.judges.budget import budget_figures, budget_methods, describe_budget
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note, by_importance

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalstats_core.analysis.columns import Columns, select
 from evalstats_core.analysis.hypotheses import Hypothesis
 from evalstats_core.analysis.judges.judged import Judged
 from evalstats_core.analysis.judges.options import DebiasOptions
-from evalstats_core.analysis.scores import Columns, select
 from evalstats_core.stats import prediction_powered as ppi
 from evalstats_core.stats.arrays import Floats, Ints, divide
 from evalstats_core.stats.differences import TPivot, paired_pivot

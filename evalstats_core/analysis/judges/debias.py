@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.comparisons import gains, is_significant
+from evalstats_core.analysis.columns import Columns, as_frame
+from evalstats_core.analysis.comparisons import gains
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
 from evalstats_core.analysis.judges.corrections import Corrections
 from evalstats_core.analysis.judges.judged import Judged, judged_parts
 from evalstats_core.analysis.judges.options import DebiasOptions
 from evalstats_core.analysis.judges.randomness import selection_notes
 from evalstats_core.analysis.judges.responses import Responses, read_responses, split_keywords
-from evalstats_core.analysis.scores import Columns, as_frame
 from evalstats_core.describe.judges.debias import debias_figures, debias_methods, describe_debias
 from evalstats_core.describe.outline import winners_and_losers
 from evalstats_core.errors import InputError, counted, listing
@@ -23,7 +23,7 @@ from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Ints
-from evalstats_core.stats.multiplicity import adjust_p
+from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM
 from evalstats_core.table.selection import choose, is_model
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalstats_core.analysis.shared_options import as_in_report
 from evalstats_core.errors import InputError
-from evalstats_core.options import ADJUSTMENTS, Names, ReadOptions, check_probability, flag, option
+from evalstats_core.options import ADJUSTMENTS, Names, ReadOptions, alpha_of, check_probability, flag, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class JudgeOptions(ReadOptions):
 
     @property
     def alpha(self) -> float:
-        return round(1 - self.confidence, 12)
+        return alpha_of(self.confidence)
 
     @property
     def level_names(self) -> Names:

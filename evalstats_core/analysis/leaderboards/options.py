@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evalstats_core.analysis.shared_options import as_in_report
-from evalstats_core.options import ReadOptions, ScoreOptions, check_probability, number, option
+from evalstats_core.options import ReadOptions, ScoreOptions, alpha_of, check_probability, number, option
 
 _MARGINAL = "Narrower rank intervals that hold for each model alone, and not for all at once."
 
@@ -35,7 +35,7 @@ class RatingOptions(ReadOptions):
 
     @property
     def alpha(self) -> float:
-        return round(1 - self.confidence, 12)
+        return alpha_of(self.confidence)
 
     @property
     def anchor_point(self) -> tuple[str, float]:

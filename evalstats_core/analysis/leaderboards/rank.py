@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns
 from evalstats_core.analysis.comparisons import gains
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
 from evalstats_core.analysis.leaderboards.options import RankOptions
 from evalstats_core.analysis.leaderboards.standings import marginal_tests, standings
 from evalstats_core.analysis.report import Report, analyse
-from evalstats_core.analysis.scores import Columns
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe.leaderboards.ranks import describe_ranks, rank_figures, rank_methods
 from evalstats_core.describe.sections import by_endpoint, endpoint_key, endpoint_name

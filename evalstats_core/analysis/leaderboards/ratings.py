@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from evalstats_core.analysis.comparisons import is_significant
+from evalstats_core.analysis.columns import Columns
 from evalstats_core.analysis.hypotheses import Hypothesis
 from evalstats_core.analysis.leaderboards.contests import Contests, read_contests
 from evalstats_core.analysis.leaderboards.graph import Graph
 from evalstats_core.analysis.leaderboards.options import RatingOptions
 from evalstats_core.analysis.leaderboards.standings import marginal_tests, standings
 from evalstats_core.analysis.leaderboards.strengths import Strengths, fit_strengths
-from evalstats_core.analysis.scores import Columns
 from evalstats_core.describe.leaderboards.ratings import describe_ratings, rating_figures, rating_methods
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import by_importance
@@ -25,7 +24,7 @@ from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.stats.bradley_terry import ELO_PER_LOGIT
 from evalstats_core.stats.differences import TPivot
 from evalstats_core.stats.games import Tally
-from evalstats_core.stats.multiplicity import adjust_p
+from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.ranks import ranks_of
 from evalstats_core.table.selection import choose, is_model
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evalstats_core.analysis.comparisons import is_significant
-from evalstats_core.analysis.scores import Columns
+from evalstats_core.analysis.columns import Columns
 from evalstats_core.stats.arrays import Bools, Floats, Ints
+from evalstats_core.stats.multiplicity import is_significant
 from evalstats_core.stats.ranks import adjusted_by_model, rank_intervals, tie_groups
 
 

@@ -53,7 +53,7 @@ class PowerOptions(VarianceOptions):
 
     def check(self) -> None:
         super().check()
-        if self.power is not None and not 1 - self.confidence < self.power < 1:
+        if self.power is not None and not self.alpha < self.power < 1:
             raise InputError(f"--power must lie between alpha and 1, such as 0.8, but got {self.power:g}.")
         if self.delta is not None and not 1e-9 < abs(self.delta) < math.inf:
             raise InputError("--delta cannot be 0: no number of items detects a difference that is not there.")

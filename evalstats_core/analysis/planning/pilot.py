@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from evalstats_core.analysis.columns import Columns
 from evalstats_core.analysis.comparisons import design_of, family_rows
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.planning.options import PowerOptions
 from evalstats_core.analysis.planning.variance import split_differences, variance_at
-from evalstats_core.analysis.scores import Columns, score_frame
+from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note

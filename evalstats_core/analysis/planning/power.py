@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns, as_frame, select
 from evalstats_core.analysis.planning.assumptions import SIZE, assumed_delta, assumed_design
 from evalstats_core.analysis.planning.options import Assumptions, PowerOptions
 from evalstats_core.analysis.planning.pilot import pilot_design
-from evalstats_core.analysis.scores import Columns, as_frame, select
 from evalstats_core.describe import power as words
 from evalstats_core.errors import InputError, listing
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note, by_importance
-from evalstats_core.options import CompareOptions, flag
+from evalstats_core.options import flag
 from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
@@ -66,7 +66,7 @@ class Power(Result):
         return {"plans": self.plans}
 
     def facts(self) -> dict[str, Any]:
-        family = {"size": self.family_size, "alpha": CompareOptions.within(self.options).alpha}
+        family = {"size": self.family_size, "alpha": self.options.alpha}
         return {"family": family} | {name: getattr(self, name) for name in ("solved_for", "n_items", "mde", "power")}
 
     def document(self, *, full: bool = False) -> Document:
@@ -130,8 +130,10 @@ def _from_assumptions(given: Assumptions, options: PowerOptions) -> Power:
 
 def _own_mde(given: Assumptions, options: PowerOptions, question: Question) -> float:
     """With one pass rate, the other lies the difference away, so the noise depends on the answer."""
-    known, delta = [rate for rate in (given.p_a, given.p_b) if rate is not None], 0.0
-    for _ in range(40 * (len(known) == 1)):
+    if (given.p_a is None) == (given.p_b is None):
+        return 0.0
+    delta = 0.0
+    for _ in range(40):
         design = assumed_design(given, options, delta, [])
         found = design.detectable(question.tail, question.power, (options.n_items or SIZE) / SIZE).item()
         delta = (delta + found) / 2
@@ -140,34 +142,34 @@ def _own_mde(given: Assumptions, options: PowerOptions, question: Question) -> f
 
 def _question(delta: float | None, n_items: Floats | None, options: PowerOptions, family_size: int) -> Question:
     """With Holm's correction, a lone true difference has to reach alpha over the family's size."""
-    tail = (1 - options.confidence) / family_size / (1 if options.one_sided else 2)
+    tail = options.alpha / family_size / (1 if options.one_sided else 2)
     return Question(delta, n_items, options.power or USUAL_POWER, tail)
 
 
 def _solve(question: Question, design: Design, sizes: Floats, cluster_size: Floats, *, textbook: bool) -> Columns:
-    tail, wanted = question.tail, question.power
-    plain = textbook_detectable(design.variance, tail, wanted)
     if question.n_items is None:
-        delta = np.full(len(sizes), question.delta)
-        growth = (plain / delta) ** 2
-        stands = textbook & _close_enough(design, delta, growth, question)
-        needed = np.where(stands, growth, design.growth_needed(delta, tail, wanted)) * sizes
-        n_items = np.ceil(np.maximum(np.ceil(needed / cluster_size), 2) * cluster_size - 1e-9)
-        # One more cluster can add several points of power, and the answer says so.
-        reached = np.maximum(np.floor(100 * design.power(delta, tail, n_items / sizes)) / 100, wanted)
-        return _answer(
-            n_items, cluster_size, delta, np.where(stands, wanted, np.minimum(reached, max(wanted, 0.99))), stands
-        )
+        return _items_needed(question, design, sizes, cluster_size, textbook)
     if (question.n_items < 2 * cluster_size).any():
         raise InputError("That many items make one cluster, and a test needs at least two. Raise --n-items.")
     growth = question.n_items / sizes
     if question.delta is not None:
-        return _answer(
-            question.n_items, cluster_size, question.delta, design.power(question.delta, tail, growth), False
-        )
-    stands = textbook & _close_enough(design, plain / growth**0.5, growth, question)
-    delta = np.where(stands, plain / growth**0.5, design.detectable(tail, wanted, growth))
-    return _answer(question.n_items, cluster_size, delta, wanted, stands)
+        reached = design.power(question.delta, question.tail, growth)
+        return _answer(question.n_items, cluster_size, question.delta, reached, False)
+    plain = textbook_detectable(design.variance / growth, question.tail, question.power)
+    use_textbook = textbook & _close_enough(design, plain, growth, question)
+    delta = np.where(use_textbook, plain, design.detectable(question.tail, question.power, growth))
+    return _answer(question.n_items, cluster_size, delta, question.power, use_textbook)
+
+
+def _items_needed(question: Question, design: Design, sizes: Floats, cluster_size: Floats, textbook: bool) -> Columns:
+    tail, wanted, delta = question.tail, question.power, np.full(len(sizes), question.delta)
+    growth = (textbook_detectable(design.variance, tail, wanted) / delta) ** 2
+    use_textbook = textbook & _close_enough(design, delta, growth, question)
+    needed = np.where(use_textbook, growth, design.growth_needed(delta, tail, wanted)) * sizes
+    n_items = np.ceil(np.maximum(np.ceil(needed / cluster_size), 2) * cluster_size - 1e-9)
+    # One more cluster can add several points of power, and the answer says so.
+    reached = np.clip(np.floor(100 * design.power(delta, tail, n_items / sizes)) / 100, wanted, max(wanted, 0.99))
+    return _answer(n_items, cluster_size, delta, np.where(use_textbook, wanted, reached), use_textbook)
 
 
 def _close_enough(design: Design, delta: Floats, growth: Floats, question: Question) -> Any:
@@ -176,9 +178,9 @@ def _close_enough(design: Design, delta: Floats, growth: Floats, question: Quest
 
 
 def _answer(
-    n_items: Floats, cluster_size: Floats, delta: Floats | float, power: Floats | float, stands: Any
+    n_items: Floats, cluster_size: Floats, delta: Floats | float, power: Floats | float, use_textbook: Any
 ) -> Columns:
-    method = np.where(stands, "textbook", "small-sample").astype(object)
+    method = np.where(use_textbook, "textbook", "small-sample").astype(object)
     return {
         "n_items": n_items,
         "n_clusters": np.rint(n_items / cluster_size),

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.columns import Columns, as_frame, select
 from evalstats_core.analysis.comparisons import pairs
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.planning.options import VarianceOptions
-from evalstats_core.analysis.scores import Columns, as_frame, design_columns, score_frame, select
+from evalstats_core.analysis.scores import design_columns, score_frame
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe import variance as words
 from evalstats_core.errors import InputError, listing

@@ -1,34 +1,16 @@
-"""The commands that study a run's noise, or plan the next run."""
-
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import evalstats_core as es
 from evalstats_core.analysis.inference.options import BootstrapOptions, ControlOptions, PoolOptions
-from evalstats_core.analysis.planning.options import Assumptions, PowerOptions, VarianceOptions
 from evalstats_core.cli.flags import Paths, with_options
 from evalstats_core.cli.output import OutputOptions, run_verb
 
 Flags = dict[str, Any]
-Pilot = Annotated[list[str] | None, typer.Argument(metavar="[PILOT]...", help="Logs of a small run of the models.")]
-
-
-@with_options(options=VarianceOptions, output=OutputOptions, skip=("keep",))
-def variance(paths: Paths, options: Flags, output: Flags) -> None:
-    """Split the noise into clusters, items and responses."""
-    run_verb(es.variance, *paths, output=output, **options)
-
-
-@with_options(assumptions=Assumptions, options=PowerOptions, output=OutputOptions, skip=("keep",))
-def power(assumptions: Flags, options: Flags, output: Flags, pilot: Pilot = None) -> None:
-    """Find the items needed, what they can detect, or the power."""
-    run_verb(es.power, *pilot or (), output=output, **assumptions, **options)
 
 
 @with_options(options=PoolOptions, output=OutputOptions, skip=("keep",))
 def pool(paths: Paths, options: Flags, output: Flags) -> None:
-    """Pool differences across tasks, and test whether they agree."""
+    """Pool differences across tasks."""
     run_verb(es.pool, *paths, output=output, **options)
 
 
