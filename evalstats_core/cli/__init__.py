@@ -1,5 +1,7 @@
 """The `eval-stats` command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -39,6 +41,13 @@ def _before_any_command(version: bool = typer.Option(False, "--version", help="S
     if version:
         typer.echo(f"eval-stats {__version__}")
         raise typer.Exit
+
+
+def program() -> None:
+    """`main` as a process of its own, which need not look for garbage while it imports or as it ends."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main()
 
 
 def main() -> None:

@@ -17,8 +17,8 @@ from evalstats_core.options import ReadOptions
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
-COST_OF_A_FILE = 300_000  # in bytes that take as long to read
-WORTH_PROCESSES = 120_000_000  # about half a second of reading, which is what starting them costs
+COST_OF_A_FILE = 500_000  # in bytes that take as long to read
+WORTH_PROCESSES = 400_000_000  # about a second of reading, which is where they start to win
 MOST_PROCESSES = 8
 REMOTE_THREADS = 16
 MOST_BATCHES = 256
@@ -66,7 +66,7 @@ def _read_on(
 
 def _processes_worth_starting(files: list[File]) -> int:
     costs = [COST_OF_A_FILE + file.size for file in files]
-    if sum(costs) - max(costs, default=0) < WORTH_PROCESSES / 2 or multiprocessing.current_process().daemon:
+    if sum(costs) - max(costs, default=0) < WORTH_PROCESSES or multiprocessing.current_process().daemon:
         return 1
     if any(is_url(file.path) or file.content is not None for file in files):
         return 1

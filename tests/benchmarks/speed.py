@@ -21,6 +21,7 @@ from inputs import prepared
 PEERS = ["errorbars==0.2.4", "arena-rank==0.1.1", "inspect-ai==0.3.299", "pandas", "pyarrow"]
 OURS = Path(sys.executable).with_name("eval-stats")
 EXAMPLE = Path(__file__).parents[2] / "examples/logs"
+COLUMNS = ["--question-col", "item", "--cluster-col", "cluster"]
 SAMPLES_DF = "import sys; from inspect_ai.analysis import samples_df; samples_df(sys.argv[1])"
 ARENA = """
 import sys, pandas
@@ -91,7 +92,13 @@ def peers(folder):
     races = [
         ("Inspect, 4 x 5,000 samples", "inspect", "report", "Inspect's `samples_df`", [python, "-c", SAMPLES_DF]),
         ("lm-eval, 4 x 14,000 documents", "lm_eval", "report", "errorbars", [errorbars, "leaderboard"]),
-        ("20 models x 14,000 items, all pairs", "long.csv", "report", "errorbars", [errorbars, "leaderboard"]),
+        (
+            "20 models x 14,000 items, all pairs",
+            "long.csv",
+            "report",
+            "errorbars",
+            [errorbars, "leaderboard", *COLUMNS],
+        ),
         ("Ratings, 1,000,000 battles", "battles.csv", "ratings", "arena-rank", [python, "-c", ARENA]),
     ]
     print("| Work | eval-stats | Peer | Its time | Ratio |\n|---|--:|---|--:|--:|")
