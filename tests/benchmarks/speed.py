@@ -67,9 +67,9 @@ def seconds(command):
 
 
 def best_time(command):
-    """Of five runs, or of as many as fit in 20 seconds."""
+    """Of five runs, or of as many as start within 6 seconds."""
     times = [seconds(command)]
-    while len(times) < 5 and sum(times) < 20:
+    while len(times) < 5 and sum(times) < 6:
         times.append(seconds(command))
     return min(times)
 
