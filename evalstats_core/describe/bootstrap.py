@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from evalstats_core.describe.sections import row_name
 from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
 from evalstats_core.render.figures import Facet, Figure, Forest, Point
 from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, percent, short_names
@@ -52,11 +53,8 @@ def _lead(result: Bootstrapped) -> str:
 def _by_task(result: Bootstrapped) -> list[tuple[str, list[tuple[str, Any]]]]:
     names = short_names(result.estimates["model"].unique())
 
-    def name(row: Any) -> str:
-        return f"{names[row.model]} vs {names[row.baseline]}" if isinstance(row.baseline, str) else names[row.model]
-
     return [
-        (f"{task}: {metric}", [(name(row), row) for row in own.itertuples()])
+        (f"{task}: {metric}", [(row_name(row, names), row) for row in own.itertuples()])
         for (task, metric), own in result.estimates.groupby(["task", "metric"], sort=False)
     ]
 

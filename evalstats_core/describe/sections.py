@@ -1,6 +1,6 @@
 """Splits result rows by what they measure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,3 +63,8 @@ def turned_if_alike(sections: Sequence[Section]) -> Sequence[Section]:
         return sections
     rows = [replace(row, cells=[section.title, *row.cells[1:]]) for section in sections for row in section.rows]
     return [Section(labels.pop(), rows)]
+
+
+def row_name(row: Any, names: Mapping[str, str]) -> str:
+    """A model, or a pair where the row has a baseline."""
+    return f"{names[row.model]} vs {names[row.baseline]}" if isinstance(row.baseline, str) else names[row.model]

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from evalstats_core.describe.sections import row_name
 from evalstats_core.errors import counted
 from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
 from evalstats_core.render.figures import Figure, Shares
@@ -40,15 +41,11 @@ def describe_variance(result: Variance, *, full: bool) -> Document:
 def variance_figures(result: Variance) -> dict[str, Figure]:
     shown = result.components.dropna(subset="share_item").head(MOST_ROWS)
     names, several = short_names(result.components["model"].unique()), shown["task"].nunique() > 1
-    labels = [f"{row.task}: " * several + _name(row, names) for row in shown.itertuples()]
+    labels = [f"{row.task}: " * several + row_name(row, names) for row in shown.itertuples()]
     shares = shown[list(PARTS)].fillna(0).to_numpy().tolist()
     return {
         "variance": Shares("Where the noise comes from", list(PARTS.values()), list(zip(labels, shares, strict=True)))
     }
-
-
-def _name(row: Any, names: Mapping[str, str]) -> str:
-    return f"{names[row.model]} vs {names[row.baseline]}" if isinstance(row.baseline, str) else names[row.model]
 
 
 def _advice(rows: pd.DataFrame, names: Mapping[str, str]) -> list[Paragraph]:
@@ -61,8 +58,8 @@ def _advice(rows: pd.DataFrame, names: Mapping[str, str]) -> list[Paragraph]:
     decimals = decimals_for([row.se])
     more = "items, in new clusters," if row.n_clusters < row.n_items else "items"
     said = (
-        f"The noisiest {'difference' if len(differences) else 'score'} is {_name(row, names)} on {row.task}. Twice the "
-        f"{more} would take its standard error from {number(row.se, decimals)} to "
+        f"The noisiest {'difference' if len(differences) else 'score'} is {row_name(row, names)} on {row.task}. "
+        f"Twice the {more} would take its standard error from {number(row.se, decimals)} to "
         f"{number(row.se_double_items, decimals)}."
     )
     if math.isnan(row.var_response):
@@ -110,7 +107,7 @@ def _split_grid(rows: pd.DataFrame, names: Mapping[str, str], hidden: str) -> Gr
 def _split_row(row: Any, names: Mapping[str, str], decimals: int) -> Row:
     shares = [_share(getattr(row, part)) for part in PARTS]
     effect = row.design_effect if row.n_clusters < row.n_items else math.nan
-    return Row([_name(row, names), number_cell(row.se, decimals), *shares, _ratio(row.icc), _ratio(effect)])
+    return Row([row_name(row, names), number_cell(row.se, decimals), *shares, _ratio(row.icc), _ratio(effect)])
 
 
 def _epochs_grid(result: Variance, rows: pd.DataFrame, names: Mapping[str, str]) -> Grid:
@@ -122,7 +119,7 @@ def _epochs_grid(result: Variance, rows: pd.DataFrame, names: Mapping[str, str])
         decimals = decimals_for(own["se"])
         records: list[Any] = list(own.itertuples())
         lines = [
-            Row([_name(row, names), *(number_cell(value, decimals) for value in (*se[row.Index], row.se_floor))])
+            Row([row_name(row, names), *(number_cell(value, decimals) for value in (*se[row.Index], row.se_floor))])
             for row in records
         ]
         sections.append(Section(f"{task}: {metric} (now {own['epochs'].median():.3g} epochs)", lines))
