@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     import typer
 
     from evalstats_core.analysis.report import Report
@@ -31,6 +33,11 @@ def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | N
 @hookspec(firstresult=True)
 def evalstats_read_object(value: object, options: ReadOptions) -> Iterable[Run | Note] | None:
     """The runs in this Python object, or None if it is not of your kind."""
+
+
+@hookspec
+def evalstats_catalogue(harness: str) -> Iterable[str | PathLike[str]] | None:
+    """Catalogue files with what you know of evaluations. `harness` names the one whose runs are being read."""
 
 
 @hookspec

@@ -113,6 +113,7 @@ class ReadOptions(OptionSet):
     lower_is_better: Names = option((), "Metrics where lower is better, or 'all'.", "METRIC")
     higher_is_better: Names = option((), "Metrics where higher is better, whatever the name or log says.", "METRIC")
     range: Names = option((), "The least and greatest possible score, such as 1:5 or METRIC=1:5.", "LOW:HIGH")
+    catalogue: Names = option((), "A TOML file with your evaluations' headlines, directions and clusters.", "FILE")
     column: Names = option((), "Name a table's column for a role, such as score=passed.", "ROLE=NAME")
     wide: bool = option(False, "Tables have a column of scores for each model.")
     repeats: bool = option(False, "A table's rows that repeat an item are its epochs.")

@@ -14,7 +14,7 @@ from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.stats.engine import Correction, Estimate, estimate
 from evalstats_core.stats.influence import Average
 from evalstats_core.stats.resampling import Bootstrap
-from evalstats_core.stats.statistics import Bounds, OfMean
+from evalstats_core.stats.statistics import MEAN, PSEUDO_VALUES, Bounds, OfMean
 from evalstats_core.table.panel import Panel
 
 SCORE_COLUMNS = (
@@ -54,7 +54,8 @@ def design_columns(found: Estimate) -> Columns:
 def _scores(endpoint: Endpoint, average: Average, models: Ints, options: ScoreOptions) -> Columns:
     found = estimate(average, correction_of(options))
     panel, *others = endpoint.panels
-    if others or not isinstance(panel.statistic, OfMean) or panel.is_mean or options.method in ("cr1", "cr2"):
+    transformed = isinstance(panel.statistic, OfMean) and panel.metric.statistic not in (MEAN, PSEUDO_VALUES)
+    if others or not transformed or options.method in ("cr1", "cr2"):
         low, high, method = _interval(average, found, endpoint.bounds, endpoint, models, options, endpoint.is_mean)
     else:  # the interval of the mean, carried through the function, keeps its coverage
         of_rows = Average.of(panel.influence(models, of_rows=True))

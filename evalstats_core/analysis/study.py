@@ -12,11 +12,12 @@ from evalstats_core.analysis.policies import apply_missing, apply_reduce
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
+from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.table.align import panels
 from evalstats_core.table.model import Group, Table
 from evalstats_core.table.panel import Panel
-from evalstats_core.table.selection import choose, is_model
+from evalstats_core.table.selection import is_model
 
 SUITE = "suite"
 MOST_SLICES = 200

@@ -105,12 +105,15 @@ def _chrf(totals: Floats) -> Floats:
 
 
 MEAN = "mean"
+PSEUDO_VALUES = "pseudo_values"  # rows whose mean acts like a figure that only the harness can compute
 
 STATISTICS: dict[str, OfMean | OfCounts] = {
     MEAN: OfMean(lambda mean: mean, lambda _: 1.0),
+    PSEUDO_VALUES: OfMean(lambda mean: mean, lambda _: 1.0),
     "percent": OfMean(lambda mean: 100 * mean, lambda _: 100.0),
     "root": OfMean(lambda mean: np.sqrt(np.maximum(mean, 0)), lambda mean: divide(0.5, np.sqrt(np.abs(mean)), 0.0)),
     "perplexity": OfMean(lambda mean: np.exp(-mean), lambda mean: -np.exp(-mean)),
+    "exp": OfMean(np.exp, np.exp),
     "bits": OfMean(lambda mean: -mean / np.log(2), lambda _: -1 / np.log(2)),
     # Among the items that are no true negatives, the share J of true positives gives F1 = 2J / (1 + J).
     "f1": OfMean(lambda mean: 2 * mean / (1 + mean), lambda mean: 2 / (1 + mean) ** 2),

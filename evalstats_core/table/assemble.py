@@ -10,13 +10,14 @@ import pandas as pd
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import ReadOptions
+from evalstats_core.patterns import matches
 from evalstats_core.stats.arrays import Ints, divide
 from evalstats_core.table import checks, clusters
 from evalstats_core.table.hints import cluster_hint
 from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, RunInfo, Table
 from evalstats_core.table.pairing import Items, pair_items
 from evalstats_core.table.run import Column, Run
-from evalstats_core.table.selection import Attempt, matches, select_runs
+from evalstats_core.table.selection import Attempt, select_runs
 from evalstats_core.table.values import NO_SCORE
 
 Columns = dict[str, Column]

@@ -9,9 +9,9 @@ import numpy as np
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
+from evalstats_core.patterns import choose, is_metric
 from evalstats_core.table.directions import settle_directions
 from evalstats_core.table.run import Run
-from evalstats_core.table.selection import choose, is_metric
 from evalstats_core.table.values import UNKNOWN_TEXT
 
 LARGEST_SCORE = 1e100  # squares of squares stay finite
@@ -29,7 +29,8 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions, notes: list[
         run.info.metrics = {
             name: replace(
                 metric,
-                higher_is_better=directions.get(name, metric.higher_is_better),
+                higher_is_better=directions.get(name, metric.higher_is_better) is not False,
+                or name in options.higher_is_better,
                 bounds=bounds.get(name, metric.bounds),
                 shown=metric.shown or name in options.metric,
             )

@@ -9,11 +9,12 @@ import pandas as pd
 from evalstats_core.errors import InputError, counted, listing, suggestion
 from evalstats_core.notes import Note
 from evalstats_core.options import Names, ReadOptions
+from evalstats_core.patterns import choose, matches
 from evalstats_core.stats.arrays import Objects
 from evalstats_core.table.model import Table
 from evalstats_core.table.pairing import Items, first_values
 from evalstats_core.table.run import Run
-from evalstats_core.table.selection import choose, matches, task_names
+from evalstats_core.table.selection import task_names
 
 TASK = "task"  # a field of every run, so that a key can be made the task's own
 _COUNTER = re.compile(r"\D{0,10}\d{1,4}")

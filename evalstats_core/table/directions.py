@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from evalstats_core.errors import listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
+from evalstats_core.patterns import choose, is_metric
 from evalstats_core.table.run import Run
-from evalstats_core.table.selection import choose, is_metric
 
 _LOWER = re.compile(
     r"((val|eval|test|train|mean|avg|total|log)_)?"

@@ -23,8 +23,8 @@ class Metric:
     """How a metric's rows become its figure. `statistic` is a key of `stats.statistics.STATISTICS`."""
 
     statistic: str = "mean"
-    higher_is_better: bool = True
-    bounds: tuple[float, float] | None = None  # of one row's score
+    higher_is_better: bool | None = None  # None if nothing says which way is better
+    bounds: tuple[float, float] | None = None  # of one row's score or, if the rows are pseudo-values, of the figure
     reduced: bool = False  # the harness has already made one score of each item's epochs
     shown: bool = True  # false for epochs that the harness reports only reduced
 
@@ -64,6 +64,7 @@ class RunInfo:
     groups: tuple[Group, ...] = ()
     cluster: tuple[str, ...] = ()  # the metadata fields that make its cluster key
     incomplete: str | None = None  # why the run is not whole
+    unreproduced: str | None = None  # its headline, in `reported`, if the rows cannot be made to give that
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,7 +107,7 @@ class Table:
         return {
             task: {
                 # Scores that are all zero fit a mean by luck, so a run that shows otherwise decides.
-                name: max(found, key=lambda metric: (metric.statistic != "mean", not metric.higher_is_better))
+                name: max(found, key=lambda metric: (metric.statistic != "mean", metric.higher_is_better is False))
                 for name, found in sorted(metrics.items(), key=lambda entry: -len(entry[1]))
             }
             for task, metrics in declared.items()

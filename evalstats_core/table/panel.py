@@ -12,6 +12,7 @@ from evalstats_core.stats.arrays import Bools, Floats, Ints, Objects, divide, pa
 from evalstats_core.stats.influence import Clusters, Influence, mean_influence
 from evalstats_core.stats.statistics import (
     MEAN,
+    PSEUDO_VALUES,
     STATISTICS,
     Bounds,
     Linearized,
@@ -157,6 +158,8 @@ class Panel:
     @cached_property
     def row_bounds(self) -> Bounds | None:
         """The range of one row's score: the declared one, or 0 to 1 if all scores lie there."""
+        if self.metric.statistic == PSEUDO_VALUES:
+            return None
         values = self.responses.values
         return self.metric.bounds or (None if ((values < 0) | (values > 1)).any() else (0.0, 1.0))
 
@@ -165,6 +168,8 @@ class Panel:
         """The range of the metric's figure."""
         if isinstance(self.statistic, OfCounts):
             return self.statistic.bounds
+        if self.metric.statistic == PSEUDO_VALUES:
+            return self.metric.bounds
         if self.row_bounds is None:
             return None
         low, high = np.sort(self.statistic.function(np.array(self.row_bounds, dtype=float)))
@@ -201,7 +206,7 @@ class Panel:
         if lost.all() or not lost.any():
             return self
         rising = isinstance(self.statistic, OfCounts) or np.all(self.statistic.slope(np.array(0.5)) > 0)
-        low_is_worst = self.metric.higher_is_better == rising
+        low_is_worst = (self.metric.higher_is_better is not False) == rising
         seen = np.nanargmin(own.values) if low_is_worst else np.nanargmax(own.values)
         worst = self.row_bounds[0 if low_is_worst else 1] if self.row_bounds else own.values[seen]
         parts = None if own.parts is None else np.where(lost[:, None], own.parts[seen], own.parts)
@@ -214,7 +219,7 @@ class Panel:
         kept, columns = np.unique(columns, return_inverse=True)
         return replace(
             self,
-            metric=replace(self.metric, bounds=self.row_bounds),
+            metric=replace(self.metric, bounds=self.row_bounds or self.metric.bounds),
             items=self.items[kept],
             clusters=Clusters.of(self.units[kept]),
             responses=replace(own, cells=rows * len(kept) + columns),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from zlib import crc32
 
+from evalstats_core.catalogue import known_evaluation
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.table.model import Metric, RunInfo
@@ -47,6 +48,13 @@ class Run:
 
     def __init__(self, options: ReadOptions, **info: Any) -> None:
         self.info = RunInfo(**info)
+        arguments = self.info.settings.get("task")
+        self.known = known_evaluation(
+            self.info.harness,
+            str(self.info.task),
+            arguments if isinstance(arguments, Mapping) else {},
+            options.catalogue,
+        )
         self.identity: str | None = None  # retries and copies of one run share it, and only the best counts
         self.part_of: str | None = None  # the shards of one run share it, and are joined
         self.replaces: tuple[str, ...] = ()  # names of files whose responses this run already holds

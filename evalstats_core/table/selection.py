@@ -4,12 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
-from evalstats_core.errors import InputError, counted, suggestion
+from evalstats_core.errors import counted
 from evalstats_core.files.secrets import scrub
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
+from evalstats_core.patterns import choose, matches
 from evalstats_core.table.labels import label_runs
 from evalstats_core.table.model import RunInfo
 from evalstats_core.table.run import Run
@@ -19,10 +19,6 @@ from evalstats_core.table.values import as_text
 Attempt = list[Run]  # one run, or the shards of one
 
 
-def matches(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern.replace("[", "[[]"))
-
-
 def is_model(label: str, pattern: str) -> bool:
     """A model answers to its label, and to that without its provider or its settings."""
     name = label.partition("[")[0]
@@ -30,26 +26,10 @@ def is_model(label: str, pattern: str) -> bool:
     return any(matches(known, pattern) for known in names)
 
 
-def is_metric(name: str, pattern: str) -> bool:
-    """`exact_match` also names `exact_match,strict-match`, and `acc,none` names `acc`."""
-    return pattern == "all" or matches(name, pattern.removesuffix(",none")) or name.partition(",")[0] == pattern
-
-
 def task_names(run: RunInfo) -> set[str]:
     """A task answers to its name, with or without its package, and to the names of its groups."""
     groups = {name for group in run.groups for name in (group.name, *group.within)}
     return {run.task, run.task.rpartition("/")[2], *groups}
-
-
-def choose(kind: str, patterns: Iterable[str], names: Iterable[str], test: Callable[[str, str], bool]) -> set[str]:
-    """The names that the patterns pick. An exact name picks itself alone, and picking nothing is an error."""
-    known, chosen = set(names), set()
-    for pattern in patterns:
-        found = {pattern} if pattern in known else {name for name in known if test(name, pattern)}
-        if not found:
-            raise InputError(f"There is no {kind} {pattern!r}. {suggestion(pattern, known)}")
-        chosen |= found
-    return chosen
 
 
 def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> list[Attempt]:

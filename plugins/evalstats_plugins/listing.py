@@ -10,6 +10,7 @@ from evalstats_plugins.after_run.outcome import is_off
 _ROLES = {
     "evalstats_read": "reader",
     "evalstats_read_object": "object reader",
+    "evalstats_catalogue": "catalogue",
     "evalstats_report_section": "report section",
     "evalstats_commands": "commands",
 }

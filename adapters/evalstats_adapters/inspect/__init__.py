@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalstats_core.hookspecs import hookimpl
@@ -18,3 +19,8 @@ def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | N
 
     with open_log(file) as log:
         return None if log is None else list(read_run(log, file, options))
+
+
+@hookimpl
+def evalstats_catalogue(harness: str) -> list[Path]:
+    return [Path(__file__).with_name("catalogue.toml")] if harness == "Inspect" else []

@@ -4,13 +4,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from evalstats_core.table.model import Reported
-
 Record = dict[str, Any]
 
 _BUDGETS = ("message_limit", "token_limit", "time_limit", "working_limit", "cost_limit", "turn_limit")
-_SPREADS = ("stderr", "std", "var", "bootstrap_stderr", "bootstrap_std", "lower", "upper")
-_OURS = ("ci_low", "ci_high", "clustered_se", "cluster_count", "design_effect")
 _STATUS = {"error": "the run ended in an error", "cancelled": "the run was cancelled"}
 
 
@@ -78,25 +74,12 @@ def declared_cluster(header: Record) -> tuple[str, ...]:
         spec.get("metrics"),
         *(one.get("metrics") for one in (spec.get("scorers") or []) + score_entries(header)),
     ]
-    return next(((key,) for key in _cluster_keys(places)), ())
+    return next(((key,) for key in cluster_keys(places)), ())
 
 
-def _cluster_keys(value: object) -> Iterator[str]:
+def cluster_keys(value: object) -> Iterator[str]:
     if isinstance(value, dict) and isinstance(value.get("cluster"), str):
         yield value["cluster"]
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from _cluster_keys(inner)
-
-
-def reported(entry: Record, why: str | None) -> Reported | None:
-    """The entry's mean, or else its first figure that is no measure of spread."""
-    metrics = [m for m in (entry.get("metrics") or {}).values() if isinstance(m.get("value"), int | float)]
-    means = [m for m in metrics if str(m.get("name")).rpartition("/")[2] in ("accuracy", "mean", "all")]
-    others = [m for m in metrics if str(m.get("name")).rpartition("/")[2] not in _SPREADS + _OURS]
-    if not means and not others:
-        return None
-    errors = sorted((m for m in metrics if m.get("name") == "stderr"), key=lambda m: not list(_cluster_keys(m)))
-    if not means:
-        return Reported(others[0]["value"], why=f"its figure, {others[0].get('name')}, is not the mean of the scores")
-    return Reported(means[0]["value"], errors[0]["value"] if errors else None, why)
+            yield from cluster_keys(inner)

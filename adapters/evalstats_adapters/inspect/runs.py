@@ -1,27 +1,25 @@
 """An Inspect log as a run: its samples, and the reductions of their epochs."""
 
 import math
-import os
-import re
 from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
+from evalstats_adapters.inspect.figures import reported
 from evalstats_adapters.inspect.reductions import add_reductions, reduced_name
 from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values, was_edited
+from evalstats_adapters.inspect.start import LETTERS, start_run
 from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run
 from evalstats_core.errors import counted
 from evalstats_core.table.values import NO_SCORE, as_text, parse_score
-
-LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 
 Values = dict[str, object]
 
 
 def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]:
-    run = _start(log.header, file, options)
+    run = start_run(log.header, file, options)
     misread = _add_samples(run, log, options.audit)
     reducers = (log.header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
     if reducers != ["mean"] or not run.items:
@@ -36,26 +34,6 @@ def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]
             else "holds no samples or per-item scores"
         )
         yield Note("metric-left-out", f"{file} {cause}.", run.info.task)
-
-
-def _start(header: dict[str, Any], file: File, options: ReadOptions) -> Run:
-    spec = header["eval"]
-    run = Run(
-        options,
-        model=spec["model"],
-        task=spec["task"],
-        harness="Inspect",
-        created=facts.created(spec),
-        settings=facts.settings(header),
-        cluster=facts.declared_cluster(header),
-        incomplete=facts.unfinished(header),
-    )
-    run.identity, run.model_args = spec.get("task_id"), facts.model_args(spec)
-    run.meanings = LETTERS | run.meanings
-    run.replaces = tuple(os.path.basename(part["log"]) for part in (spec.get("shards") or {}).get("ledger") or ())
-    if shard := re.match(r"(.*\.shards)[\\/]\d+[\\/][^\\/]*$", file.path):
-        run.part_of = shard[1]
-    return run
 
 
 def _add_samples(run: Run, log: Log, in_full: bool) -> set[tuple[str, str]]:
@@ -129,9 +107,9 @@ def _describe_metrics(run: Run, header: dict[str, Any], reducers: list[str]) -> 
     for entry in facts.score_entries(header):
         name = reduced_name(facts.metric_name(entry.get("scorer"), entry["name"]), entry.get("reducer") or reducers[0])
         order.append(name)
-        if name in run.scores and (figure := facts.reported(entry, why)):
+        if name in run.scores and (figure := reported(entry, why)):
             run.info.reported.setdefault(name, figure)
-        elif name not in run.scores and (figure := facts.reported(entry, None)):
+        elif name not in run.scores and (figure := reported(entry, None)):
             order += _keys_behind(figure, name, run)
     metrics = run.info.metrics
     run.info.metrics = {name: metrics[name] for name in (*order, *metrics) if name in metrics}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalstats_core.hookspecs import hookimpl
@@ -30,3 +31,8 @@ def evalstats_read_object(value: object, options: ReadOptions) -> Iterable[Run |
     from evalstats_adapters.lm_eval.runs import read_results
 
     return read_results(dict(value), None, options)
+
+
+@hookimpl
+def evalstats_catalogue(harness: str) -> list[Path]:
+    return [Path(__file__).with_name("catalogue.toml")] if harness == "lm-eval" else []

@@ -19,13 +19,14 @@ from evalstats_core.describe.judges.debias import debias_figures, debias_methods
 from evalstats_core.describe.outline import winners_and_losers
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note, by_importance
+from evalstats_core.patterns import choose
 from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM
-from evalstats_core.table.selection import choose, is_model
+from evalstats_core.table.selection import is_model
 
 _SHARED = (
     *("task", "metric", "level", "slice", "estimate", "se", "df", "ci_low", "ci_high"),

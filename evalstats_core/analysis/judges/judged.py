@@ -13,11 +13,11 @@ from evalstats_core.analysis.judges.responses import HUMAN, Responses
 from evalstats_core.analysis.judges.scorers import is_named
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
+from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Floats, Ints, Objects, divide
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.stats.intervals import Bounds
 from evalstats_core.stats.prediction_powered import Scores
-from evalstats_core.table.selection import choose
 
 
 @dataclass(frozen=True)

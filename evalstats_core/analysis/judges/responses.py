@@ -16,13 +16,13 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.loading import load
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions, ScoreOptions
+from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.table.align import panels
 from evalstats_core.table.frames.columns import metric_name
 from evalstats_core.table.frames.plain import PlainTable, plain_tables
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
-from evalstats_core.table.selection import choose
 
 Options = TypeVar("Options", bound=ReadOptions)
 HUMAN = "human"

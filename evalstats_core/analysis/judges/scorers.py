@@ -12,10 +12,10 @@ from evalstats_core.analysis.judges.options import JudgeOptions
 from evalstats_core.analysis.judges.vocabulary import spellings, unknown_words
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
+from evalstats_core.patterns import choose, is_metric
 from evalstats_core.stats.arrays import Floats
 from evalstats_core.table.frames.columns import among, candidates, named_column, plain
 from evalstats_core.table.frames.plain import PlainTable
-from evalstats_core.table.selection import choose, is_metric
 
 _JUDGE = re.compile(r"judge|modelgraded|autorater|^(llm|ai|auto)(score|label|grade|rating|verdict)$|^verdict$")
 _HUMAN = re.compile(r"^(human|expert|manual)(?!eval)|^gold(label|score)?$|human$")

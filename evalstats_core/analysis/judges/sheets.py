@@ -17,12 +17,13 @@ from evalstats_core.files.sources import one_file
 from evalstats_core.files.spreadsheet import unguard_cell
 from evalstats_core.files.tables.layout import UNNAMED
 from evalstats_core.notes import Note
+from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.frames.cells import numbers, texts, whole_ids
 from evalstats_core.table.frames.columns import among, named_column, usual_column
 from evalstats_core.table.frames.plain import PlainTable, is_frame
-from evalstats_core.table.selection import choose, is_model
+from evalstats_core.table.selection import is_model
 from evalstats_core.table.values import UNKNOWN_TEXT
 
 KEYS = ("task", "metric", "model", "item", "epoch")

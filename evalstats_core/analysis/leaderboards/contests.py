@@ -15,13 +15,14 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions, ScoreOptions, flag
+from evalstats_core.patterns import choose, matches
 from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.stats.games import Battles, Games, ItemContests
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.table.frames.battles import BattleTable, has_battles
 from evalstats_core.table.frames.columns import among
 from evalstats_core.table.frames.plain import plain_tables
-from evalstats_core.table.selection import choose, is_model, matches
+from evalstats_core.table.selection import is_model
 
 MOST_MODELS = 1000
 FOR_SCORES = ("lower_is_better", "range", "wide", "repeats", "sheet", "metadata", "instances")

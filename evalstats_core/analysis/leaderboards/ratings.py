@@ -17,6 +17,7 @@ from evalstats_core.analysis.leaderboards.strengths import Strengths, fit_streng
 from evalstats_core.describe.leaderboards.ratings import describe_ratings, rating_figures, rating_methods
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import by_importance
+from evalstats_core.patterns import choose
 from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
@@ -26,7 +27,7 @@ from evalstats_core.stats.differences import TPivot
 from evalstats_core.stats.games import Tally
 from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.ranks import ranks_of
-from evalstats_core.table.selection import choose, is_model
+from evalstats_core.table.selection import is_model
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

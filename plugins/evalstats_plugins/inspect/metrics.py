@@ -60,7 +60,7 @@ def _row(scores: list[SampleScore], cluster: str | None, confidence: float) -> d
 
 
 def _responses(scores: list[SampleScore], cluster: str | None) -> tuple[Response, ...]:
-    from evalstats_adapters.inspect.runs import LETTERS
+    from evalstats_adapters.inspect.start import LETTERS
     from evalstats_core import InputError, Missing
     from evalstats_core.table.run import look_up
     from evalstats_core.table.values import as_key, parse_score

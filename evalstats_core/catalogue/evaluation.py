@@ -1,0 +1,30 @@
+"""What the catalogue says of one run, once all the entries that apply to it are put together."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from evalstats_core.patterns import is_metric, matches
+
+Direction = Literal["higher", "lower", "none"]  # which way is better
+Bounds = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Metrics are named by patterns. Of several that match, the first counts."""
+
+    headline: tuple[str, ...] = ()
+    directions: tuple[tuple[str, Direction], ...] = ()
+    ranges: tuple[tuple[str, Bounds], ...] = ()
+    cluster_keys: tuple[tuple[str, ...], ...] = ()  # the first whose fields the items have is used
+    question: tuple[str, ...] = ()  # the fields that identify an item's question
+    data_arguments: tuple[str, ...] = ()  # the task arguments that choose the data
+
+    def direction_of(self, metric: str) -> Direction | None:
+        return next((direction for pattern, direction in self.directions if is_metric(metric, pattern)), None)
+
+    def range_of(self, metric: str) -> Bounds | None:
+        return next((bounds for pattern, bounds in self.ranges if is_metric(metric, pattern)), None)
+
+    def chooses_data(self, argument: str) -> bool:
+        return any(matches(argument, pattern) for pattern in self.data_arguments)

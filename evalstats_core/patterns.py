@@ -1,0 +1,34 @@
+"""How a name that the user types picks tasks, models and metrics."""
+
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+
+from evalstats_core.errors import InputError, suggestion
+
+
+def matches(name: str, pattern: str) -> bool:
+    if name == pattern:
+        return True
+    has_wildcard = "*" in pattern or "?" in pattern
+    return has_wildcard and fnmatchcase(name, pattern.replace("[", "[[]"))
+
+
+def is_metric(name: str, pattern: str) -> bool:
+    """A metric answers to its name, and to that without its filter or its scorer.
+
+    So `exact_match` also names `exact_match,strict-match`, `acc,none` names `acc`, and `harm` names `judge.harm`.
+    """
+    if pattern == "all" or matches(name, pattern.removesuffix(",none")):
+        return True
+    return name.partition(",")[0] == pattern or matches(name, f"*.{pattern}")
+
+
+def choose(kind: str, patterns: Iterable[str], names: Iterable[str], test: Callable[[str, str], bool]) -> set[str]:
+    """The names that the patterns pick. An exact name picks itself alone, and picking nothing is an error."""
+    known, chosen = set(names), set()
+    for pattern in patterns:
+        found = {pattern} if pattern in known else {name for name in known if test(name, pattern)}
+        if not found:
+            raise InputError(f"There is no {kind} {pattern!r}. {suggestion(pattern, known)}")
+        chosen |= found
+    return chosen
