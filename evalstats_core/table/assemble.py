@@ -15,9 +15,10 @@ from evalstats_core.stats.arrays import Ints, divide
 from evalstats_core.table import checks, clusters
 from evalstats_core.table.hints import cluster_hint
 from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, RunInfo, Table
-from evalstats_core.table.pairing import Items, pair_items
+from evalstats_core.table.pairing import Items
 from evalstats_core.table.run import Column, Run
 from evalstats_core.table.selection import Attempt, select_runs
+from evalstats_core.table.task_items import task_items
 from evalstats_core.table.values import NO_SCORE
 
 Columns = dict[str, Column]
@@ -51,7 +52,7 @@ def _with_usable_metrics(attempts: list[Attempt], notes: list[Note]) -> list[Att
 
 def _task_rows(attempts: list[Attempt], options: ReadOptions, notes: list[Note]) -> Columns:
     runs = [run for attempt in attempts for run in attempt]
-    task, items = runs[0].info.task, _paired(attempts, options, notes)
+    task, items = runs[0].info.task, task_items(attempts, options, notes)
     key = clusters.cluster_key(runs, options, notes)
     rows = _score_rows(runs)
     response = rows.pop("response")
@@ -72,21 +73,6 @@ def _task_rows(attempts: list[Attempt], options: ReadOptions, notes: list[Note])
     for run in runs:
         run.info.cluster = key
     return rows
-
-
-def _paired(attempts: list[Attempt], options: ReadOptions, notes: list[Note]) -> Items:
-    runs = [run for attempt in attempts for run in attempt]
-    ids = np.concatenate([np.asarray(run.items, dtype=object) for run in runs])
-    contents = np.concatenate([np.asarray(run.fingerprints, dtype=object) for run in runs])
-    sizes = [sum(len(run.items) for run in attempt) for attempt in attempts]
-    if options.pair_on == "id":
-        contents[:] = None
-    items = pair_items(ids, contents, np.repeat(np.arange(len(attempts)), sizes))
-    if items.n_renamed:
-        task = runs[0].info.task
-        message = f"In {task}, {counted(items.n_renamed, 'item')} changed id between runs, and were paired on content."
-        notes.append(Note("paired-on-content", message, task))
-    return items
 
 
 def _score_rows(runs: Sequence[Run]) -> Columns:

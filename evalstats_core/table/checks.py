@@ -30,7 +30,6 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions, notes: list[
             name: replace(
                 metric,
                 higher_is_better=directions.get(name, metric.higher_is_better) is not False,
-                or name in options.higher_is_better,
                 bounds=bounds.get(name, metric.bounds),
                 shown=metric.shown or name in options.metric,
             )
