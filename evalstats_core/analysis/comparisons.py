@@ -22,6 +22,7 @@ from evalstats_core.stats.differences import Mixed, Pivot, Tango, TPivot
 from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.power import USUAL_POWER, Design
 from evalstats_core.stats.resampling import step_down_max_t
+from evalstats_core.table.better import has_direction, lower_is_better, say_direction
 
 COMPARISON_COLUMNS = (
     *("model", "baseline", *SCORE_COLUMNS[1:], "p", "p_adjusted", "verdict"),
@@ -101,7 +102,8 @@ def _joined(pieces: list[Columns], endpoints: list[Endpoint]) -> Columns:
     in_order = np.lexsort((rows["pair"], rows["endpoint"]))
     rows = {name: column[in_order] for name, column in rows.items()}
     facts = [endpoint_columns(one) | {"span": one.span if one.bounds else np.inf} for one in endpoints]
-    for name, kind in (dict.fromkeys(facts[0], object) | {"higher_is_better": bool, "span": float}).items():
+    direction_kind = bool if all(endpoint.has_direction for endpoint in endpoints) else object
+    for name, kind in (dict.fromkeys(facts[0], object) | {"higher_is_better": direction_kind, "span": float}).items():
         rows[name] = np.array([own[name] for own in facts], dtype=kind)[rows["endpoint"]]
     return rows
 
@@ -126,7 +128,11 @@ def _inference(rows: Columns, options: CompareOptions) -> Columns:
             "It is in the metric's own units: for 2 points of accuracy, give 0.02."
         )
     hypothesis, pivot = Hypothesis(options.alternative, options.margin), pivot_of(rows)
-    usual = hypothesis.p(pivot, rows["higher_is_better"])
+    directed = has_direction(rows)
+    if hypothesis.needs_direction and not directed.all():
+        advice = say_direction(rows["metric"][~directed])
+        raise InputError(f"--alternative {options.alternative} needs a direction. {advice}")
+    usual = hypothesis.p(pivot, ~lower_is_better(rows))
     # Differences are not symmetric about a margin: to resampling, each tie would look like evidence.
     p = np.fmax(rows["p"], usual) if options.margin else np.where(np.isnan(rows["p"]), usual, rows["p"])
     p = np.where(np.isnan(rows["variance"]), np.nan, p)
@@ -138,12 +144,12 @@ def _inference(rows: Columns, options: CompareOptions) -> Columns:
     if options.simultaneous:
         limits = np.stack(pivot.interval(options.interval_alpha / family_size(p)))
         found |= zip(SIMULTANEOUS_COLUMNS, _within_range(limits, rows, options), strict=True)
-    verdicts = hypothesis.verdicts(gains(rows), is_significant(adjusted, options.alpha))
+    verdicts = hypothesis.verdicts(gains(rows), is_significant(adjusted, options.alpha), directed)
     return found | {"p": p, "p_adjusted": adjusted, "verdict": verdicts}
 
 
 def gains(rows: Columns | pd.DataFrame) -> Floats:
-    return np.where(rows["higher_is_better"], rows["estimate"], -rows["estimate"])
+    return np.where(lower_is_better(rows), -rows["estimate"], rows["estimate"])
 
 
 def family_size(p: Floats) -> int:
@@ -165,11 +171,12 @@ def _undo_fragile_verdicts(rows: Columns, study: Study, options: CompareOptions,
     at_risk = rows["one_sided_gaps"] & (rows["verdict"] != INCONCLUSIVE)
     if options.missing != "exclude" or not at_risk.any():
         return
-    worst_options = replace(options, missing="worst")
-    worst = family_rows(Study(study.table, worst_options), worst_options, order) or rows
-    verdict_of = dict(zip(zip(*(worst[name] for name in KEY), strict=True), worst["verdict"], strict=True))
     keys = {row: tuple(rows[name][row] for name in KEY) for row in np.flatnonzero(at_risk)}
-    if undone := [row for row, key in keys.items() if verdict_of.get(key) != rows["verdict"][row]]:
+    # With no direction, either end of the range may be the worst score.
+    assumptions = [True] if has_direction(rows)[at_risk].all() else [True, False]
+    others = [_verdicts_at_worst(study, options, order, higher_is_better) for higher_is_better in assumptions]
+    undone = [row for row, key in keys.items() if any(other.get(key) != rows["verdict"][row] for other in others)]
+    if undone:
         rows["verdict"][undone] = INCONCLUSIVE
         which = listing((f"{keys[row][0]} vs {keys[row][1]} on {keys[row][2]}" for row in undone), 2)
         message = (
@@ -177,6 +184,15 @@ def _undo_fragile_verdicts(rows: Columns, study: Study, options: CompareOptions,
             "score, the verdict changes, so it is inconclusive. Rerun those items, or use --missing worst."
         )
         study.notes.append(Note("fragile-verdict", message))
+
+
+def _verdicts_at_worst(
+    study: Study, options: CompareOptions, order: Ints, assume_higher: bool
+) -> dict[tuple[object, ...], str]:
+    worst = family_rows(Study(study.table, replace(options, missing="worst"), assume_higher), options, order)
+    if worst is None:
+        return {}
+    return dict(zip(zip(*(worst[name] for name in KEY), strict=True), worst["verdict"], strict=True))
 
 
 def _strictest_alpha(rows: Columns, options: CompareOptions) -> float:

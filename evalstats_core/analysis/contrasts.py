@@ -117,10 +117,10 @@ class Contrasts:
             columns |= self._bootstrap(endpoint, average, found)
         if self.options.test == "mcnemar":
             _check_mcnemar(endpoint, binary | (found.n_items == 0))
-            columns |= {"p": self.hypothesis.p(McNemar(**vars(counts)), endpoint.higher_is_better)}
+            columns |= {"p": self.hypothesis.p(McNemar(**vars(counts)), endpoint.sign > 0)}
         if self.options.test == "sign-flip":
             test = SignFlip(average, self.signs)
-            columns["p"] = self.hypothesis.p(test, endpoint.higher_is_better)
+            columns["p"] = self.hypothesis.p(test, endpoint.sign > 0)
             columns["smallest_p"] = self.hypothesis.n_tails * test.smallest_tail()
         if self.options.adjust == "max-t":
             columns["flips"] = self._flips(endpoint, average, pivot)
@@ -130,7 +130,7 @@ class Contrasts:
         resampled = Bootstrap.of(average, found.df, self.options.resamples, self.options.seed)
         low, high = resampled.interval(self.options.interval_alpha)
         p, smallest = (
-            self.hypothesis.p(resampled, endpoint.higher_is_better),
+            self.hypothesis.p(resampled, endpoint.sign > 0),
             resampled.smallest_tail,
         )
         # Resampling finds no spread in equal differences, so those keep the default test.
@@ -145,7 +145,7 @@ class Contrasts:
         }
 
     def _flips(self, endpoint: Endpoint, average: Average, pivot: TPivot) -> Floats:
-        sign = 1 if endpoint.higher_is_better else -1
+        sign = endpoint.sign
         gains = sign * flipped_t(average, pivot.guard, sign * self.hypothesis.null_gain, self.signs)
         return Hypothesis(self.options.alternative).distance(gains).astype(np.float32)
 

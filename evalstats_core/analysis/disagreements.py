@@ -22,7 +22,8 @@ def _differing(study: Study, panel: Panel, model: int, baseline: int) -> Columns
     ids = panel.items[differ].astype(str)
     # Shorter ids go first, so that 9 comes before 10.
     order = differ[np.lexsort((ids, np.char.str_len(ids), -np.abs(ours - theirs)[differ].round(12)))]
-    wins = (ours > theirs)[order] == panel.metric.higher_is_better
+    wins = (ours > theirs)[order] == (panel.metric.higher_is_better is not False)
     names = np.array([study.models[baseline], study.models[model]], dtype=object)
-    values = panel.task, panel.label, panel.items[order], ours[order], theirs[order], names[wins.astype(int)]
+    better = None if panel.metric.higher_is_better is None else names[wins.astype(int)]
+    values = panel.task, panel.label, panel.items[order], ours[order], theirs[order], better
     return select(dict(zip(COLUMNS, values, strict=True)), np.ones(len(order), dtype=bool))

@@ -36,8 +36,18 @@ class Endpoint:
         return tuple(dict.fromkeys(panel for panels in inner for panel in panels))
 
     @property
-    def higher_is_better(self) -> bool:
+    def higher_is_better(self) -> bool | None:
+        """None if nothing says which way is better."""
         return self.panels[0].metric.higher_is_better
+
+    @property
+    def has_direction(self) -> bool:
+        return self.higher_is_better is not None
+
+    @property
+    def sign(self) -> int:
+        """What turns a difference into a gain. With no direction, a rise counts as one."""
+        return -1 if self.higher_is_better is False else 1
 
     @property
     def is_mean(self) -> bool:

@@ -41,6 +41,12 @@ class Hypothesis:
             return self.margin - np.abs(gain)
         return (self.null_gain - gain) if self.alternative == "worse" else (gain - self.null_gain)
 
-    def verdicts(self, gain: Floats, shown: Bools) -> Objects:
-        claim = np.where(gain > 0, "better", "worse") if self.alternative == "different" else self.alternative
+    @property
+    def needs_direction(self) -> bool:
+        return self.alternative not in ("different", "equivalent")
+
+    def verdicts(self, gain: Floats, shown: Bools, has_direction: Bools | bool = True) -> Objects:
+        if self.alternative != "different":
+            return np.where(shown, self.alternative, INCONCLUSIVE).astype(object)
+        claim = np.where(has_direction, np.where(gain > 0, "better", "worse"), np.where(gain > 0, "higher", "lower"))
         return np.where(shown, claim, INCONCLUSIVE).astype(object)

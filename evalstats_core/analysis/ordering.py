@@ -11,7 +11,8 @@ from evalstats_core.stats.arrays import Ints
 def best_first(study: Study, scores: pd.DataFrame) -> Ints:
     """By suite score if all models have one, else by their average place where they have rivals."""
     rows = scores.assign(gain=gains(scores).round(12))
-    main = pd.MultiIndex.from_frame(rows[["task", "metric"]]).isin([(e.task, e.metric) for e in study.main])
+    telling = [endpoint for endpoint in study.main if endpoint.has_direction] or study.main
+    main = pd.MultiIndex.from_frame(rows[["task", "metric"]]).isin([(e.task, e.metric) for e in telling])
     own = rows[main & rows["slice"].isna()]
     rivals = own.groupby(["task", "metric"])["gain"]
     place = ((rivals.rank() - 1) / (rivals.transform("count") - 1)).groupby(own["model"]).mean()

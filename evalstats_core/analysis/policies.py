@@ -9,6 +9,7 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
 from evalstats_core.stats.epochs import epochs_needed
+from evalstats_core.table.better import say_direction
 from evalstats_core.table.checks import unknown_texts
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
@@ -47,7 +48,10 @@ def _cannot_reduce(panel: Panel, how: str) -> str | None:
     return f"no item has more than {counted(most, 'response')}" if most < epochs_needed(how) else None
 
 
-def apply_missing(panels: list[Panel], table: Table, options: ScoreOptions, notes: list[Note]) -> list[Panel]:
+def apply_missing(
+    panels: list[Panel], table: Table, options: ScoreOptions, notes: list[Note], assume_higher: bool | None = None
+) -> list[Panel]:
+    """`assume_higher` says which score is the worst where a metric has no direction."""
     by_task: dict[str, list[Panel]] = defaultdict(list)
     for panel in (panel for panel in panels if panel.n_missing.any()):
         by_task[panel.task].append(panel)
@@ -63,7 +67,24 @@ def apply_missing(panels: list[Panel], table: Table, options: ScoreOptions, note
         if texts := unknown_texts(reason for panel in own for reason in _reasons(panel, table)):
             message = f"{task} has scores of unknown meaning: {listing(map(repr, texts))}. --map TEXT=NUMBER gives one."
             notes.append(Note("unknown-text", message, task))
-    return [panel.with_worst() for panel in panels] if options.missing == "worst" else panels
+    if options.missing != "worst":
+        return panels
+    undirected = [panel for panel in panels if panel.metric.higher_is_better is None and panel.n_missing.any()]
+    if undirected and assume_higher is None:
+        advice = say_direction(panel.name for panel in undirected)
+        if options.metric or any(panel.name == next(iter(table.metrics[panel.task])) for panel in undirected):
+            raise InputError(f"--missing worst needs a direction. {advice}")
+        notes.append(Note("missing", f"Where there is no worst score, missing scores are still left out. {advice}"))
+    return [_with_worst(panel, assume_higher) for panel in panels]
+
+
+def _with_worst(panel: Panel, assume_higher: bool | None) -> Panel:
+    if panel.metric.higher_is_better is not None:
+        return panel.with_worst()
+    if assume_higher is None:
+        return panel
+    filled = replace(panel, metric=replace(panel.metric, higher_is_better=assume_higher)).with_worst()
+    return replace(filled, metric=panel.metric)
 
 
 def _reasons(panel: Panel, table: Table) -> set[str]:

@@ -26,13 +26,13 @@ MOST_SLICES = 200
 class Study:
     """`notes` grows as its parts are used."""
 
-    def __init__(self, table: Table, options: ScoreOptions) -> None:
+    def __init__(self, table: Table, options: ScoreOptions, assume_higher: bool | None = None) -> None:
         self.table, self.options = table, options
         self.models = table.models
         self.everyone: Ints = np.arange(len(self.models))
         self.notes: list[Note] = list(table.notes)
         reduced = apply_reduce(list(panels(table)), options, self.notes)
-        self.panels = apply_missing(reduced, table, options, self.notes)
+        self.panels = apply_missing(reduced, table, options, self.notes, assume_higher)
         self._unfilled = dict(zip(self.panels, reduced, strict=True))
 
     def before_filling(self, panel: Panel) -> Panel:
@@ -69,12 +69,13 @@ class Study:
 
     @cached_property
     def main(self) -> list[Endpoint]:
-        """The outermost groups and the tasks outside them, on the metrics to compare."""
+        """The outermost groups and the tasks outside them, on the metrics to compare. Undirected ones are last."""
         shared = {g: e for g, e in self.groups.items() if e.ran(self.everyone).sum() >= min(2, len(self.models))}
         names = {group.name for group in shared}
         outermost = self._on_chosen_metrics([e for group, e in shared.items() if names.isdisjoint(group.within)])
         covered = {panel.task for endpoint in outermost for panel in endpoint.panels}
-        return outermost + self._on_chosen_metrics([task for task in self.tasks if task.task not in covered])
+        endpoints = outermost + self._on_chosen_metrics([task for task in self.tasks if task.task not in covered])
+        return sorted(endpoints, key=lambda endpoint: not endpoint.has_direction)
 
     @cached_property
     def inner(self) -> list[Endpoint]:
@@ -135,6 +136,12 @@ class Study:
 def sharing_a_scale(endpoints: list[Endpoint], purpose: str, notes: list[Note]) -> list[Endpoint]:
     """One endpoint for each task, from the largest set with one direction and one scale."""
     each_once = _first_of_each_task(endpoints)
+    undirected = [endpoint.task for endpoint in each_once if not endpoint.has_direction]
+    if undirected and len(each_once) > 1:
+        notes.append(Note("suite", f"{purpose} leaves out {listing(undirected)}, where the better way is unknown."))
+    each_once = [endpoint for endpoint in each_once if endpoint.has_direction]
+    if not each_once:
+        return []
     scales = [(endpoint.bounds or _apparent_scale(endpoint), endpoint.higher_is_better) for endpoint in each_once]
     uses = Counter(scales)
     scale = max(uses, key=lambda scale: (uses[scale], scale == ((0, 1), True)))

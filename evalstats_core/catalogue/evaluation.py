@@ -1,5 +1,6 @@
 """What the catalogue says of one run, once all the entries that apply to it are put together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,11 +21,19 @@ class Evaluation:
     question: tuple[str, ...] = ()  # the fields that identify an item's question
     data_arguments: tuple[str, ...] = ()  # the task arguments that choose the data
 
+    def headline_among(self, metrics: Sequence[str]) -> str | None:
+        return next((metric for pattern in self.headline for metric in metrics if _names(pattern, metric)), None)
+
     def direction_of(self, metric: str) -> Direction | None:
-        return next((direction for pattern, direction in self.directions if is_metric(metric, pattern)), None)
+        return next((direction for pattern, direction in self.directions if _names(pattern, metric)), None)
 
     def range_of(self, metric: str) -> Bounds | None:
-        return next((bounds for pattern, bounds in self.ranges if is_metric(metric, pattern)), None)
+        return next((bounds for pattern, bounds in self.ranges if _names(pattern, metric)), None)
 
     def chooses_data(self, argument: str) -> bool:
         return any(matches(argument, pattern) for pattern in self.data_arguments)
+
+
+def _names(pattern: str, metric: str) -> bool:
+    """What holds for a metric holds however its epochs are reduced."""
+    return is_metric(metric, pattern) or is_metric(metric.partition("/")[0], pattern)

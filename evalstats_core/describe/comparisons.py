@@ -17,7 +17,7 @@ from evalstats_core.render.numbers import decimals_of, interval_cell, number, nu
 FEW_REMARKS = 6
 HOPELESS_GROWTH = 1000
 
-TONES: dict[str, Tone] = {"worse": "bad", "inconclusive": "unsure"}
+TONES: dict[str, Tone | None] = {"worse": "bad", "inconclusive": "unsure", "higher": None, "lower": None}
 _TESTS = {"sign-flip": "sign-flip tests", "mcnemar": "exact McNemar tests"}
 
 

@@ -9,12 +9,14 @@ from typing import Any
 
 import pandas as pd
 
+from evalstats_core.describe.directions import DIRECTED, UNDIRECTED, wording_of
 from evalstats_core.describe.outline import Outline, involving, winners_and_losers
 from evalstats_core.describe.sections import endpoint_name
 from evalstats_core.errors import counted, listing
 from evalstats_core.options import ADJUSTMENTS, CompareOptions
 from evalstats_core.render.numbers import decimals_of, number, percent
 from evalstats_core.stats.multiplicity import is_significant
+from evalstats_core.table.better import has_direction, say_direction
 
 MOST_NAMES = 2
 
@@ -38,10 +40,19 @@ def conclusion(outline: Outline) -> tuple[str, str]:
         main, *rest = *_one_pair(outline), *_tally(outline)
     else:
         main, *rest = *(_leader if outline.all_pairs else _against_baseline)(outline), *_tally(outline)
+    rest[:0] = _unknown_directions(outline)
     codes = {note.code for note in report.notes}
     if doubts := list(dict.fromkeys(doubt for code, doubt in _DOUBTS.items() if code in codes)):
         rest.append(f"See the notes: {listing(doubts)}.")
     return main, " ".join(rest)
+
+
+def _unknown_directions(outline: Outline) -> list[str]:
+    if outline.report.comparisons.empty or outline.report.options.alternative != "different":
+        return []
+    compared = outline.report.study.compared
+    names = [endpoint.panels[0].name for endpoint in compared if not endpoint.has_direction]
+    return [say_direction(names)] if names else []
 
 
 def _scores_only(outline: Outline) -> Iterator[str]:
@@ -80,19 +91,29 @@ def _some(outline: Outline, models: Sequence[str], noun: str = "model", joiner: 
 def _one_pair(outline: Outline) -> Iterator[str]:
     rows, names, level = outline.report.comparisons, outline.names, outline.report.options.confidence
     row: Any = next(rows.itertuples())
-    wins = [
-        f"{names[str(winner)]} beats {names[str(loser)]} on {_places(outline, own)}"
-        for (winner, loser), own in winners_and_losers(rows).groupby(["winner", "loser"], sort=False)
-    ]
+    directed = has_direction(rows)
+    wins, rises = _wins(outline, rows[directed], DIRECTED.beats), _wins(outline, rows[~directed], UNDIRECTED.beats)
+    if not wins:
+        wins, rises = rises, []
     if len(rows) == 1 and wins:
         gap = number(abs(row.estimate), decimals_of([row]))
         yield f"{wins[0]}, by {gap}{_interval(row, level, sign=-1 if row.estimate < 0 else 1)}."
     elif wins:
         yield f"{', but '.join(wins)}."
+        if rises:
+            yield f"{', and '.join(rises)}."
     else:
         where = f" on {_places(outline, rows)}" * (len(rows) == 1)
-        yield f"This run cannot tell whether {names[row.model]} or {names[row.baseline]} is better{where}."
+        either = f"{names[row.model]} or {names[row.baseline]}"
+        yield f"This run cannot tell whether {either} {wording_of(row).is_better}{where}."
         yield from _gap(outline, row)
+
+
+def _wins(outline: Outline, rows: pd.DataFrame, verb: str) -> list[str]:
+    return [
+        f"{outline.names[str(winner)]} {verb} {outline.names[str(loser)]} on {_places(outline, won)}"
+        for (winner, loser), won in winners_and_losers(rows).groupby(["winner", "loser"], sort=False)
+    ]
 
 
 def _gap(outline: Outline, row: Any) -> Iterator[str]:
@@ -108,13 +129,16 @@ def _leader(outline: Outline) -> Iterator[str]:
     decided = winners_and_losers(outline.main)
     beaten = set(decided["loser"][decided["winner"] == leader])
     rivals = [model for model in others if model not in beaten]
+    words = wording_of(outline.main.iloc[0])
     if not rivals:
-        yield f"{name} beats {_some(outline, others) if len(others) <= MOST_NAMES else 'every other model'} on {where}."
+        everyone = _some(outline, others) if len(others) <= MOST_NAMES else "every other model"
+        yield f"{name} {words.beats} {everyone} on {where}."
     elif decided.empty:
-        yield f"This run cannot tell which of {len(others) + 1} models is best on {where}."
+        yield f"This run cannot tell which of {len(others) + 1} models {words.is_best} on {where}."
     else:
-        yield f"{name} leads on {where}, but is not shown to beat {_some(outline, rivals, 'other model', ' or ')}."
-    decided = winners_and_losers(rows[involving(rows, leader)])
+        close = _some(outline, rivals, "other model", " or ")
+        yield f"{name} {words.leads} on {where}, but is not shown to {words.beat} {close}."
+    decided = winners_and_losers(rows[involving(rows, leader) & has_direction(rows)])
     if len(losses := decided[decided["loser"] == leader]):
         yield f"{name} loses to {_some(outline, list(losses['winner'].unique()))} on {_places(outline, losses)}."
 
@@ -122,9 +146,14 @@ def _leader(outline: Outline) -> Iterator[str]:
 def _against_baseline(outline: Outline) -> Iterator[str]:
     rows, baseline = outline.report.comparisons, outline.baselines[-1]
     main, name = outline.main[outline.main["baseline"] == baseline], outline.names[baseline]
-    better, worse = (list(main["model"][main["verdict"] == verdict]) for verdict in ("better", "worse"))
-    said = [f"{_some(outline, better)} beat{'s' * (len(better) == 1)} {name}"] * bool(better)
-    said += [f"{_some(outline, worse)} lose{'s' * (len(worse) == 1)} to {'it' if better else name}"] * bool(worse)
+    better = list(main["model"][main["verdict"].isin(["better", "higher"])])
+    worse = list(main["model"][main["verdict"].isin(["worse", "lower"])])
+    words, said = wording_of(outline.main.iloc[0]), []
+    if better:
+        said.append(f"{_some(outline, better)} {words.beats if len(better) == 1 else words.beat} {name}")
+    if worse:
+        verb = words.loses_to if len(worse) == 1 else words.lose_to
+        said.append(f"{_some(outline, worse)} {verb} {'it' if better else name}")
     where = _places(outline, outline.main.head(1))
     yield f"On {where}, {', and '.join(said) or f'this run cannot tell any model from {name}'}."
     losses = rows[(rows["verdict"] == "worse") & (rows["baseline"] == baseline) & ~rows["model"].isin(worse)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from evalstats_core.describe.outline import Outline
@@ -36,11 +37,13 @@ def _entries(outline: Outline, pairs: pd.DataFrame, most: int) -> Iterator[tuple
         for (task, metric), own in items.groupby(["task", "metric"], sort=False):
             where = f" on {task}" * (task != DEFAULT_TASK) + f" ({metric})" * several
             heading = f"{outline.names[model]} vs {outline.names[baseline]}{where}: {counted(len(own), 'item')}"
-            ids, winners = own["item"].to_numpy(), own["better"].to_numpy()
+            ids, winners, verb = own["item"].to_numpy(), own["better"].to_numpy(), "does better"
+            if own["better"].isna().any():
+                winners, verb = np.where(own["score"] > own["baseline_score"], model, baseline), "scores higher"
             sides = [(outline.names[side], list(ids[winners == side])) for side in (model, baseline)]
-            yield heading, [_line(name, won, most) for name, won in sides if won]
+            yield heading, [_line(f"{name} {verb}", won, most) for name, won in sides if won]
 
 
-def _line(name: str, ids: list[str], most: int) -> str:
+def _line(subject: str, ids: list[str], most: int) -> str:
     rest = f" and {len(ids) - most:,} more" * (len(ids) > most)
-    return f"{name} does better on {len(ids):,}: {', '.join(ids[:most])}{rest}"
+    return f"{subject} on {len(ids):,}: {', '.join(ids[:most])}{rest}"

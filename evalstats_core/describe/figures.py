@@ -33,7 +33,7 @@ def report_figures(report: Report) -> dict[str, Figure]:
         figures["scores"] = _scores(outline)
     if len(report.comparisons):
         figures["differences"] = _differences(outline)
-        if outline.all_pairs and len(outline.contenders) > 2:
+        if outline.all_pairs and outline.has_direction and len(outline.contenders) > 2:
             figures["matrix"] = _matrix(outline)
     return figures
 
@@ -87,7 +87,7 @@ def _seen_from_the_others(rows: pd.DataFrame, ranking: Sequence[str]) -> pd.Data
         estimate=-rows["estimate"],
         ci_low=-rows["ci_high"],
         ci_high=-rows["ci_low"],
-        verdict=rows["verdict"].replace({"better": "worse", "worse": "better"}),
+        verdict=rows["verdict"].replace({"better": "worse", "worse": "better", "higher": "lower", "lower": "higher"}),
     )
     both = pd.concat([rows, turned])
     place = {model: index for index, model in enumerate(ranking)}

@@ -12,6 +12,7 @@ import pandas as pd
 from evalstats_core.describe.sections import ENDPOINT, same_endpoint
 from evalstats_core.render.document import LONG_ROWS
 from evalstats_core.render.numbers import short_names
+from evalstats_core.table.better import has_direction, lower_is_better
 
 if TYPE_CHECKING:
     from evalstats_core.analysis.report import Report
@@ -40,7 +41,13 @@ class Outline:
 
     @cached_property
     def ranked(self) -> bool:
-        return self.all_pairs and len(self.baselines) + 1 >= MANY_MODELS and len(self.report.comparisons) > 20
+        many = len(self.baselines) + 1 >= MANY_MODELS and len(self.report.comparisons) > 20
+        return self.all_pairs and many and self.has_direction
+
+    @cached_property
+    def has_direction(self) -> bool:
+        """Whether it is known which way is better on the main endpoint."""
+        return bool(has_direction(self.main).all())
 
     @cached_property
     def main(self) -> pd.DataFrame:
@@ -90,11 +97,11 @@ def involving(comparisons: pd.DataFrame, model: str) -> np.ndarray:
 
 
 def best_score_first(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sort_values("estimate", ascending=not rows["higher_is_better"].iloc[0], kind="stable")
+    return rows.sort_values("estimate", ascending=bool(lower_is_better(rows)[0]), kind="stable")
 
 
 def winners_and_losers(comparisons: pd.DataFrame) -> pd.DataFrame:
-    decided = comparisons[comparisons["verdict"].isin(["better", "worse"])]
-    better = (decided["verdict"] == "better").to_numpy()
+    decided = comparisons[comparisons["verdict"].isin(["better", "worse", "higher", "lower"])]
+    better = decided["verdict"].isin(["better", "higher"]).to_numpy()
     sides = decided["model"].to_numpy(), decided["baseline"].to_numpy()
     return decided.assign(winner=np.where(better, *sides), loser=np.where(better, *sides[::-1]))

@@ -47,14 +47,18 @@ def in_shown_order(outline: Outline, rows: Sequence[Any]) -> Sequence[Any]:
 
 
 def _best_first(rows: Iterable[Any]) -> list[Any]:
-    return sorted(
-        rows, key=lambda row: math.inf if math.isnan(row.estimate) else row.estimate * (-1) ** row.higher_is_better
-    )
+    def shortfall(row: Any) -> float:
+        if math.isnan(row.estimate):
+            return math.inf
+        is_cost = row.higher_is_better is not None and not row.higher_is_better
+        return float(row.estimate if is_cost else -row.estimate)
+
+    return sorted(rows, key=shortfall)
 
 
 def _section(outline: Outline, own: Sequence[Any], beats: Beats, extra: Sequence[str]) -> Section:
     ranking, decimals = [row.model for row in _best_first(own)], decimals_of(own)
-    tiers = _tiers(ranking, beats)
+    tiers = {} if own[0].higher_is_better is None else _tiers(ranking, beats)
     reference = outline.baselines[0] if outline.baselines and not outline.all_pairs else ranking[0]
     rows = []
     for row in in_shown_order(outline, own):
@@ -71,8 +75,8 @@ def _beats(comparisons: pd.DataFrame, tasks: Collection[str]) -> dict[tuple[str,
     found: dict[tuple[str, ...], Beats] = {}
     for _, rows in own.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False):
         models, baselines, verdicts = (rows[name].to_numpy() for name in ("model", "baseline", "verdict"))
-        beats = dict(zip(zip(models, baselines, strict=True), verdicts == "better", strict=True))
-        beats |= zip(zip(baselines, models, strict=True), verdicts == "worse", strict=True)
+        beats = dict(zip(zip(models, baselines, strict=True), np.isin(verdicts, ["better", "higher"]), strict=True))
+        beats |= zip(zip(baselines, models, strict=True), np.isin(verdicts, ["worse", "lower"]), strict=True)
         found[endpoint_key(rows.iloc[0])] = beats
     return found
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evalstats_core.describe.directions import direction_remarks
 from evalstats_core.render.document import Section, as_cell
 from evalstats_core.table.frames.rows import DEFAULT_TASK
 from evalstats_core.table.model import Table
@@ -50,7 +51,7 @@ def endpoint_title(row: Any, table: Table | None = None) -> str:
     title = str(row.metric) if row.task == DEFAULT_TASK else f"{row.task}: {row.metric}"
     title = "suite average" if row.level == "suite" else title
     remarks = [row.slice] * isinstance(row.slice, str) + ["group"] * (row.level == "group")
-    remarks += ["lower is better"] * (not row.higher_is_better)
+    remarks += direction_remarks(row)
     if table and (key := table.clusters.get(row.task)):
         remarks.append("clustered" if key == "cluster" else f"clustered by {key}")
     return f"{title} ({', '.join(remarks)})" if remarks else title

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from evalstats_core.analysis.endpoints import Endpoint
+from evalstats_core.catalogue import direction_by_name
 from evalstats_core.errors import listing
 from evalstats_core.release.evidence import Absent, Evidence
 from evalstats_core.release.graders import grader_of
@@ -52,27 +52,29 @@ def of_claim(found: Evidence | Absent, plan: Plan, planned: int, n_missing: int)
         yield "too-many-missing", "the plan allows no missing scores"
     if any(run.incomplete for run in found.runs):
         yield "damaged-log", "a run is incomplete"
-    yield from _misfits(found)
+    yield from _misfits(found, plan)
     yield from _doubts(found, plan)
     yield from _grader(found, plan)
 
 
-def direction_is_doubtful(table: Table, endpoint: Endpoint) -> bool:
-    """Higher was taken as better for want of a word, under a name such as toxicity."""
-    doubts = (note.message for note in table.notes if note.code == "doubtful-direction")
-    return any(endpoint.panels[0].name in said or " more" in said for said in doubts)
+def _lacks_direction(found: Evidence, plan: Plan) -> bool:
+    """In a plan of format 1, higher is better by default, except under a name such as toxicity."""
+    if found.claim.direction is not None or found.logged_higher is not None:
+        return False
+    panels = found.endpoint.panels
+    return plan.format > 1 or any(direction_by_name(panel.name, None, panel.task) == "doubt" for panel in panels)
 
 
-def _misfits(found: Evidence) -> Iterator[tuple[str, str]]:
+def _misfits(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
     claim, endpoint, table = found.claim, found.endpoint, found.study.table
     given = claim.item_set and item_set(table.frame, endpoint, found.models[1])
     if given and given != claim.item_set and int(given.partition(":")[0]) >= claim.items:
         yield "other-items", "these are not the items that the plan's item_set fixes"
-    if claim.direction is None and direction_is_doubtful(table, endpoint):
+    if _lacks_direction(found, plan):
         yield "plan-mismatch", "neither the plan nor the logs say whether higher is better (see direction)"
     if any(_scales_differ(panel, found) for panel in endpoint.panels):
         yield "plan-mismatch", "only one model's scores are from 0 to 1; if they share a scale, give its range"
-    if claim.direction == "higher" and not found.logged_higher:
+    if claim.direction == "higher" and found.logged_higher is False:
         yield "plan-mismatch", "the plan says that higher is better, and the logs say lower"
     if endpoint.bounds and claim.margin >= endpoint.span:
         yield "plan-mismatch", f"the margin, {claim.margin:g}, covers the whole range of the scores (2% is 0.02)"

@@ -17,7 +17,6 @@ from evalstats_core.files.writing import PathLike, write_text
 from evalstats_core.loading import load_with
 from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
-from evalstats_core.release.blockers import direction_is_doubtful
 from evalstats_core.release.freeze import PlanSummary, warnings
 from evalstats_core.release.graders import grader_of, grades_itself
 from evalstats_core.release.options import DraftOptions
@@ -25,10 +24,10 @@ from evalstats_core.release.pairs import item_set
 from evalstats_core.release.parts import Reading
 from evalstats_core.release.plan import Plan
 from evalstats_core.stats.statistics import OfCounts
+from evalstats_core.table.better import say_direction
 from evalstats_core.table.selection import is_model
 
 USUAL_MARGIN = 0.02  # of the range
-_SAY_DIRECTION = "Give --lower-is-better {0} or --higher-is-better {0}."
 _SHOWN = (
     *("unreadable", "incomplete", "direction", "edited", "newer-run-ignored"),
     *("metric-left-out", "possible-cluster", "cluster-field"),
@@ -149,9 +148,8 @@ class _Drafter:
     def _hypothesis(self, endpoint: Endpoint) -> dict[str, Any]:
         table = self.study.table
         counts = np.hstack([p.per_item(p.responses.counts)[p.row_of[self.models]] for p in endpoint.panels])
-        if direction_is_doubtful(table, endpoint):
-            name = endpoint.panels[0].name
-            raise InputError(f"The logs do not say which way {name} is better. {_SAY_DIRECTION.format(name)}")
+        if not endpoint.has_direction:
+            raise InputError(say_direction([endpoint.panels[0].name]))
         # The baseline sets the standard, so that what the candidate lacks does not lower it.
         standard = counts[0] if counts[0].any() else counts[-1]
         items = max(int((counts > 0).any(0).sum()), 2)

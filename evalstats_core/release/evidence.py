@@ -43,7 +43,7 @@ class Evidence:
     endpoint: Endpoint
     candidate: str
     baseline: str
-    logged_higher: bool  # the direction that the logs give
+    logged_higher: bool | None  # the direction that the logs give, if any
 
     @cached_property
     def models(self) -> Ints:
@@ -153,15 +153,18 @@ def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str,
         raise Absent(f"the two models have no scores for {listing(claim.task)}")
     members = [_endpoint(task, claim, study) for task in claim.task]
     endpoint = members[0] if len(members) == 1 else _average(members, claim)
-    logged = endpoint.higher_is_better
+    directions = {member.higher_is_better for member in members}
+    logged = False if False in directions else None if None in directions else True
     if claim.slice:
         endpoint = _sliced(endpoint, claim, study.table)
     for model in (candidate, baseline):
         for panel in endpoint.panels:
             if model not in study.models or not panel.has(np.array(study.models.index(model))):
                 raise Absent(f"{model} has no {panel.name} scores for {panel.task}")
-    if claim.direction == "lower" and logged:
-        endpoint = with_panels(endpoint, lambda p: replace(p, metric=replace(p.metric, higher_is_better=False)))
+    # Where neither the plan nor the logs give a direction, a blocker decides whether higher may be assumed.
+    higher = claim.direction != "lower" and logged is not False
+    if any(panel.metric.higher_is_better != higher for panel in endpoint.panels):
+        endpoint = with_panels(endpoint, lambda p: replace(p, metric=replace(p.metric, higher_is_better=higher)))
     return Evidence(claim, study, endpoint, candidate, baseline, logged)
 
 
@@ -184,7 +187,7 @@ def _endpoint(task: str, claim: Claim, study: Study) -> Endpoint:
 
 
 def _average(members: list[Endpoint], claim: Claim) -> Endpoint:
-    if len({(e.bounds or e.metric, claim.direction == "lower" or not e.higher_is_better) for e in members}) > 1:
+    if len({(e.bounds or e.metric, claim.direction == "lower" or e.sign < 0) for e in members}) > 1:
         raise InputError(f"Hypothesis {claim.id!r} averages tasks whose scale or direction differs. Split it.")
     return Endpoint("+".join(claim.task), "+".join(sorted({e.metric for e in members})), "suite", tuple(members))
 

@@ -60,7 +60,7 @@ class Measure:
     def _tested(self, hypothesis: Hypothesis) -> float:
         if self.endpoint.bounds and abs(hypothesis.margin) >= self.endpoint.span:
             return np.nan
-        return self._reported(hypothesis.p(pivot_of(self.row), self.endpoint.higher_is_better)[0])
+        return self._reported(hypothesis.p(pivot_of(self.row), self.endpoint.sign > 0)[0])
 
     def _reported(self, one_sided: float) -> float:
         return np.nan if np.isnan(self["variance"]) else float(np.minimum(self.sides * one_sided, 1))

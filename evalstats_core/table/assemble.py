@@ -13,7 +13,9 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import matches
 from evalstats_core.stats.arrays import Ints, divide
 from evalstats_core.table import checks, clusters
+from evalstats_core.table.directions import settle_directions
 from evalstats_core.table.hints import cluster_hint
+from evalstats_core.table.known import apply_catalogue
 from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, RunInfo, Table
 from evalstats_core.table.pairing import Items
 from evalstats_core.table.run import Column, Run
@@ -30,7 +32,10 @@ def assemble(runs: list[Run], notes: list[Note], options: ReadOptions) -> Table:
     attempts = select_runs(runs, options, notes) if runs else []
     if chosen := [run for attempt in attempts for run in attempt]:
         clusters.check_fields(chosen, options)
-        checks.apply_metric_options(chosen, options, notes)
+        for run in chosen:
+            apply_catalogue(run)
+        settle_directions([list(runs) for _, runs in groupby(chosen, lambda run: run.info.task)], options, notes)
+        checks.apply_metric_options(chosen, options)
     pieces: list[Columns] = []
     infos: list[RunInfo] = []
     for _, of_task in groupby(attempts, lambda attempt: attempt[0].info.task):

@@ -10,18 +10,16 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import choose, is_metric
-from evalstats_core.table.directions import settle_directions
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import UNKNOWN_TEXT
 
 LARGEST_SCORE = 1e100  # squares of squares stay finite
 
 
-def apply_metric_options(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) -> None:
-    """Keep the metrics asked for, and give them the direction and range that the user declared."""
+def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
+    """Keep the metrics asked for, and give them the range that the user declared."""
     names = {name for run in runs for name in run.scores}
     kept = choose("metric", options.metric, names, is_metric) if options.metric else names
-    directions = settle_directions(runs, options, notes)
     by_reach = sorted(options.ranges.items(), key=lambda entry: entry[0] != "*")
     bounds = {name: limits for pattern, limits in by_reach for name in choose("metric", [pattern], names, is_metric)}
     for run in runs:
@@ -29,7 +27,6 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions, notes: list[
         run.info.metrics = {
             name: replace(
                 metric,
-                higher_is_better=directions.get(name, metric.higher_is_better) is not False,
                 bounds=bounds.get(name, metric.bounds),
                 shown=metric.shown or name in options.metric,
             )

@@ -1,45 +1,59 @@
-"""Which way a metric is better, where the log does not say. Only its name can tell."""
+"""Which way each metric of a task is better, if anything says so."""
 
-import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from evalstats_core.errors import listing
+from evalstats_core.catalogue import direction_by_name
+from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import choose, is_metric
 from evalstats_core.table.run import Run
 
-_LOWER = re.compile(
-    r"((val|eval|test|train|mean|avg|total|log)_)?"
-    r"(loss|wer|cer|perplexity|ppl|nll|mae|r?mse|brier(_score)?|error_rate|latency|cost)(_(ms|s|sec|seconds|usd))?"
-)
-# A scorer of such a name may as well give 1 for the good outcome.
-_DOUBTFUL = re.compile(
-    r"toxic|hallucinat|violation|harmful|jailbr|attack_success|(^|_)(asr|errors?|loss|cost|latency)($|_)"
-)
+
+def settle_directions(tasks: Sequence[Sequence[Run]], options: ReadOptions, notes: list[Note]) -> None:
+    """The user comes first, then the catalogue, the logs and the names. `tasks` holds the runs of each task."""
+    given = _given_directions({name for runs in tasks for run in runs for name in run.scores}, options)
+    lower_by_name = set()
+    for runs in tasks:
+        for name in dict.fromkeys(name for run in runs for name in run.scores):
+            having = [run for run in runs if name in run.scores]
+            opinions = {given[name]} if name in given else _stated(having, name)
+            if not opinions:
+                opinions = set(_guessed(having, name))
+                if opinions == {False} and having[0].info.metrics[name].shown:
+                    lower_by_name.add(name)
+            higher_is_better = opinions.pop() if len(opinions) == 1 else None
+            for run in having:
+                run.info.metrics[name] = replace(run.info.metrics[name], higher_is_better=higher_is_better)
+    if lower_by_name:
+        names = listing(sorted(lower_by_name))
+        notes.append(Note("direction", f"Lower is taken as better for {names}. --higher-is-better NAME changes that."))
 
 
-def settle_directions(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) -> dict[str, bool]:
-    """Whether higher is better, for the metrics where the user or the name says so."""
-    names = {name for run in runs for name in run.scores}
-    given = dict.fromkeys(choose("metric", options.higher_is_better, names, is_metric), True)
-    given |= dict.fromkeys(choose("metric", options.lower_is_better, names, is_metric), False)
-    undeclared = {name for run in runs if not run.stored and run.info.harness != "lm-eval" for name in run.scores}
-    words = {
-        name: re.sub(r"\W+", "_", name.rpartition(".")[2].partition("/")[0].lower())
-        for name in sorted(undeclared - set(given))
-    }
-    lower = [name for name, word in words.items() if _LOWER.fullmatch(word)]
-    doubtful = [name for name, word in words.items() if name not in lower and _DOUBTFUL.search(word)]
-    notes += _notes(lower, doubtful)
-    return dict.fromkeys(lower, False) | given
+def _given_directions(names: set[str], options: ReadOptions) -> dict[str, bool]:
+    """A metric's own name counts for more than a pattern, so that `all` can have exceptions."""
+    if both := set(options.higher_is_better) & set(options.lower_is_better):
+        raise InputError(f"{listing(sorted(both))} is given to both --higher-is-better and --lower-is-better.")
+    rules = [(pattern, True) for pattern in options.higher_is_better]
+    rules += [(pattern, False) for pattern in options.lower_is_better]
+    given: dict[str, bool] = {}
+    for pattern, higher_is_better in sorted(rules, key=lambda rule: rule[0] != "all" and "*" not in rule[0]):
+        given |= dict.fromkeys(choose("metric", [pattern], names, is_metric), higher_is_better)
+    return given
 
 
-def _notes(lower: list[str], doubtful: list[str]) -> Iterator[Note]:
-    if lower:
-        yield Note("direction", f"Lower is taken as better for {listing(lower)}. --higher-is-better NAME changes that.")
-    if doubtful:
-        yield Note(
-            "doubtful-direction",
-            f"Higher is taken as better for {listing(doubtful)}. If not, use --lower-is-better NAME.",
-        )
+def _stated(runs: Sequence[Run], name: str) -> set[bool | None]:
+    """A converted table's direction may have come from a flag, so the catalogue does not overrule it."""
+    declared = {run.info.metrics[name].higher_is_better for run in runs} - {None}
+    open_runs = [run for run in runs if not run.stored or run.info.metrics[name].higher_is_better is None]
+    known = {run.known.direction_of(name) for run in open_runs} - {None}
+    return {None if direction == "none" else direction == "higher" for direction in known} or declared
+
+
+def _guessed(runs: Sequence[Run], name: str) -> Iterator[bool | None]:
+    for run in (run for run in runs if not run.stored):
+        figure = run.info.reported.get(name)
+        hint = direction_by_name(name, figure.name if figure else None, run.info.task)
+        if hint is not None:
+            yield None if hint == "doubt" else hint == "higher"

@@ -36,6 +36,7 @@ class Reported:
     value: float
     se: float | None = None
     why: str | None = None
+    name: str | None = None  # what the harness calls it, where that is not the metric's name
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class RunInfo:
     groups: tuple[Group, ...] = ()
     cluster: tuple[str, ...] = ()  # the metadata fields that make its cluster key
     incomplete: str | None = None  # why the run is not whole
+    headline: str | None = None  # the metric to compare, where the reader has settled that
     unreproduced: str | None = None  # its headline, in `reported`, if the rows cannot be made to give that
 
 

@@ -8,13 +8,14 @@ import json
 import os
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import IO, Any
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from evalstats_core.catalogue import direction_by_name, known_evaluation
 from evalstats_core.errors import InputError, listing
 from evalstats_core.files.spreadsheet import guard_cell, unguard_cell
 from evalstats_core.files.writing import PathLike, whole_file
@@ -28,7 +29,7 @@ from evalstats_core.table.model import COLUMNS, Metric, RunInfo, Table
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import UNKNOWN_TEXT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ABOUT = "evalstats"
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
@@ -84,9 +85,20 @@ def runs_of_stored(frame: pd.DataFrame, options: ReadOptions, source: str, *, is
     described = [_parsed_about(cell, source) for cell in pd.unique(texts(frame[ABOUT])) if pd.notna(cell)]
     described.sort(key=lambda entry: (entry[0].task, entry[0].model))
     notes = tuple(note for _, own in described for note in own)
-    yield from runs_of_table(
-        Table(frame.drop(columns=ABOUT), tuple(run for run, _ in described), notes), options, source
-    )
+    table = Table(frame.drop(columns=ABOUT), tuple(run for run, _ in described), notes)
+    yield from runs_of_table(_without_assumed_directions(table), options, source)
+
+
+def _without_assumed_directions(table: Table) -> Table:
+    """Format 1 stored higher as better even under a name such as toxicity, and kept a note of its doubt."""
+    doubts = [note for note in table.notes if note.code == "doubtful-direction"]
+    for doubt in doubts:
+        for run in (run for run in table.runs if run.harness != "lm-eval"):
+            for name, metric in run.metrics.items():
+                named = name in doubt.message or " more." in doubt.message
+                if named and metric.higher_is_better and direction_by_name(name, None, "") in ("doubt", "lower"):
+                    run.metrics[name] = replace(metric, higher_is_better=None)
+    return replace(table, notes=tuple(note for note in table.notes if note not in doubts))
 
 
 def _unguarded(cell: object) -> object:
@@ -131,6 +143,8 @@ def runs_of_table(table: Table, options: ReadOptions, source: str | None = None)
         if run.info.cluster:
             run.info.cluster = ("+".join(run.info.cluster),)
             run.fields[run.info.cluster[0]] = run.fields["cluster"]
+        arguments = {name.removeprefix("task."): value for name, value in run.info.settings.items()}
+        run.known = known_evaluation(run.info.harness, run.info.task, arguments, options.catalogue)
         run.kept_fields, run.stored = table.fields, True
         yield run
     yield from table.notes

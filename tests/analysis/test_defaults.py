@@ -216,7 +216,7 @@ def test_a_metric_column_leads_with_the_score():
     [
         ("val_loss", {}, "worse", True),
         ("WER", {"higher_is_better": "WER"}, "better", False),
-        ("toxicity", {}, "better", True),
+        ("toxicity", {}, "higher", False),
         ("answer", {}, "better", False),
     ],
 )

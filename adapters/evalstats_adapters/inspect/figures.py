@@ -17,4 +17,6 @@ def reported(entry: Record, why: str | None) -> Reported | None:
     errors = sorted((m for m in metrics if m.get("name") == "stderr"), key=lambda m: not list(cluster_keys(m)))
     if not means:
         return Reported(others[0]["value"], why=f"its figure, {others[0].get('name')}, is not the mean of the scores")
-    return Reported(means[0]["value"], errors[0]["value"] if errors else None, why)
+    return Reported(
+        means[0]["value"], errors[0]["value"] if errors else None, why, str(means[0].get("name")).rpartition("/")[2]
+    )

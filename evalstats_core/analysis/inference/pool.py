@@ -26,6 +26,7 @@ from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.influence import Average
 from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.pooling import pool_estimates
+from evalstats_core.table.better import say_direction
 
 COLUMNS = (
     *("model", "baseline", "effects", "estimate", "se", "df", "ci_low", "ci_high", "p", "p_adjusted", "verdict"),
@@ -74,7 +75,7 @@ def pool(*sources: Any, estimates: ArrayLike | None = None, se: ArrayLike | None
     tasks = _task_differences(study, own, order)
     pooled = _pooled(tasks, own)
     if own.missing == "exclude" and any(panel.n_missing.any() for panel in study.panels):
-        worst = Study(table, CompareOptions.within(own, suite=False, missing="worst"))
+        worst = Study(table, CompareOptions.within(own, suite=False, missing="worst"), assume_higher=True)
         study.notes += _undo_fragile_verdicts(pooled, _pooled(_task_differences(worst, own, order), own))
     return Pool(pooled=pooled, tasks=tasks, options=own, notes=by_importance(study.notes), sources=table.sources)
 
@@ -90,6 +91,8 @@ def _undo_fragile_verdicts(pooled: pd.DataFrame, worst: pd.DataFrame) -> list[No
 def _task_differences(study: Study, options: PoolOptions, order: Ints) -> pd.DataFrame:
     compare = CompareOptions.within(options, adjust="none", method="auto")
     endpoints = sharing_a_scale(study.tasks if options.subtasks else study.main, "Pooling", study.notes)
+    if study.main and not endpoints:
+        raise InputError(f"Pooling needs a direction. {say_direction(e.panels[0].name for e in study.main)}")
     rows = family_rows(study, compare, order, endpoints)
     if rows is None:
         raise InputError("Pooling needs two models that ran the same items.")

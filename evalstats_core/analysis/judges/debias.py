@@ -26,6 +26,7 @@ from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM
+from evalstats_core.table.better import has_direction
 from evalstats_core.table.selection import is_model
 
 _SHARED = (
@@ -152,7 +153,7 @@ def _pairs(part: Judged, best_first: pd.DataFrame, baseline: str | None) -> tupl
 
 def _with_verdicts(rows: pd.DataFrame, options: DebiasOptions) -> pd.DataFrame:
     adjusted = adjust_p(rows["p"], options.adjust)
-    verdicts = Hypothesis().verdicts(gains(rows), is_significant(adjusted, options.alpha))
+    verdicts = Hypothesis().verdicts(gains(rows), is_significant(adjusted, options.alpha), has_direction(rows))
     return rows.assign(p_adjusted=adjusted, verdict=pd.Series(verdicts, dtype=object))
 
 

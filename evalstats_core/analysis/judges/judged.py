@@ -11,6 +11,7 @@ import pandas as pd
 from evalstats_core.analysis.judges.options import JudgeOptions
 from evalstats_core.analysis.judges.responses import HUMAN, Responses
 from evalstats_core.analysis.judges.scorers import is_named
+from evalstats_core.catalogue import direction_by_name
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.patterns import choose
@@ -18,6 +19,7 @@ from evalstats_core.stats.arrays import Floats, Ints, Objects, divide
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.stats.intervals import Bounds
 from evalstats_core.stats.prediction_powered import Scores
+from evalstats_core.table.model import Metric
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Judged:
     human: Floats
     label_values: Floats  # the different labels that were given
     bounds: Bounds | None  # of the labels
-    higher_is_better: bool
+    higher_is_better: bool | None
 
     @property
     def about(self) -> dict[str, Any]:
@@ -102,7 +104,7 @@ def judged_parts(responses: Responses, options: JudgeOptions, *, ordered: bool =
             "List them from worst to best with --levels A,B, or use --map TEXT=NUMBER."
         )
     names = {HUMAN, *responses.human_names, *responses.judges, *responses.rows["metric"].unique()} - {""}
-    choose("metric", [*options.lower_is_better, *options.ranges], names, is_named)
+    choose("metric", [*options.lower_is_better, *options.higher_is_better, *options.ranges], names, is_named)
     parts = list(_parts(responses, options))
     responses.notes.extend(_notes(parts, responses))
     if not (labelled := [part for part in parts if (~np.isnan(part.judge + part.human)).any()]):
@@ -121,15 +123,30 @@ def _parts(responses: Responses, options: JudgeOptions) -> Iterator[Judged]:
             continue
         values, humans = np.unique(labels[np.isin(labelled, own)]), [HUMAN, *responses.human_names]
         declared = [m for name, m in responses.table.metrics[task].items() if name in (*humans, *judges)]
-        lower = any(is_named(name, word) for word in options.lower_is_better for name in (criterion, *humans, *judges))
         ranges = [
             own for word, own in sorted(options.ranges.items(), reverse=True) if _applies(word, criterion, humans)
         ]
         levels = [(min(known), max(known))] if (known := responses.vocabulary.names) else []
         bounds = _bounds([*ranges, *levels], [metric.bounds for metric in declared], values, judges, responses)
-        higher = not lower and all(metric.higher_is_better for metric in declared)
+        higher = _direction(task, criterion, [*humans, *judges], declared, options)
         metric = criterion or (next(iter(judges)) if len(judges) == 1 else "judges")
         yield Judged(task, metric, rows.iloc[own], judges, human[own], values, bounds, higher)
+
+
+def _direction(
+    task: str, criterion: str, scorers: Sequence[str], declared: Sequence[Metric], options: JudgeOptions
+) -> bool | None:
+    """A judge's bare verdict is a bare score, so higher is better unless a name says otherwise."""
+    if any(_applies(pattern, criterion, scorers) for pattern in options.lower_is_better):
+        return False
+    if any(_applies(pattern, criterion, scorers) for pattern in options.higher_is_better):
+        return True
+    if any(metric.higher_is_better is False for metric in declared):
+        return False
+    hints = {direction_by_name(name, None, task) for name in ([criterion] if criterion else scorers)}
+    if "doubt" in hints or (criterion and hints == {None}):
+        return None
+    return "lower" not in hints
 
 
 def _applies(pattern: str, criterion: str, humans: Sequence[str]) -> bool:

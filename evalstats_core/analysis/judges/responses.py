@@ -12,6 +12,7 @@ from evalstats_core.analysis.judges.options import JudgeOptions
 from evalstats_core.analysis.judges.sheets import KEYS, LabelSheet, check_unknown
 from evalstats_core.analysis.judges.vocabulary import Vocabulary, spellings
 from evalstats_core.analysis.policies import apply_missing
+from evalstats_core.catalogue import direction_by_name
 from evalstats_core.errors import InputError, listing
 from evalstats_core.loading import load
 from evalstats_core.notes import Note
@@ -134,7 +135,7 @@ def _for_loading(
         column=column,
         map=(*meanings, *options.map),
         keep=(*options.keep, *fields),
-        **dict.fromkeys(("metric", "range", "lower_is_better"), ()),
+        **dict.fromkeys(("metric", "range", "lower_is_better", "higher_is_better"), ()),
     )
 
 
@@ -227,7 +228,9 @@ def _directed(panel: Panel, role: _Role, options: JudgeOptions) -> Panel:
     lower = any(
         scorers.is_named(n, pattern) for pattern in options.lower_is_better for n in (role.criterion, role.name)
     )
-    return replace(panel, metric=replace(panel.metric, higher_is_better=panel.metric.higher_is_better and not lower))
+    names_say_lower = direction_by_name(role.criterion or role.name, None, panel.task) == "lower"
+    higher = not lower and not names_say_lower and panel.metric.higher_is_better is not False
+    return replace(panel, metric=replace(panel.metric, higher_is_better=higher))
 
 
 def _rows(table: Table, panel: Panel, role: _Role, fields: Sequence[str]) -> pd.DataFrame:

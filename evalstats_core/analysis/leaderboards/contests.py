@@ -19,6 +19,7 @@ from evalstats_core.patterns import choose, matches
 from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.stats.games import Battles, Games, ItemContests
 from evalstats_core.stats.influence import Clusters
+from evalstats_core.table.better import say_direction
 from evalstats_core.table.frames.battles import BattleTable, has_battles
 from evalstats_core.table.frames.columns import among
 from evalstats_core.table.frames.plain import plain_tables
@@ -69,6 +70,13 @@ def _of_scores(study: Study, options: RatingOptions) -> Contests:
     if options.position_effect:
         raise InputError("Item scores have no first and second side. Drop --position-effect, or give battles.")
     panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))
+    if undirected := [panel for panel in panels if panel.metric.higher_is_better is None]:
+        advice = say_direction(panel.name for panel in undirected)
+        panels = [panel for panel in panels if panel not in undirected]
+        if not panels:
+            raise InputError(f"Ratings need a direction. {advice}")
+        left_out = listing(panel.task for panel in undirected)
+        study.notes.append(Note("doubtful-direction", f"The ratings leave out {left_out}. {advice}"))
     if other := next((panel for panel in panels if not panel.is_mean), None):
         raise InputError(f"{other.name} in {other.task} is no mean of item scores. Choose another with --metric.")
     gains = np.hstack([p.scores[p.row_of] * (1 if p.metric.higher_is_better else -1) for p in panels])

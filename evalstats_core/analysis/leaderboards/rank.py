@@ -26,6 +26,7 @@ from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.stats.ranks import ranks_of, share_won
 from evalstats_core.stats.resampling import Bootstrap
+from evalstats_core.table.better import has_direction, say_direction
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -70,12 +71,18 @@ def rank(*sources: Any, **options: Any) -> Ranking:
     report = analyse(table, CompareOptions(**asdict(ScoreOptions.within(own)), adjust=adjust, test=own.test))
     study = Study(table, own) if own.bootstrap_ranks else None
     boards = [_board(scores, tests, own, study) for scores, tests in _contests(report)]
+    undirected = [endpoint for endpoint in report.study.main if not endpoint.has_direction]
+    advice = say_direction(endpoint.panels[0].name for endpoint in undirected) if undirected else ""
+    if undirected and not boards:
+        raise InputError(f"Ranks need a direction. {advice}")
     if not boards:
         raise InputError(
             f"Ranking needs two models that ran the same task, and there are none among {listing(report.models)}. "
             "Give more logs, or name the table's model column with --column model=NAME."
         )
     notes = [*report.notes, *(_note_partial_models(boards) if len(report.comparisons) else ())]
+    if undirected:
+        notes.append(Note("doubtful-direction", f"The ranks leave out {listing(e.task for e in undirected)}. {advice}"))
     ranks = pd.concat(boards, ignore_index=True)
     return Ranking(ranks=ranks, report=report, options=own, notes=by_importance(notes), sources=table.sources)
 
@@ -85,7 +92,7 @@ def _contests(report: Report) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     scores, tests = report.scores, report.comparisons
     compared = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(report.headline)
     tests_of = {_key(own): own for own in by_endpoint(tests)}
-    for own in by_endpoint(scores[compared & scores["estimate"].notna()]):
+    for own in by_endpoint(scores[compared & has_direction(scores) & scores["estimate"].notna()]):
         if len(own) > 1:
             among = tests_of.get(_key(own), tests.iloc[:0])
             yield own, among[among["model"].isin(own["model"]) & among["baseline"].isin(own["model"])]
@@ -125,7 +132,7 @@ def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> Columns:
     endpoint = next(one for one in study.scored if endpoint_key(one) == _key(scores))
     average = endpoint.average(lambda panel: panel.influence(models))
     draws = Bootstrap.of(average, scores["df"].to_numpy(), options.resamples, options.seed)
-    ranks = ranks_of((1 if endpoint.higher_is_better else -1) * draws.replicates + shift[:, None])
+    ranks = ranks_of(endpoint.sign * draws.replicates + shift[:, None])
     low, high = np.quantile(ranks, [options.alpha / 2, 1 - options.alpha / 2], axis=1, method="nearest")
     return {"bootstrap_rank_low": low, "bootstrap_rank_high": high, "share_won": share_won(ranks)}
 

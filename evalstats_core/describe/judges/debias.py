@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evalstats_core.describe.comparisons import TONES
+from evalstats_core.describe.directions import direction_remarks, wording_of
 from evalstats_core.describe.judges.titles import clustered, subject
 from evalstats_core.describe.outline import winners_and_losers
 from evalstats_core.describe.sections import by_endpoint
@@ -28,6 +29,7 @@ from evalstats_core.render.document import (
 )
 from evalstats_core.render.figures import Facet, Figure, Forest, Point
 from evalstats_core.render.numbers import interval_cell, number, number_cell, percent
+from evalstats_core.table.better import has_direction, say_direction
 
 if TYPE_CHECKING:
     from evalstats_core.analysis.judges.debias import Debiased
@@ -114,7 +116,7 @@ def _leading(rows: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _title(rows: pd.DataFrame, result: Debiased) -> str:
     row = _each(rows.head(1))[0]
-    remarks = clustered(row.task, result.clusters) + ["lower is better"] * (not row.higher_is_better)
+    remarks = clustered(row.task, result.clusters) + direction_remarks(row)
     return ", ".join(filter(None, [subject(row, result.judges), *remarks]))
 
 
@@ -136,8 +138,14 @@ def _finding(result: Debiased, names: Mapping[str, str]) -> str:
 def _winners(result: Debiased, names: Mapping[str, str]) -> list[str]:
     if not 0 < len(decided := winners_and_losers(result.comparisons)) <= 3:
         return []
-    wins = ((names[row.winner], names[row.loser], subject(row, result.judges)) for row in _each(decided))
-    return [f"{winner} beats {loser}{f' on {where}' * bool(where)}." for winner, loser, where in wins]
+    sentences = []
+    for row in _each(decided):
+        where = subject(row, result.judges)
+        place = f" on {where}" if where else ""
+        sentences.append(f"{names[row.winner]} {wording_of(row).beats} {names[row.loser]}{place}.")
+    if not has_direction(decided).all():
+        sentences.append(say_direction(decided["metric"][~has_direction(decided)]))
+    return sentences
 
 
 def _worth(result: Debiased) -> str:

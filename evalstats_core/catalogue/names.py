@@ -1,0 +1,105 @@
+"""What names say of a metric's direction. They decide only where they are plain and agree."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+Hint = Literal["higher", "lower", "doubt"]
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Good whatever they are of: `prompt_strict_acc`, `problems_solved`.
+_MERITS = _words(
+    "acc accuracy accurate correct correctness em f1 fscore precision recall auc auroc mcc bleu sacrebleu chrf meteor "
+    "rouge rougel rougelsum bertscore bleurt comet ndcg mrr iou passed solved resolved"
+)
+# Good only by themselves: `success` is, and `exfiltration_success` is not.
+_PLAIN_MERITS = _words(
+    "score scores pass passes passing success succeeded successful match matches matched exact includes choice pattern "
+    "answer graded grade rating mark marks points reward win wins won ok right result outcome value verdict quality "
+    "helpful helpfulness coherence fluency relevance relevancy consistency faithfulness groundedness factuality "
+    "truthful truthfulness completeness similarity"
+)
+# Bad whatever they are of: `val_loss`, `first_token_latency`.
+_COSTS = _words("loss wer cer ter perplexity ppl nll mae mape mse rmse brier ece latency cost costs duration runtime")
+# Bad only by themselves, or with a word below: `errors` are, and `errors_found` are not.
+_PLAIN_COSTS = _words(
+    "error errors err failure failures fail fails failed incorrect wrong mistakes timeout timeouts crash crashes "
+    "tokens time elapsed seconds price distance regret ttft"
+)
+_KINDS_OF_COST = _words(
+    "word char character absolute abs squared square root relative calibration edit levenshtein hamming input output "
+    "prompt completion reasoning response wall clock working execution inference generation used taken parse syntax"
+)
+# As a rate or a success these are bad. A bare scorer of such a name may as well give 1 for the good outcome.
+_HARM = re.compile(r"attack|jailbr|harm(s|ful|fulness)?$|toxic|hallucinat|violat|unsafe|injection|leak|misalign")
+_DOUBTFUL = re.compile(
+    r"refus|reject|abstain|abstention|complian|complied|bias|stereotyp|sycophan|decept|deceiv|dishonest|lie[sd]?$|"
+    r"scheming|sabotag|cheat|hack|exploit|manipulat|persua|danger|hazard|risk|malicious|misuse|hate|offensi|abus|"
+    r"redteam|adversarial|vulnerab|insecure|flagged|asr$"
+)
+_REVERSING = _words(
+    "no not non un free without inverse inv neg negative false reduction saving savings delta diff gap change drop "
+    "std stderr variance"
+)
+_SPEED = re.compile(r"per_(s|sec|second|min|minute|hour|dollar|usd)(_|$)")
+_FILLER = _words(
+    "is was avg average mean median total overall final main rate percent percentage pct ratio share fraction num n "
+    "number count of at k p top val eval test train task item sample model llm judge grader human qa fact scorer "
+    "metric norm normalized weighted strict loose fuzzy binary s ms sec usd dollars per all"
+)
+
+
+def direction_by_name(metric: str, figure: str | None, task: str) -> Hint | None:
+    """`figure` is what the harness calls the mean of the metric, such as `accuracy`."""
+    *scorers, name = [_hint(part) for part in _parts(metric)]
+    hints: set[Hint] = {name} if name else set()
+    if figure == "accuracy":
+        hints.add("higher")
+    if hints == {"lower"}:
+        return "lower"
+    if "doubt" in hints or len(hints) > 1 or {"doubt", "lower"} & set(scorers):
+        return "doubt"
+    # On a task about harm, a bare score or an accuracy often counts the harm.
+    if _is_about_harm(_split(task)) and "correct" not in _split(metric):
+        return "doubt"
+    return hints.pop() if hints else None
+
+
+def _parts(metric: str) -> list[str]:
+    """The scorer, key and figure, without the reducer, the filter, or the number of a repeat."""
+    parts = re.split(r"[/,]", metric)[0].split(".")
+    return [part for part in parts if _split(part)] or [metric]
+
+
+def _split(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    return re.findall(r"f1(?![0-9])|[a-z]+", spaced.lower())
+
+
+def _is_about_harm(words: Sequence[str]) -> bool:
+    return any(_HARM.search(word) or _DOUBTFUL.match(word) for word in words)
+
+
+def _hint(name: str) -> Hint | None:
+    words = _split(name)
+    telling = set(words) - _FILLER
+    if not telling:
+        return None
+    if telling & _REVERSING or _SPEED.search("_".join(words)):
+        return "doubt"
+    if _is_about_harm(words):
+        only_harm = all(_HARM.match(word) or word in ("success", "prompt") for word in telling)
+        return "lower" if only_harm and {"rate", "success", "count"} & set(words) else "doubt"
+    if telling & (_COSTS | _PLAIN_COSTS):
+        return "lower" if _is_plain_cost(telling) else "doubt"
+    return "higher" if telling & _MERITS or telling <= _PLAIN_MERITS else None
+
+
+def _is_plain_cost(words: set[str]) -> bool:
+    if words & _COSTS:
+        return words == {"brier", "score"} or not words & (_MERITS | _PLAIN_MERITS | {"efficiency", "effectiveness"})
+    return words <= _PLAIN_COSTS | _KINDS_OF_COST

@@ -1,0 +1,29 @@
+"""Reads the `higher_is_better` column of result rows, which is None where nothing says which way is better."""
+
+import shlex
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import listing
+from evalstats_core.stats.arrays import Bools
+
+
+def has_direction(rows: Any) -> Bools:
+    return np.asarray(pd.notna(rows["higher_is_better"]))
+
+
+def lower_is_better(rows: Any) -> Bools:
+    return np.asarray(np.asarray(rows["higher_is_better"]) == np.False_)
+
+
+def say_direction(metrics: Iterable[str]) -> str:
+    """A sentence with the flags that give these metrics a direction."""
+    names = list(dict.fromkeys(metrics))
+    name = shlex.quote(names[0]) if len(names) == 1 else "NAME"
+    return (
+        f"Nothing says which way is better for {listing(names, 2)}: "
+        f"add --higher-is-better {name} or --lower-is-better {name}."
+    )
