@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from evalstats_core.notes import Note
     from evalstats_core.options import ReadOptions
     from evalstats_core.render.document import Block
+    from evalstats_core.table.custom.model import MetricFunction
     from evalstats_core.table.model import Table
     from evalstats_core.table.run import Run
 
@@ -38,6 +39,11 @@ def evalstats_read_object(value: object, options: ReadOptions) -> Iterable[Run |
 @hookspec
 def evalstats_catalogue(harness: str) -> Iterable[str | PathLike[str]] | None:
     """Catalogue files with what you know of evaluations. `harness` names the one whose runs are being read."""
+
+
+@hookspec(firstresult=True)
+def evalstats_metric_function(source: object, may_import: bool) -> MetricFunction | None:
+    """The function behind a reader's custom metric, if you know its `source`. Import nothing slow unless you may."""
 
 
 @hookspec

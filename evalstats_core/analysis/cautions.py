@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.scores import REPORTED
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
@@ -22,7 +23,7 @@ ITEMS_PER_SQUARED_SKEW = 25  # Cochran's rule for trusting a t interval
 
 
 def score_notes(study: Study, scores: pd.DataFrame) -> Iterator[Note]:
-    tasks = scores[scores["level"] == "task"]
+    tasks = scores[(scores["level"] == "task") & (scores["method"] != REPORTED)]
     yield from _against_the_harness(study, tasks)
     yield from _undefined_intervals(study, tasks)
     yield from _skew(study)
@@ -62,7 +63,7 @@ def _why(ours: float, theirs: Reported, n_missing: int, run: RunInfo, study: Stu
         return f"we leave out {counted(n_missing, 'response')} with no usable score, and it counts some of those"
     if study.options.map:
         return "it does not use your --map"
-    return theirs.why or "its figure does not follow from the logged scores, which may have been edited since"
+    return theirs.why or "its figure does not follow from the scores that the log holds now"
 
 
 def _undefined_intervals(study: Study, tasks: pd.DataFrame) -> Iterator[Note]:

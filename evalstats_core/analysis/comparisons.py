@@ -71,6 +71,8 @@ def family_rows(
     """
     first, second = pairs(study, options, order)
     chosen = list(endpoints or study.compared)
+    if not chosen:
+        return None
     pieces = list(Contrasts(study, options, first, second).rows(chosen))
     if not endpoints and not options.subtasks:
         pieces += _tasks_of_partial_groups(study, options, first, second, chosen)

@@ -10,6 +10,8 @@ from evalstats_core.stats.arrays import Ints
 
 def best_first(study: Study, scores: pd.DataFrame) -> Ints:
     """By suite score if all models have one, else by their average place where they have rivals."""
+    if not study.main:
+        return study.everyone
     rows = scores.assign(gain=gains(scores).round(12))
     telling = [endpoint for endpoint in study.main if endpoint.has_direction] or study.main
     main = pd.MultiIndex.from_frame(rows[["task", "metric"]]).isin([(e.task, e.metric) for e in telling])

@@ -18,8 +18,8 @@ from evalstats_core.table.values import NO_SCORE, UNKNOWN_TEXT
 
 def apply_reduce(panels: list[Panel], options: ScoreOptions, notes: list[Note]) -> list[Panel]:
     how = options.reduce
-    if how == "mean":
-        return [panel for panel in panels if panel.metric.shown] or panels
+    if how == "mean" or not panels:
+        return [panel for panel in panels if panel.metric.shown]
     kept, refusals = [], []
     for panel in (panel for panel in panels if not panel.metric.reduced):
         if cause := _cannot_reduce(panel, how):

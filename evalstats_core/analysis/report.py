@@ -13,7 +13,7 @@ from evalstats_core.analysis.comparisons import comparison_frame, pairs
 from evalstats_core.analysis.disagreements import disagreements
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
 from evalstats_core.analysis.ordering import best_first
-from evalstats_core.analysis.scores import score_frame
+from evalstats_core.analysis.scores import score_frame, with_reported_figures
 from evalstats_core.analysis.study import Study
 from evalstats_core.describe.figures import report_figures
 from evalstats_core.describe.methods import report_methods
@@ -131,7 +131,7 @@ def compare(*sources: Any, **options: Any) -> Report:
     """Differences between models on the items that they share, as one corrected family."""
     result = analyse(*load_with(CompareOptions, sources, options), shows=("comparisons",))
     if result.comparisons.empty:
-        causes = [note.message for note in result.notes if note.code == "not-compared"]
+        causes = [note.message for note in result.notes if note.code in ("not-compared", "not-reproduced")]
         raise InputError(
             causes[0] if causes else f"No two models ran the same task. The models are {listing(result.models)}."
         )
@@ -168,6 +168,7 @@ def analyse(table: Table, options: CompareOptions, shows: Sequence[str] = ("scor
     scores = score_frame(study, study.scored)
     headline = tuple((endpoint.task, endpoint.metric) for endpoint in study.compared if not endpoint.slice)
     order = best_first(study, scores)
+    scores = with_reported_figures(study, scores)
     position = dict(zip(np.array(study.models, dtype=object)[order], study.everyone, strict=True))
     endpoint = scores.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False).ngroup()
     scores = scores.iloc[np.lexsort((scores["model"].map(position), endpoint))].reset_index(drop=True)

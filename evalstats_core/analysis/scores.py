@@ -21,6 +21,7 @@ SCORE_COLUMNS = (
     *("model", "task", "metric", "level", "slice", "estimate", "se", "df", "ci_low", "ci_high"),
     *("n_items", "n_clusters", "n_missing", "method", "design_effect", "n_effective", "higher_is_better"),
 )
+REPORTED = "reported"
 
 
 def correction_of(options: ScoreOptions) -> Correction:
@@ -39,6 +40,30 @@ def score_frame(study: Study, endpoints: list[Endpoint]) -> pd.DataFrame:
         columns["model"] = np.array(study.models, dtype=object)
         pieces.append(select(columns | endpoint_columns(endpoint), endpoint.ran(study.everyone)))
     return as_frame(pieces, SCORE_COLUMNS)
+
+
+def with_reported_figures(study: Study, scores: pd.DataFrame) -> pd.DataFrame:
+    """Adds the headlines that we could not reproduce, as the harness gave them and with no interval."""
+    panels = {(panel.task, panel.name): panel for panel in study.unreproduced}
+    pieces = []
+    for run in study.table.runs:
+        panel = panels.get((run.task, run.unreproduced or ""))
+        if panel is not None:
+            figure = run.reported.get(panel.name)
+            n_items = panel.gaps[panel.row_of[study.models.index(run.model)]].sum()
+            columns: Columns = dict.fromkeys(SCORE_COLUMNS, np.nan) | endpoint_columns(Endpoint.of(panel))
+            columns |= {"model": run.model, "estimate": figure.value if figure else np.nan, "method": REPORTED}
+            columns |= {"n_items": n_items, "n_clusters": n_items, "n_missing": 0}
+            pieces.append(select(columns, np.ones(1, dtype=bool)))
+    if not pieces:
+        return scores
+    reported = as_frame(pieces, SCORE_COLUMNS)
+    if scores.empty:
+        return reported
+    # Each goes before the other metrics of its task, or last if there are none.
+    both = pd.concat([scores, reported], ignore_index=True)
+    first_row = pd.Series(both.index).groupby([both["level"], both["task"]]).transform("min")
+    return both.iloc[np.lexsort((both["method"] != REPORTED, first_row))].reset_index(drop=True)
 
 
 def endpoint_columns(endpoint: Endpoint) -> Columns:

@@ -14,6 +14,7 @@ from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
 from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Bools, Ints
+from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.align import panels
 from evalstats_core.table.model import Group, Table
 from evalstats_core.table.panel import Panel
@@ -31,13 +32,24 @@ class Study:
         self.models = table.models
         self.everyone: Ints = np.arange(len(self.models))
         self.notes: list[Note] = list(table.notes)
-        reduced = apply_reduce(list(panels(table)), options, self.notes)
+        # A headline that no run reproduces has only blank rows. Nothing else may be compared in its place unasked.
+        every = list(panels(table))
+        failed = {(run.task, run.unreproduced) for run in table.runs}
+        self.unreproduced = [panel for panel in every if (panel.task, panel.name) in failed and not panel.present.any()]
+        self.declined = set() if options.metric else {panel.task for panel in self.unreproduced}
+        reduced = apply_reduce([panel for panel in every if panel not in self.unreproduced], options, self.notes)
         self.panels = apply_missing(reduced, table, options, self.notes, assume_higher)
         self._unfilled = dict(zip(self.panels, reduced, strict=True))
 
     def before_filling(self, panel: Panel) -> Panel:
         """The panel with its missing scores still missing, to count them."""
         return self._unfilled.get(panel, panel)
+
+    def require_a_metric(self) -> None:
+        """For the verbs that have nothing to show if no task has a metric to compare."""
+        if not self.main:
+            causes = [note.message for note in self.notes if note.code == "not-reproduced"]
+            raise InputError(causes[0] if causes else "No task has a metric to compare.")
 
     def model(self, name: str, role: str = "model") -> int:
         """The position of the one model that `name` picks."""
@@ -48,7 +60,7 @@ class Study:
 
     @cached_property
     def n_units(self) -> int:
-        return max(int(panel.clusters.units[-1]) for panel in self.panels) + 1
+        return max(int(panel.clusters.units[-1]) for panel in (*self.panels, *self.unreproduced)) + 1
 
     @cached_property
     def tasks(self) -> list[Endpoint]:
@@ -71,16 +83,18 @@ class Study:
     def main(self) -> list[Endpoint]:
         """The outermost groups and the tasks outside them, on the metrics to compare. Undirected ones are last."""
         shared = {g: e for g, e in self.groups.items() if e.ran(self.everyone).sum() >= min(2, len(self.models))}
+        shared = {group: endpoint for group, endpoint in shared.items() if self.declined.isdisjoint(group.tasks)}
         names = {group.name for group in shared}
         outermost = self._on_chosen_metrics([e for group, e in shared.items() if names.isdisjoint(group.within)])
-        covered = {panel.task for endpoint in outermost for panel in endpoint.panels}
+        covered = {panel.task for endpoint in outermost for panel in endpoint.panels} | self.declined
         endpoints = outermost + self._on_chosen_metrics([task for task in self.tasks if task.task not in covered])
         return sorted(endpoints, key=lambda endpoint: not endpoint.has_direction)
 
     @cached_property
     def inner(self) -> list[Endpoint]:
         """The groups and tasks inside the main groups."""
-        outer = {endpoint.task for endpoint in self.main}
+        outer = {endpoint.task for endpoint in self.main} | self.declined
+        outer |= {group.name for group in self.groups if not self.declined.isdisjoint(group.tasks)}
         return self._on_chosen_metrics([e for e in (*self.groups.values(), *self.tasks) if e.task not in outer])
 
     @cached_property
@@ -110,6 +124,10 @@ class Study:
         return endpoints if self.options.metric else _first_of_each_task(endpoints)
 
     def _slices(self, endpoint: Endpoint, name: str) -> Iterator[Endpoint]:
+        if any(panel.metric.statistic == PSEUDO_VALUES for panel in endpoint.panels):
+            message = f"{endpoint.task} is not sliced: we have {endpoint.metric} only for all its items together."
+            self.notes.append(Note("slices", message, endpoint.task))
+            return
         column = self.table.frame[name].astype("category").cat
         codes = {panel: column.codes.to_numpy()[panel.responses.rows] for panel in endpoint.panels}
         values = np.setdiff1d(np.concatenate(list(codes.values())), [-1])

@@ -36,4 +36,4 @@ class Evaluation:
 
 def _names(pattern: str, metric: str) -> bool:
     """What holds for a metric holds however its epochs are reduced."""
-    return is_metric(metric, pattern) or is_metric(metric.partition("/")[0], pattern)
+    return is_metric(metric, pattern) or is_metric(metric.rpartition("/")[0], pattern)

@@ -55,7 +55,8 @@ _FILLER = _words(
 
 def direction_by_name(metric: str, figure: str | None, task: str) -> Hint | None:
     """`figure` is what the harness calls the mean of the metric, such as `accuracy`."""
-    *scorers, name = [_hint(part) for part in _parts(metric)]
+    task_prefix = task.rpartition("/")[2] + "/"
+    *scorers, name = [_hint(part) for part in _parts(metric.removeprefix(task_prefix))]
     hints: set[Hint] = {name} if name else set()
     if figure == "accuracy":
         hints.add("higher")

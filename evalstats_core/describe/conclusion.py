@@ -24,6 +24,9 @@ MOST_NAMES = 2
 _DOUBTS = {
     "unreadable": "some input is damaged or incomplete",
     "incomplete": "some input is damaged or incomplete",
+    "stopped-early": "a run was stopped early",
+    "subset": "a run covers only a subset of its task",
+    "reruns-differ": "reruns of one model differ by more than noise",
     "fragile-verdict": "missing scores could explain a difference",
     "possible-cluster": "related items may make the intervals too narrow",
 }
@@ -32,7 +35,9 @@ _DOUBTS = {
 def conclusion(outline: Outline) -> tuple[str, str]:
     """The main sentence, and those that qualify it."""
     report = outline.report
-    if report.comparisons.empty:
+    if not report.headline:
+        main, *rest = _declined(outline)
+    elif report.comparisons.empty:
         main, *rest = _scores_only(outline)
     elif report.options.alternative != "different":
         main, *rest = *_claim(outline), *_tally(outline)
@@ -41,10 +46,23 @@ def conclusion(outline: Outline) -> tuple[str, str]:
     else:
         main, *rest = *(_leader if outline.all_pairs else _against_baseline)(outline), *_tally(outline)
     rest[:0] = _unknown_directions(outline)
+    if report.headline and report.study.unreproduced:
+        tasks = listing(dict.fromkeys(panel.task for panel in report.study.unreproduced), 2)
+        rest.append(f"This leaves out {tasks}, where we cannot reproduce the harness's figure.")
     codes = {note.code for note in report.notes}
     if doubts := list(dict.fromkeys(doubt for code, doubt in _DOUBTS.items() if code in codes)):
         rest.append(f"See the notes: {listing(doubts)}.")
     return main, " ".join(rest)
+
+
+def _declined(outline: Outline) -> Iterator[str]:
+    report, (panel, *others) = outline.report, outline.report.study.unreproduced
+    harness = next(run.harness for run in report.table.runs if run.task == panel.task)
+    tasks = listing(dict.fromkeys(one.task for one in (panel, *others)), 2)
+    what = f"figures on {tasks}" if others else f"{panel.name} on {tasks}"
+    outcome = "no model is called better" if len(report.models) > 1 else "there is no interval"
+    yield f"We cannot reproduce {harness}'s {what} from the samples, so {outcome}."
+    yield "The notes say why."
 
 
 def _unknown_directions(outline: Outline) -> list[str]:

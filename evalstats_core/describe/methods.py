@@ -13,6 +13,7 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.render.numbers import percent
 from evalstats_core.stats.differences import ASSUMED_ICC, UNSEEN_DISAGREEMENTS
 from evalstats_core.stats.resampling import EXACT_UP_TO
+from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.frames.rows import DEFAULT_TASK
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ SCORE_METHODS = {
     "wilson": f"score intervals (Wilson, 1927) {_EFFECTIVE_N}",
     "cr2": "t intervals",
     "cr1": "t intervals",
+    "reported": "not given",
     "bootstrap": "percentile bootstrap intervals (Efron, 1979)",
 }
 DIFFERENCE_METHODS = {
@@ -86,6 +88,8 @@ def _averages(report: Report) -> Iterator[str]:
         yield f"A group weights its subtasks {' or '.join(weights)}, as in the harness."
     if others := sorted({panel.name for panel in study.panels if not panel.is_mean}):
         yield f"Metrics that are not means ({listing(others, 6)}) were linearized to obtain standard errors."
+    if any(panel.metric.statistic == PSEUDO_VALUES for panel in study.panels):
+        yield "Where no formula gave a metric, its own function was resampled, by the jackknife or by half-samples."
 
 
 def _standard_errors(report: Report) -> Iterator[str]:

@@ -69,6 +69,7 @@ class Outline:
         if len(scores) <= (most if most >= LONG_ROWS else FEW_SCORES):
             return scores
         headline = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(self.report.headline)
+        headline |= (scores["method"] == "reported").to_numpy()
         primary = headline | (scores["metric"] == scores.groupby("task")["metric"].transform("first"))
         scores = scores[primary if primary.sum() <= most else headline]
         endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()

@@ -107,6 +107,8 @@ def _missing_cell(row: Any) -> Cell:
 def _caption(outline: Outline, n_hidden: int, *, uneven: bool) -> Iterator[str]:
     if outline.report.scores["level"].iloc[0] == "suite":
         yield "The suite's average gives each task equal weight."
+    if outline.report.study.unreproduced:
+        yield "A figure that we cannot reproduce is shown as the harness reported it, with no interval."
     if uneven:
         yield "Uneven clusters are worth only about df + 1 even ones, which widens the intervals."
     if outline.ranked:

@@ -29,6 +29,7 @@ from evalstats_core.table.selection import is_model
 
 USUAL_MARGIN = 0.02  # of the range
 _SHOWN = (
+    "not-reproduced",
     *("unreadable", "incomplete", "direction", "edited", "newer-run-ignored"),
     *("metric-left-out", "possible-cluster", "cluster-field"),
 )
@@ -90,6 +91,7 @@ class _Drafter:
 
     def __post_init__(self) -> None:
         study, candidate = self.study, str(self.options.candidate)
+        study.require_a_metric()
         self.has_candidate = any(is_model(model, candidate) for model in study.models)
         self.models = [study.model(str(self.options.baseline), "baseline")]
         self.models += [study.model(candidate, "candidate")] if self.has_candidate else []

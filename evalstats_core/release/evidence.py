@@ -19,6 +19,7 @@ from evalstats_core.patterns import choose, is_metric
 from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
 from evalstats_core.stats.arrays import Ints
+from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.model import RunInfo, Table
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.selection import is_model, task_names
@@ -170,6 +171,9 @@ def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str,
 
 def _endpoint(task: str, claim: Claim, study: Study) -> Endpoint:
     known = [*study.tasks, *study.groups.values()]
+    for panel in study.unreproduced:
+        if task in (panel.task, panel.task.rpartition("/")[2]) and is_metric(panel.name, claim.metric or "all"):
+            raise Absent(f"{panel.name} in {task} cannot be reproduced from the samples (see the notes)")
     of_task = [e for e in known if e.task == task] or [e for e in known if e.task.rpartition("/")[2] == task]
     if not of_task:
         raise Absent(f"the logs lack {task}, or a part of it, for these models")
@@ -194,6 +198,8 @@ def _average(members: list[Endpoint], claim: Claim) -> Endpoint:
 
 def _sliced(endpoint: Endpoint, claim: Claim, table: Table) -> Endpoint:
     field, value = claim.slice_rule
+    if any(panel.metric.statistic == PSEUDO_VALUES for panel in endpoint.panels):
+        raise Absent(f"we have {endpoint.metric} only for the whole of {endpoint.task}, and not for a slice")
     inside = (table.frame[field] == value).to_numpy() if field in table.frame else np.zeros(len(table.frame), bool)
     sliced = with_panels(endpoint, lambda p: p.sliced(keep) if (keep := inside[p.responses.rows]).any() else None)
     if not sliced.members:

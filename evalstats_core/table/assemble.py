@@ -12,7 +12,9 @@ from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import matches
 from evalstats_core.stats.arrays import Ints, divide
-from evalstats_core.table import checks, clusters
+from evalstats_core.table import checks, clusters, unreproduced
+from evalstats_core.table.custom.functions import Budget
+from evalstats_core.table.custom.settle import settle_custom_metrics
 from evalstats_core.table.directions import settle_directions
 from evalstats_core.table.hints import cluster_hint
 from evalstats_core.table.known import apply_catalogue
@@ -30,12 +32,8 @@ Coded = tuple[Ints, Column]  # a text column, as codes into its values; -1 and N
 def assemble(runs: list[Run], notes: list[Note], options: ReadOptions) -> Table:
     """The table of the runs that count. It is the same whatever order they come in."""
     attempts = select_runs(runs, options, notes) if runs else []
-    if chosen := [run for attempt in attempts for run in attempt]:
-        clusters.check_fields(chosen, options)
-        for run in chosen:
-            apply_catalogue(run)
-        settle_directions([list(runs) for _, runs in groupby(chosen, lambda run: run.info.task)], options, notes)
-        checks.apply_metric_options(chosen, options)
+    if attempts:
+        _settle_metrics(attempts, options, notes)
     pieces: list[Columns] = []
     infos: list[RunInfo] = []
     for _, of_task in groupby(attempts, lambda attempt: attempt[0].info.task):
@@ -48,6 +46,25 @@ def assemble(runs: list[Run], notes: list[Note], options: ReadOptions) -> Table:
     table = Table(_frame(pieces), tuple(infos))
     kept = [note for note in _relevant(notes, infos, options) if note.code != "shared-clusters"]
     return replace(table, notes=by_importance([*kept, *clusters.shared_counters(table)]))
+
+
+def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[Note]) -> None:
+    """Gives each metric its rows, direction and range, and keeps those that the user asked for."""
+    runs = [run for attempt in attempts for run in attempt]
+    tasks = [list(of_task) for _, of_task in groupby(runs, lambda run: run.info.task)]
+    clusters.check_fields(runs, options)
+    if any(run.custom for run in runs):
+        budget = Budget()
+        for _, of_task in groupby(attempts, lambda attempt: attempt[0].info.task):
+            settle_custom_metrics(list(of_task), options, budget, notes)
+    for run in runs:
+        unreproduced.add_blank_rows(run)
+        apply_catalogue(run)
+    settle_directions(tasks, options, notes)
+    checks.apply_metric_options(runs, options)
+    for run in runs:
+        unreproduced.forget_if_filtered_out(run)
+    notes += [note for of_task in tasks for note in unreproduced.unreproduced_note(of_task)]
 
 
 def _with_usable_metrics(attempts: list[Attempt], notes: list[Note]) -> list[Attempt]:

@@ -22,8 +22,5 @@ def lower_is_better(rows: Any) -> Bools:
 def say_direction(metrics: Iterable[str]) -> str:
     """A sentence with the flags that give these metrics a direction."""
     names = list(dict.fromkeys(metrics))
-    name = shlex.quote(names[0]) if len(names) == 1 else "NAME"
-    return (
-        f"Nothing says which way is better for {listing(names, 2)}: "
-        f"add --higher-is-better {name} or --lower-is-better {name}."
-    )
+    name, which = (shlex.quote(names[0]), "") if len(names) == 1 else ("NAME", f" for {listing(names, 2)}")
+    return f"Nothing says which way is better{which}: add --higher-is-better {name} or --lower-is-better {name}."

@@ -10,6 +10,7 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import choose, is_metric
+from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import UNKNOWN_TEXT
 
@@ -20,6 +21,7 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
     """Keep the metrics asked for, and give them the range that the user declared."""
     names = {name for run in runs for name in run.scores}
     kept = choose("metric", options.metric, names, is_metric) if options.metric else names
+    named = choose("metric", [pattern for pattern in options.metric if pattern != "all"], names, is_metric)
     by_reach = sorted(options.ranges.items(), key=lambda entry: entry[0] != "*")
     bounds = {name: limits for pattern, limits in by_reach for name in choose("metric", [pattern], names, is_metric)}
     for run in runs:
@@ -28,7 +30,7 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
             name: replace(
                 metric,
                 bounds=bounds.get(name, metric.bounds),
-                shown=metric.shown or name in options.metric,
+                shown=metric.shown or name in named,
             )
             for name, metric in run.info.metrics.items()
             if name in run.scores
@@ -43,17 +45,26 @@ def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
         having = [run for run in runs if name in run.scores]
         for run in having:
             run.scores[name].values = np.asarray(run.scores[name].values, dtype=float)
-        if all(np.isnan(run.scores[name].values).all() for run in having):
+        stands_for_a_figure = any(run.info.unreproduced == name for run in having)
+        if not stands_for_a_figure and all(np.isnan(run.scores[name].values).all() for run in having):
             advice = _advice(reason for run in having for reason in run.scores[name].reasons.values())
-            left_out.setdefault((having[0].source, advice), []).append(name)
+            if having[0].info.metrics[name].shown:
+                left_out.setdefault((having[0].source, advice), []).append(name)
             for run in having:
                 run.drop([name])
         for run in (run for run in having if name in run.scores):
             _check_values(run, name, notes)
+    _show_something(runs)
     task = runs[0].info.task
     for (source, advice), names in left_out.items():
         message = f"{source}: there is no usable score for {listing(names, 2)} in {task}. {advice}"
         notes.append(Note("metric-left-out", message.strip(), task))
+
+
+def _show_something(runs: Sequence[Run]) -> None:
+    for run in runs:
+        if not any(metric.shown for metric in run.info.metrics.values()):
+            run.info.metrics = {name: replace(metric, shown=True) for name, metric in run.info.metrics.items()}
 
 
 def _agree_on_a_statistic(runs: Sequence[Run], name: str, notes: list[Note]) -> None:
@@ -73,7 +84,8 @@ def _agree_on_a_statistic(runs: Sequence[Run], name: str, notes: list[Note]) -> 
 
 
 def _check_values(run: Run, name: str, notes: list[Note]) -> None:
-    values, bounds = run.scores[name].values, run.info.metrics[name].bounds
+    values, metric = run.scores[name].values, run.info.metrics[name]
+    bounds = None if metric.statistic == PSEUDO_VALUES else metric.bounds
     if (np.abs(values) > LARGEST_SCORE).any():
         message = f"{run.source}: {name} in {run.info.task} has an infinite score, so it has no mean and is left out."
         notes.append(Note("metric-left-out", message, run.info.task, run.info.model))

@@ -13,7 +13,8 @@ def apply_catalogue(run: Run) -> None:
         if metric.bounds is None and metric.statistic == "mean":
             metrics[name] = replace(metric, bounds=run.known.range_of(name))
     headline = None if run.info.headline else run.known.headline_among(list(metrics))
-    if headline and not run.info.unreproduced:
+    if headline:
+        run.info.headline = headline
         run.info.metrics = {headline: replace(metrics[headline], shown=True)} | {
             name: metric for name, metric in metrics.items() if name != headline
         }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -101,16 +101,16 @@ class Table:
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, Metric]]:
-        """Each task's metrics. The primary one is the first declared of those that most models have."""
+        """Each task's metrics. The primary one is a headline, and else the first declared of those most models have."""
         declared: dict[str, dict[str, list[Metric]]] = {}
+        headlines = {(run.task, run.headline) for run in self.runs}
         for run in self.runs:
             for name, metric in run.metrics.items():
                 declared.setdefault(run.task, {}).setdefault(name, []).append(metric)
         return {
             task: {
-                # Scores that are all zero fit a mean by luck, so a run that shows otherwise decides.
-                name: max(found, key=lambda metric: (metric.statistic != "mean", metric.higher_is_better is False))
-                for name, found in sorted(metrics.items(), key=lambda entry: -len(entry[1]))
+                name: _agreed(metrics[name])
+                for name in sorted(metrics, key=lambda name: ((task, name) not in headlines, -len(metrics[name])))
             }
             for task, metrics in declared.items()
         }
@@ -132,3 +132,9 @@ class Table:
         models, tasks = counted(len(self.models), "model"), counted(len(self.tasks), "task")
         rows = counted(len(self.frame), "row")
         return f"<Table: {rows}; {models} ({listing(self.models)}); {tasks} ({listing(self.tasks)})>"
+
+
+def _agreed(metrics: list[Metric]) -> Metric:
+    """Scores that are all zero fit a mean by luck, so a run that shows otherwise decides."""
+    metric = max(metrics, key=lambda metric: (metric.statistic != "mean", metric.higher_is_better is False))
+    return replace(metric, shown=any(one.shown for one in metrics))

@@ -11,6 +11,7 @@ from zlib import crc32
 from evalstats_core.catalogue import known_evaluation
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
+from evalstats_core.table.custom.model import CustomMetric
 from evalstats_core.table.model import Metric, RunInfo
 from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
 
@@ -71,6 +72,7 @@ class Run:
         self.fields: dict[str, Column] = {}
         self.scores: dict[str, Scores] = {}
         self.readings: dict[str, list[tuple[Metric, Scores]]] = {}  # all that fit a figure, the likeliest first
+        self.custom: dict[str, CustomMetric] = {}  # figures for which the core is to find rows
         self._undescribed: list[Mapping[str, object]] = []
 
     def add(

@@ -20,6 +20,14 @@ def evalstats_commands(app: typer.Typer) -> None:
     app.command()(plugins)
 
 
+@hookimpl
+def evalstats_metric_function(source: object, may_import: bool) -> object:
+    from evalstats_adapters.inspect.custom import MetricSource
+    from evalstats_plugins.metric_functions import metric_function
+
+    return metric_function(source, may_import) if isinstance(source, MetricSource) else None
+
+
 def lm_eval(context: typer.Context) -> None:
     """Run lm-eval with its own arguments, then report."""
     from evalstats_plugins.child import exit_as

@@ -11,6 +11,7 @@ _ROLES = {
     "evalstats_read": "reader",
     "evalstats_read_object": "object reader",
     "evalstats_catalogue": "catalogue",
+    "evalstats_metric_function": "metric functions",
     "evalstats_report_section": "report section",
     "evalstats_commands": "commands",
 }

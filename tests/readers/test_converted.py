@@ -20,7 +20,7 @@ def test_format_1_opens_whole(name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: text.replace('""format"": 2', '""format"": 3'), "newer eval-stats"),
+        (lambda text: text.replace('""format"": 1', '""format"": 3'), "newer eval-stats"),
         (lambda text: text.replace('""run""', '""rnu""'), "damaged"),
     ],
 )

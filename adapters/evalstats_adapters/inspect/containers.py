@@ -6,7 +6,7 @@ import struct
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
 from typing import IO, Any, Protocol
@@ -30,9 +30,11 @@ START = "_journal/start.json"
 _JOURNAL = re.compile(r"_journal/summaries/(\d+)\.json")
 _SAMPLE_MEMBER = re.compile(r"samples/.*_epoch_\d+(\.json|/sample\.json)", re.DOTALL)
 
-_REDUCTIONS = list[shape("scorer", "reducer", samples=list[shape("sample_id", "value", "reason")])]  # type: ignore[misc, valid-type]
+_REDUCTIONS = list[shape("scorer", "reducer", samples=list[shape("sample_id", "value", "reason", "metadata")])]  # type: ignore[misc, valid-type]
 _decode_sample, _decode_summaries = decoder(SAMPLE), decoder(list[SAMPLE])
 _decode_reductions = decoder(_REDUCTIONS)
+_WITH_WHOLE_SCORES = ("id", "epoch", "metadata", "scores")
+_decode_with_whole_scores = decoder(shape(*_WITH_WHOLE_SCORES))
 
 
 class Log(Protocol):
@@ -45,16 +47,17 @@ class Log(Protocol):
 
 
 @contextmanager
-def open_log(file: File) -> Iterator[Log | None]:
-    """The log in this file, or None if it holds something else."""
+def open_log(file: File, *, whole_scores: bool = False) -> Iterator[Log | None]:
+    """The log in this file, or None if it holds something else. `whole_scores` keeps all that a metric can read."""
     if not file.name.endswith(".eval") and not file.head.startswith(b"PK"):
-        yield JsonLog.of(file)
+        yield JsonLog.of(file, whole_scores)
         return
     with file.open() as stream:
         try:
             archive = zipfile.ZipFile(stream)
         except zipfile.BadZipFile:
-            if (log := JsonLog.of(file)) is None and (file.name.endswith(".eval") or START.encode() in file.head[:99]):
+            log = JsonLog.of(file, whole_scores)
+            if log is None and (file.name.endswith(".eval") or START.encode() in file.head[:99]):
                 cause = "it is cut short, or still being written" if file.head else "it is empty"
                 raise UnusableLog(f"{cause}. Copy it again, or rerun the evaluation") from None
             yield log
@@ -63,7 +66,7 @@ def open_log(file: File) -> Iterator[Log | None]:
             if is_log:
                 unpacked = sum(member.file_size for member in archive.infolist())
                 check_size(unpacked, "what it unpacks to", unpacked_limit(stream.seek(0, os.SEEK_END)))
-            yield ArchiveLog(archive, stream) if is_log else None
+            yield ArchiveLog(archive, stream, whole_scores) if is_log else None
 
 
 class JsonLog:
@@ -71,12 +74,12 @@ class JsonLog:
         self.header = content
 
     @classmethod
-    def of(cls, file: File) -> "JsonLog | None":
+    def of(cls, file: File, whole_scores: bool = False) -> "JsonLog | None":
         if first_byte(file.head) != b"{" or not re.search(rb'"eval"\s*:\s*\{', file.head):
             return None
         try:
             with file.open() as stream:
-                content = _without_transcripts(JsonStream(stream))
+                content = _without_transcripts(JsonStream(stream), _with_whole_scores if whole_scores else slimmed)
         except (JSONDecodeError, UnicodeDecodeError):
             if re.match(rb'\W*"(version|status)"', file.head):
                 raise UnusableLog("its JSON is damaged or cut short. Copy it again, or rerun the evaluation") from None
@@ -91,19 +94,25 @@ class JsonLog:
         return self.header.get("reductions") or (self.header.get("results") or {}).get("sample_reductions") or []
 
 
-def _without_transcripts(document: JsonStream) -> Record:
+def _with_whole_scores(sample: Sample) -> Sample:
+    return {key: sample.get(key) for key in _WITH_WHOLE_SCORES}
+
+
+def _without_transcripts(document: JsonStream, slim: Callable[[Sample], Sample]) -> Record:
     content: Record = {}
     for key in document.keys():  # noqa: SIM118
         if key == "samples" and document.peek() == "[":
-            content[key] = [slimmed(document.value()) for _ in document.entries()]
+            content[key] = [slim(document.value()) for _ in document.entries()]
         else:
             content[key] = document.value()
     return content
 
 
 class ArchiveLog:
-    def __init__(self, archive: zipfile.ZipFile, stream: IO[bytes]) -> None:
+    def __init__(self, archive: zipfile.ZipFile, stream: IO[bytes], whole_scores: bool = False) -> None:
         self.archive, self.stream = archive, stream
+        self.decode_sample = _decode_with_whole_scores if whole_scores else _decode_sample
+        self.decode_reductions = parse_json if whole_scores else _decode_reductions
         self.members = archive.NameToInfo  # a name that was written twice maps to the later member
         finished = "header.json" in self.members
         self.header: Record = parse_json(self._read("header.json" if finished else START))
@@ -119,7 +128,7 @@ class ArchiveLog:
 
     def reductions(self) -> list[Record]:
         found: list[Record] = (
-            _decode_reductions(self._read("reductions.json")) if "reductions.json" in self.members else []
+            self.decode_reductions(self._read("reductions.json")) if "reductions.json" in self.members else []
         )
         return found
 
@@ -136,7 +145,7 @@ class ArchiveLog:
         return bool(lacking) and any(map(self._sample(first).get, lacking))
 
     def _sample(self, name: str) -> Sample:
-        sample: Sample = _decode_sample(self._read(name))
+        sample: Sample = self.decode_sample(self._read(name))
         if (
             name.endswith("/sample.json")
             and (beside := name.removesuffix("sample.json") + "metadata.json") in self.members

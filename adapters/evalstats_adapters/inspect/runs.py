@@ -1,30 +1,41 @@
-"""An Inspect log as a run: its samples, and the reductions of their epochs."""
+"""An Inspect log as a run: its samples, the reductions of their epochs, and its figures."""
 
-import math
 from collections.abc import Iterator
-from statistics import fmean
-from typing import Any
+from dataclasses import replace
 
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
-from evalstats_adapters.inspect.figures import reported
+from evalstats_adapters.inspect.custom import CustomMetrics, Response
+from evalstats_adapters.inspect.figures import (
+    Figure,
+    Kind,
+    logged_figures,
+    logged_headline,
+    logged_reducers,
+    standard_error,
+    without_subgroups,
+)
+from evalstats_adapters.inspect.header import Record
 from evalstats_adapters.inspect.reductions import add_reductions, reduced_name
-from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values, was_edited
-from evalstats_adapters.inspect.start import LETTERS, start_run
-from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run
-from evalstats_core.errors import counted
-from evalstats_core.table.values import NO_SCORE, as_text, parse_score
-
-Values = dict[str, object]
+from evalstats_adapters.inspect.scores import add_responses, add_scores, scorers_with_item_keys
+from evalstats_adapters.inspect.start import start_run
+from evalstats_core import File, Note, ReadOptions, Reported, Run
+from evalstats_core.table.values import UNKNOWN_TEXT, as_text
 
 
 def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]:
     run = start_run(log.header, file, options)
-    misread = _add_samples(run, log, options.audit)
-    reducers = (log.header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
+    responses = add_responses(run, log, options.audit)
+    figures = logged_figures(log.header)
+    loose = scorers_with_item_keys(responses, {figure.scorer for figure in figures if figure.kind is Kind.CUSTOM})
+    loose -= {figure.scorer for figure in figures if figure.column != figure.scorer}
+    misread = add_scores(run, responses, loose)
+    reducers = logged_reducers(log.header)
     if reducers != ["mean"] or not run.items:
-        add_reductions(run, log.reductions(), reducers, misread)
-    _describe_metrics(run, log.header, reducers)
+        reductions = [one for one in log.reductions() if one["scorer"] not in loose]
+        add_reductions(run, reductions, reducers, misread)
+    figures = _add_figures(run, log, file, responses, figures, options)
+    _put_in_order(run, log.header, figures)
     if run.scores or run.info.incomplete:
         yield run
     else:
@@ -36,80 +47,58 @@ def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]
         yield Note("metric-left-out", f"{file} {cause}.", run.info.task)
 
 
-def _add_samples(run: Run, log: Log, in_full: bool) -> set[tuple[str, str]]:
-    """Returns the items and metrics with a score that Inspect reduced as something else than we read."""
-    latest: dict[tuple[str, int], tuple[int, Values, str]] = {}
-    entries = facts.score_entries(log.header)
-    only_scorer = entries[0]["name"] if entries else "score"
-    n_edited = 0
-    for sample in log.samples(run.wanted, in_full):
-        n_edited += in_full and was_edited(sample)
-        item, epoch = as_text(sample["id"]), int(sample.get("epoch") or 1)
-        response = run.add(item, epoch=epoch, fingerprint=sample_fingerprint(sample), metadata=sample.get("metadata"))
-        latest[item, epoch] = response, *_values(sample, only_scorer)
-    if n_edited:
-        message = (
-            f"{run.info.model} has {counted(n_edited, 'sample')} in {run.info.task} whose score was edited by hand."
-        )
-        run.notes.append(Note("edited", message, run.info.task, run.info.model))
-    metrics = metric_names([values for _, values, _ in latest.values()])
-    misread = set()
-    for (item, _), (response, values, lack) in latest.items():
-        for metric, scorer in metrics.items():
-            value = values[metric] if metric in values else values.get(scorer, Missing(lack))
-            run.score(response, metric, value)
-            if lack == "invalidated" or (isinstance(value, str | Missing) and _is_misread(value, run)):
-                misread.add((item, metric))
-    completed = (log.header.get("results") or {}).get("completed_samples") or 0
-    if 0 < len(latest) < completed and not run.info.incomplete:
-        run.info.incomplete = f"it holds {len(latest):,} of its {completed:,} samples"
-    return misread
+def _add_figures(
+    run: Run, log: Log, file: File, responses: list[Response], figures: list[Figure], options: ReadOptions
+) -> list[Figure]:
+    """Returns the figures, each as the kind that it turned out to be."""
+    custom = CustomMetrics(run, log, file, responses)
+    if any(figure.kind is Kind.CUSTOM for figure in figures):
+        run.finish()
+        figures = without_subgroups(figures, run.fields)
+    figures = [replace(figure, kind=_kind(figure, run, custom, responses, options)) for figure in figures]
+    for figure in figures:
+        if figure.kind is Kind.MEAN and figure.metric in run.scores:
+            why = "it counts each epoch as an item" if figure.of_responses else None
+            reported = Reported(figure.value, standard_error(log.header, figure), why, figure.name)
+            run.info.reported.setdefault(figure.metric, reported)
+    _hide_raw_scores(run, {figure.scorer for figure in figures if figure.kind is Kind.CUSTOM})
+    for figure in figures:
+        if figure.kind is Kind.CUSTOM:
+            custom.add(figure)
+    return figures
 
 
-def _values(sample: Sample, only_scorer: str) -> tuple[Values, str]:
-    """A sample's values by metric, and the reason for any that it lacks."""
-    if sample.get("invalidation"):
-        return {}, "invalidated"
-    scores = sample.get("scores") or ({only_scorer: sample["score"]} if sample.get("score") else {})
-    values: Values = {}
-    for scorer, score in scores.items():
-        values |= score_values(scorer, score)
-    return values, "error" if sample.get("error") else NO_SCORE
+def _kind(figure: Figure, run: Run, custom: CustomMetrics, responses: list[Response], options: ReadOptions) -> Kind:
+    """A mean with its own converter is still the plain mean where --map stands in for that, or is needed."""
+    scores = run.scores.get(figure.column)
+    if figure.kind is not Kind.CUSTOM or not figure.is_named_a_mean or scores is None:
+        return figure.kind
+    values = (response.scores.get(figure.scorer, {}).get("value") for response in responses)
+    is_mapped = any(isinstance(value, str) and as_text(value) in options.meanings for value in values if options.map)
+    has_unknown_text = any(reason.startswith(UNKNOWN_TEXT) for reason in scores.reasons.values())
+    return Kind.MEAN if is_mapped or (has_unknown_text and not custom.keeps_text(figure)) else Kind.CUSTOM
 
 
-def _is_misread(value: str | Missing, run: Run) -> bool:
-    if isinstance(value, Missing):
-        return value.reason == "invalid judge verdict"
-    inspects = parse_score(value, LETTERS)
-    return isinstance(inspects, Missing) or inspects != parse_score(value, run.meanings)
+def _hide_raw_scores(run: Run, scorers: set[str]) -> None:
+    """Beside a scorer's custom figures, the mean of a value that Inspect does not report would only mislead."""
+    for name, metric in run.info.metrics.items():
+        is_raw = any(name == scorer or name.startswith((f"{scorer}.", f"{scorer}/")) for scorer in scorers)
+        if is_raw and name not in run.info.reported:
+            run.info.metrics[name] = replace(metric, shown=False)
 
 
-def _keys_behind(figure: Reported, scorer: str, run: Run) -> list[str]:
-    """A custom metric over a scorer's whole dict may be the mean of one of its keys, which then leads."""
-    keys = [name for name in run.scores if name.startswith(f"{scorer}.")]
-    means = {name: fmean([v for v in run.scores[name].values if not math.isnan(v)] or [math.nan]) for name in keys}
-    if same := [name for name, mean in means.items() if math.isclose(mean, figure.value, rel_tol=1e-6)]:
-        return same[:1]
-    if keys:
-        message = f"Inspect's figure for {scorer} on {run.info.task} is a custom metric. We give the mean of each key."
-        run.notes.append(Note("harness-differs", message, run.info.task))
-    return keys
-
-
-def _describe_metrics(run: Run, header: dict[str, Any], reducers: list[str]) -> None:
-    """Puts the metrics in the log's order, with its headline first, and records its figures."""
-    unreduced = (header["eval"].get("config") or {}).get("epochs_reducer") == []
-    why = "it counts each epoch as an item" if unreduced else None
-    order = []
-    if headline := (header.get("results") or {}).get("headline"):
-        name = facts.metric_name(headline.get("scorer"), headline.get("score") or headline.get("scorer"))
-        order.append(reduced_name(name, headline.get("reducer") or reducers[0]))
+def _put_in_order(run: Run, header: Record, figures: list[Figure]) -> None:
+    """The headline comes first, and then the log's order."""
+    metrics, reducer = run.info.metrics, logged_reducers(header)[0]
+    order = [figure.metric for figure in figures if figure.kind in (Kind.MEAN, Kind.CUSTOM)]
     for entry in facts.score_entries(header):
-        name = reduced_name(facts.metric_name(entry.get("scorer"), entry["name"]), entry.get("reducer") or reducers[0])
-        order.append(name)
-        if name in run.scores and (figure := reported(entry, why)):
-            run.info.reported.setdefault(name, figure)
-        elif name not in run.scores and (figure := reported(entry, None)):
-            order += _keys_behind(figure, name, run)
-    metrics = run.info.metrics
-    run.info.metrics = {name: metrics[name] for name in (*order, *metrics) if name in metrics}
+        column = facts.metric_name(entry.get("scorer"), entry["name"])
+        order.append(reduced_name(column, entry.get("reducer") or reducer))
+    order = [name for name in dict.fromkeys([*order, *metrics]) if name in metrics]
+    logged = logged_headline(header, figures)
+    known = None if header["eval"].get("headline_metric") else run.known.headline_among(order)
+    headline = known or (logged.metric if logged else None)
+    if headline in metrics:
+        run.info.headline, metrics[headline] = headline, replace(metrics[headline], shown=True)
+        order.insert(0, headline)
+    run.info.metrics = {name: metrics[name] for name in order}

@@ -67,6 +67,7 @@ def bootstrap(*sources: Any, statistic: str | Statistic = "mean", **options: Any
         BootstrapOptions, sources, options | {"statistic": None if callable(statistic) else statistic}
     )
     study = Study(table, ScoreOptions.within(own))
+    study.require_a_metric()
     function = (
         statistic if callable(statistic) else NAMED.get(statistic) or partial(np.percentile, q=float(statistic[1:]))
     )

@@ -64,6 +64,7 @@ def control_variate(*sources: Any, **options: Any) -> ControlVariate:
     """
     table, own = load_with(ControlOptions, sources, options)
     study = Study(table, ScoreOptions.within(own))
+    study.require_a_metric()
     references = tuple(KnownScore.parse("reference", word) for word in own.reference)
     positions = [study.model(reference.name, "reference") for reference in references]
     panels = [panel for endpoint in study.main for panel in endpoint.panels if panel.has(np.array(positions)).all()]

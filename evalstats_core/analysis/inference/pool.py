@@ -71,6 +71,7 @@ def pool(*sources: Any, estimates: ArrayLike | None = None, se: ArrayLike | None
         return Pool(pooled=_pooled(tasks, given), tasks=tasks, options=given)
     table, own = load_with(PoolOptions, sources, options)
     study = Study(table, CompareOptions.within(own, suite=False))
+    study.require_a_metric()
     order = best_first(study, score_frame(study, study.scored))
     tasks = _task_differences(study, own, order)
     pooled = _pooled(tasks, own)

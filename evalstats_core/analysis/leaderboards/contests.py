@@ -67,6 +67,7 @@ def _check_size(models: Sequence[str], source: str) -> None:
 
 def _of_scores(study: Study, options: RatingOptions) -> Contests:
     _check_size(study.models, listing(study.table.sources))
+    study.require_a_metric()
     if options.position_effect:
         raise InputError("Item scores have no first and second side. Drop --position-effect, or give battles.")
     panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))

@@ -69,6 +69,7 @@ def rank(*sources: Any, **options: Any) -> Ranking:
         raise InputError("--marginal corrects each model's tests apart, which max-t cannot do. Drop one of the two.")
     adjust = "none" if own.marginal else own.adjust
     report = analyse(table, CompareOptions(**asdict(ScoreOptions.within(own)), adjust=adjust, test=own.test))
+    report.study.require_a_metric()
     study = Study(table, own) if own.bootstrap_ranks else None
     boards = [_board(scores, tests, own, study) for scores, tests in _contests(report)]
     undirected = [endpoint for endpoint in report.study.main if not endpoint.has_direction]

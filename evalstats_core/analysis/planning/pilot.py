@@ -23,6 +23,7 @@ def pilot_design(table: Table, options: PowerOptions, notes: list[Note]) -> tupl
     """The design of each comparison that a report on the pilot would hold, and those comparisons."""
     compare = CompareOptions.within(options)
     study = Study(table, compare)
+    study.require_a_metric()
     rows = family_rows(study, compare, best_first(study, score_frame(study, study.scored)))
     if rows is None:
         raise InputError("A pilot needs two models that ran the same items. Or plan from --p-a and --p-b alone.")

@@ -77,6 +77,7 @@ def variance(*sources: Any, **options: Any) -> Variance:
     """
     table, own = load_with(VarianceOptions, sources, options)
     study = Study(table, CompareOptions.within(own))
+    study.require_a_metric()
     order = best_first(study, score_frame(study, study.scored))
     first, second = pairs(study, CompareOptions.within(own), order)
     pieces = [piece for panel in _plain_means(study) for piece in _pieces(study, panel, order, first, second)]

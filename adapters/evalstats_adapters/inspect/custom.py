@@ -1,0 +1,125 @@
+"""Hands the core what each custom metric of a log was computed from."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from evalstats_adapters.inspect.containers import Log
+from evalstats_adapters.inspect.figures import Figure, logged_reducers
+from evalstats_adapters.inspect.header import Record
+from evalstats_adapters.inspect.samples import score_values
+from evalstats_core import File, Metric, Missing, Run
+from evalstats_core.table.custom.model import CustomMetric, MetricInput
+from evalstats_core.table.run import Scores
+from evalstats_core.table.values import as_text
+
+
+@dataclass(slots=True)
+class Response:
+    position: int  # in the run
+    item: str
+    scores: Mapping[str, Record]  # by scorer, as logged
+    lack: str  # the reason for any score that it has not
+
+
+@dataclass(frozen=True)
+class MetricSource:
+    """What the plugin needs to call a log's metric again."""
+
+    file: File
+    function: str
+    arguments: str
+    scorer: str
+    key: str | None  # of the scorer's dict, if the metric was given only that
+    reducer: str | None  # None if the metric was given each epoch
+
+
+class CustomMetrics:
+    def __init__(self, run: Run, log: Log, file: File, responses: Sequence[Response]) -> None:
+        self.run, self.log, self.responses = run, log, responses
+        self.file = File(file.path, folder=file.folder)
+        self.inputs: dict[tuple[str, str | None, str | None], MetricInput | None] = {}
+
+    def add(self, figure: Figure) -> None:
+        key = None if figure.entry == figure.scorer else figure.entry
+        reducer = None if figure.of_responses else figure.reducer
+        by_response = self._input(figure.scorer, key, None) if figure.reducer == "mean" else None
+        by_item = self._input(figure.scorer, key, reducer) if reducer else None
+        if by_item is None and by_response is None and self.run.n_items == len(self.run.items):
+            by_response = self._input(figure.scorer, key, None)
+        source = MetricSource(self.file, figure.function, figure.arguments, figure.scorer, key, reducer)
+        unscored = self._unscored(figure.scorer, key)
+        name, output = figure.metric, figure.output
+        self.run.custom[name] = CustomMetric(figure.value, by_response, by_item, unscored, source, output)
+        self.run.scores[name], self.run.info.metrics[name] = Scores(), Metric()
+
+    def keeps_text(self, figure: Figure) -> bool:
+        """Whether text scores reached the metric. Most reducers turn text that they do not know into 0."""
+        reduced = None if figure.of_responses else self._reduced(figure.scorer, figure.reducer)
+        return reduced is None or any(isinstance(score.get("value"), str) for score in reduced)
+
+    @cached_property
+    def _reductions(self) -> list[Record]:
+        return self.log.reductions()
+
+    def _reduced(self, scorer: str, reducer: str) -> list[Record] | None:
+        return reduced_scores(self._reductions, scorer, reducer, logged_reducers(self.log.header)[0])
+
+    def _input(self, scorer: str, key: str | None, reducer: str | None) -> MetricInput | None:
+        if (scorer, key, reducer) not in self.inputs:
+            given = self._by_item(scorer, key, reducer) if reducer else self._by_response(scorer, key)
+            self.inputs[scorer, key, reducer] = given if given.responses else None
+        return self.inputs[scorer, key, reducer]
+
+    def _by_response(self, scorer: str, key: str | None) -> MetricInput:
+        values = {one.position: value_for_metric(one.scores.get(scorer), key) for one in self.responses}
+        scored = [position for position, value in values.items() if value is not None]
+        return MetricInput(scored, [values[position] for position in scored])
+
+    def _by_item(self, scorer: str, key: str | None, reducer: str) -> MetricInput:
+        by_response = self._input(scorer, key, None)
+        positions = by_response.responses if by_response else range(len(self.run.items))
+        first_of = {self.run.items[position]: position for position in reversed(positions)}
+        given = MetricInput([], [])
+        for score in self._reduced(scorer, reducer) or ():
+            item, value = as_text(score["sample_id"]), value_for_metric(score, key)
+            if value is not None and item in first_of:
+                given.responses.append(first_of[item])
+                given.values.append(value)
+                given.details.append(_numbers_in(score.get("metadata")))
+        return given
+
+    def _unscored(self, scorer: str, key: str | None) -> dict[int, str]:
+        """Some of these were in Inspect's figure, such as a verdict that could not be parsed, which it counts as 0."""
+        unscored = {}
+        for response in self.responses:
+            score = response.scores.get(scorer)
+            read = score_values(scorer, score).get(scorer) if score else None
+            if isinstance(read, Missing):
+                unscored[response.position] = read.reason
+            elif response.lack == "invalidated" or value_for_metric(score, key) is None:
+                unscored[response.position] = response.lack
+        return unscored
+
+
+def reduced_scores(reductions: list[Record], scorer: str, reducer: str, default: str) -> list[Record] | None:
+    for reduction in reductions:
+        if reduction["scorer"] == scorer and (reduction.get("reducer") or default) == reducer:
+            samples: list[Record] = reduction["samples"]
+            return samples
+    return None
+
+
+def value_for_metric(score: Record | None, key: str | None) -> Any:
+    """None for a score that Inspect keeps from its metrics."""
+    value = score.get("value") if score else None
+    if key is not None:
+        value = value.get(key) if isinstance(value, dict) else None
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _numbers_in(metadata: object) -> dict[str, float]:
+    entries = metadata.items() if isinstance(metadata, dict) else ()
+    return {name: float(value) for name, value in entries if isinstance(value, int | float) and abs(value) < 1e100}

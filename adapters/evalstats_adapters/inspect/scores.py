@@ -1,0 +1,102 @@
+"""An Inspect log's responses, and their scores as the scorers gave them."""
+
+from collections.abc import Collection, Sequence
+
+from evalstats_adapters.inspect import header as facts
+from evalstats_adapters.inspect.containers import Log
+from evalstats_adapters.inspect.custom import Response
+from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values, was_edited
+from evalstats_adapters.inspect.start import LETTERS
+from evalstats_core import Missing, Note, Run
+from evalstats_core.errors import counted
+from evalstats_core.table.values import NO_SCORE, as_text, parse_score
+
+SKIPPED = "skipped by early stopping"
+MOST_SHARED_KEYS = 12
+
+
+def add_responses(run: Run, log: Log, in_full: bool) -> list[Response]:
+    latest: dict[tuple[str, int], Response] = {}
+    entries = facts.score_entries(log.header)
+    only_scorer = entries[0]["name"] if entries else "score"
+    n_edited = 0
+    for sample in log.samples(run.wanted, in_full):
+        n_edited += in_full and was_edited(sample)
+        item, epoch = as_text(sample["id"]), int(sample.get("epoch") or 1)
+        position = run.add(item, epoch=epoch, fingerprint=sample_fingerprint(sample), metadata=sample.get("metadata"))
+        scores = sample.get("scores") or ({only_scorer: sample["score"]} if sample.get("score") else {})
+        latest[item, epoch] = Response(position, item, scores, _lack(sample))
+    if n_edited:
+        message = (
+            f"{run.info.model} has {counted(n_edited, 'sample')} in {run.info.task} whose score was edited by hand."
+        )
+        run.notes.append(Note("edited", message, run.info.task, run.info.model))
+    results = log.header.get("results") or {}
+    completed = results.get("completed_samples") or 0
+    if 0 < len(latest) < completed and not run.info.incomplete:
+        run.info.incomplete = f"it holds {len(latest):,} of its {completed:,} samples"
+    if latest:
+        _add_skipped(run, (results.get("early_stopping") or {}).get("early_stops") or [], latest)
+    return list(latest.values())
+
+
+def _lack(sample: Sample) -> str:
+    if sample.get("invalidation"):
+        return "invalidated"
+    return "error" if sample.get("error") else NO_SCORE
+
+
+def _add_skipped(run: Run, stops: Sequence[Sample], latest: dict[tuple[str, int], Response]) -> None:
+    """They were planned, and what a manager skips may depend on the scores, so they are missing."""
+    fingerprints = dict(zip(run.items, run.fingerprints, strict=True)) if stops else {}
+    for stop in stops:
+        item, epoch = as_text(stop["id"]), int(stop.get("epoch") or 1)
+        if (item, epoch) not in latest:
+            position = run.add(item, epoch=epoch, fingerprint=fingerprints.get(item))
+            latest[item, epoch] = Response(position, item, {}, SKIPPED)
+    if stops:
+        said = f"{run.info.model} was stopped early on {run.info.task}"
+        message = f"{said}, with {len(stops):,} of {counted(len(latest), 'planned response')} skipped."
+        run.notes.append(Note("stopped-early", message, run.info.task, run.info.model))
+
+
+def scorers_with_item_keys(responses: Sequence[Response], scorers: Collection[str]) -> set[str]:
+    """Those whose dicts have other keys for each item, such as the ids of its subproblems. The keys are no metrics."""
+    found = set()
+    for scorer in scorers:
+        values = [response.scores.get(scorer, {}).get("value") for response in responses]
+        dicts = [value for value in values if isinstance(value, dict)]
+        n_keys = len({key for value in dicts for key in value})
+        if n_keys > MOST_SHARED_KEYS and sum(map(len, dicts)) < n_keys * len(dicts) / 3:
+            found.add(scorer)
+    return found
+
+
+def add_scores(run: Run, responses: Sequence[Response], left_out: Collection[str]) -> set[tuple[str, str]]:
+    """Returns the items and metrics with a score that Inspect reduced as something else than we read."""
+    every = [_values(response, left_out) for response in responses]
+    metrics = metric_names(every)
+    misread = set()
+    for response, values in zip(responses, every, strict=True):
+        for metric, scorer in metrics.items():
+            value = values[metric] if metric in values else values.get(scorer, Missing(response.lack))
+            run.score(response.position, metric, value)
+            if response.lack == "invalidated" or (isinstance(value, str | Missing) and _is_misread(value, run)):
+                misread.add((response.item, metric))
+    return misread
+
+
+def _values(response: Response, left_out: Collection[str]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    if response.lack != "invalidated":
+        for scorer, score in response.scores.items():
+            if scorer not in left_out:
+                values |= score_values(scorer, score)
+    return values
+
+
+def _is_misread(value: str | Missing, run: Run) -> bool:
+    if isinstance(value, Missing):
+        return value.reason == "invalid judge verdict"
+    inspects = parse_score(value, LETTERS)
+    return isinstance(inspects, Missing) or inspects != parse_score(value, run.meanings)

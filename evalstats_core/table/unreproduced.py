@@ -1,0 +1,44 @@
+"""A headline that the samples cannot be made to give. It is shown as reported, and nothing is compared in its place."""
+
+import math
+from collections.abc import Sequence
+
+from evalstats_core.errors import listing
+from evalstats_core.notes import Note
+from evalstats_core.table.model import Metric
+from evalstats_core.table.run import Run
+from evalstats_core.table.values import Missing
+
+NOT_REPRODUCED = "not reproduced"
+
+
+def add_blank_rows(run: Run) -> None:
+    """They keep the run, with its items and the harness's figure, in the table."""
+    name = run.info.unreproduced
+    if name is None or run.stored:
+        return
+    for response in range(len(run.items)):
+        run.score(response, name, Missing(NOT_REPRODUCED))
+    run.info.metrics[name], run.info.headline = Metric(), name
+
+
+def forget_if_filtered_out(run: Run) -> None:
+    if run.info.unreproduced not in run.scores:
+        run.info.unreproduced = None
+
+
+def unreproduced_note(runs: Sequence[Run]) -> list[Note]:
+    """For the runs of one task."""
+    failed = [run for run in runs if run.info.unreproduced and not run.stored]
+    if not failed:
+        return []
+    info = failed[0].info
+    name = str(info.unreproduced)
+    figure = info.reported.get(name)
+    cause = figure.why if figure and figure.why else "no formula that we know gives it from the samples"
+    whose = "" if len(failed) == len(runs) else f" for {listing(run.info.model for run in failed)}"
+    message = f"We cannot reproduce {info.harness}'s {name} on {info.task}{whose}: {cause}."
+    others = [other for other, scores in failed[0].scores.items() if not all(map(math.isnan, scores.values))]
+    if others:
+        message += f" --metric NAME compares another number: {listing(others, 3)}."
+    return [Note("not-reproduced", message, info.task)]
