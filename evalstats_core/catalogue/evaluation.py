@@ -22,7 +22,12 @@ class Evaluation:
     data_arguments: tuple[str, ...] = ()  # the task arguments that choose the data
 
     def headline_among(self, metrics: Sequence[str]) -> str | None:
-        return next((metric for pattern in self.headline for metric in metrics if _names(pattern, metric)), None)
+        """A wildcard takes the first by name, as a log's order can follow the order in which samples finished."""
+        for pattern in self.headline:
+            named = [metric for metric in metrics if _names(pattern, metric)]
+            if named:
+                return min(named) if "*" in pattern else named[0]
+        return None
 
     def direction_of(self, metric: str) -> Direction | None:
         return next((direction for pattern, direction in self.directions if _names(pattern, metric)), None)
@@ -36,4 +41,5 @@ class Evaluation:
 
 def _names(pattern: str, metric: str) -> bool:
     """What holds for a metric holds however its epochs are reduced."""
-    return is_metric(metric, pattern) or is_metric(metric.rpartition("/")[0], pattern)
+    parts = metric.split("/")
+    return any(is_metric("/".join(parts[:n_kept]), pattern) for n_kept in range(len(parts), 0, -1))

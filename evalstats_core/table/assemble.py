@@ -59,7 +59,8 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
             settle_custom_metrics(list(of_task), options, budget, notes)
     for run in runs:
         unreproduced.add_blank_rows(run)
-        apply_catalogue(run)
+    for of_task in tasks:
+        apply_catalogue(of_task)
     settle_directions(tasks, options, notes)
     checks.apply_metric_options(runs, options)
     for run in runs:

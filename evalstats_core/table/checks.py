@@ -42,6 +42,7 @@ def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
     left_out: dict[tuple[str, str], list[str]] = {}
     for name in dict.fromkeys(name for run in runs for name in run.scores):
         _agree_on_a_statistic([run for run in runs if name in run.scores and name in run.readings], name, notes)
+        _check_pseudo_values([run for run in runs if name in run.scores], name)
         having = [run for run in runs if name in run.scores]
         for run in having:
             run.scores[name].values = np.asarray(run.scores[name].values, dtype=float)
@@ -59,6 +60,18 @@ def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
     for (source, advice), names in left_out.items():
         message = f"{source}: there is no usable score for {listing(names, 2)} in {task}. {advice}"
         notes.append(Note("metric-left-out", message.strip(), task))
+
+
+def _check_pseudo_values(runs: Sequence[Run], name: str) -> None:
+    """They were made for the items that their runs shared. On a part of those they do not give the part's figure."""
+    stored = [run for run in runs if run.stored and run.info.metrics[name].statistic == PSEUDO_VALUES]
+    if not stored or all(run.stored and run.kept_from == stored[0].kept_from for run in runs):
+        return
+    if min(run.n_items for run in runs) < max(run.n_items for run in stored):
+        raise InputError(
+            f"{name} in {runs[0].info.task} was converted with other items than these runs share, and its metric "
+            "function is needed to compare on fewer. Give all the logs, or convert them together."
+        )
 
 
 def _show_something(runs: Sequence[Run]) -> None:

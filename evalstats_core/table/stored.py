@@ -145,7 +145,7 @@ def runs_of_table(table: Table, options: ReadOptions, source: str | None = None)
             run.fields[run.info.cluster[0]] = run.fields["cluster"]
         arguments = {name.removeprefix("task."): value for name, value in run.info.settings.items()}
         run.known = known_evaluation(run.info.harness, run.info.task, arguments, options.catalogue)
-        run.kept_fields, run.stored = table.fields, True
+        run.kept_fields, run.stored, run.kept_from = table.fields, True, source or id(table)
         yield run
     yield from table.notes
 

@@ -226,12 +226,13 @@ def test_what_is_a_setting(tmp_path, spec, n_models):
     assert len(es.load(tmp_path).models) == n_models
 
 
-@pytest.mark.parametrize(("figure", "primary"), [(0.123, "judge.strict"), (2.0, "judge.errors")])
-def test_a_dict_leads_with_its_first_key_or_the_one_that_the_log_reports(tmp_path, figure, primary):
+@pytest.mark.parametrize(("figure", "has_interval"), [(0.123, False), (2.0, True)])
+def test_a_custom_figure_leads_whether_or_not_it_is_reproduced(tmp_path, figure, has_interval):
     header, samples = json_log(tmp_path / "a.json", "m", [graded({"strict": n, "errors": 1 + 2 * n}) for n in (0, 1)])
     results = {"scores": [{"name": "judge", "metrics": {"custom": {"name": "custom", "value": figure}}}]}
     (tmp_path / "a.json").write_text(json.dumps(header | {"results": results, "samples": samples}))
-    assert es.score(tmp_path).scores["metric"][0] == primary
+    row = only(es.score(tmp_path).scores)
+    assert (row["metric"], row["estimate"], row["ci_low"] < figure) == ("judge.custom", figure, has_interval)
 
 
 def reduced_log(path, reducer, epochs, reduced):

@@ -43,7 +43,9 @@ class Figure:
     @property
     def metric(self) -> str:
         """Its name in the report."""
-        return reduced_name(self.column if self.kind is Kind.MEAN else f"{self.column}.{self.name}", self.reducer)
+        if self.kind is Kind.MEAN:
+            return reduced_name(self.column, self.reducer)
+        return reduced_name(f"{self.column}.{self.name}", self.reducer.rpartition("/")[2])
 
     @property
     def is_named_a_mean(self) -> bool:

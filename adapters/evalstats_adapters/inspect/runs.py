@@ -54,7 +54,7 @@ def _add_figures(
     custom = CustomMetrics(run, log, file, responses)
     if any(figure.kind is Kind.CUSTOM for figure in figures):
         run.finish()
-        figures = without_subgroups(figures, run.fields)
+        figures = [_if_known_headline(figure, run) for figure in without_subgroups(figures, run.fields)]
     figures = [replace(figure, kind=_kind(figure, run, custom, responses, options)) for figure in figures]
     for figure in figures:
         if figure.kind is Kind.MEAN and figure.metric in run.scores:
@@ -66,6 +66,12 @@ def _add_figures(
         if figure.kind is Kind.CUSTOM:
             custom.add(figure)
     return figures
+
+
+def _if_known_headline(figure: Figure, run: Run) -> Figure:
+    """The catalogue knows better than a figure's name whether it is only of a subgroup."""
+    is_headline = figure.kind is Kind.SUBGROUP and run.known.headline_among([figure.metric])
+    return replace(figure, kind=Kind.CUSTOM) if is_headline else figure
 
 
 def _kind(figure: Figure, run: Run, custom: CustomMetrics, responses: list[Response], options: ReadOptions) -> Kind:
