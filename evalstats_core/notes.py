@@ -11,6 +11,7 @@ _FIRST = (
     "fragile-verdict",
     "doubtful-direction",
     "direction",
+    "reruns-differ",
     "newer-run-ignored",
     "edited",
     "not-compared",
@@ -24,7 +25,9 @@ _FIRST = (
     "settings-differ",
     "harness-differs",
     "unmatched",
+    "copies",
     "reruns",
+    "subset",
 )
 _LAST = ("suite", "harness-se")
 

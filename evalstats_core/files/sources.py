@@ -40,6 +40,12 @@ def filesystem(url: str) -> tuple[Any, str]:
         raise InputError(f"{without_credentials(url)}: {error}") from None
 
 
+def forget_listings(path: str) -> None:
+    """fsspec remembers names and sizes for as long as the process lives, while others write new logs."""
+    if is_url(path):
+        filesystem(path)[0].invalidate_cache()
+
+
 @dataclass(frozen=True)
 class File:
     """A local or remote file. `named` is true when the user gave it, and false when it was in a folder."""
@@ -194,6 +200,7 @@ def _walk(top: str) -> Iterator[File]:
 
 
 def _remote(url: str) -> Iterator[File]:
+    forget_listings(url)
     system, path = filesystem(url)
     try:
         details = system.info(path)

@@ -1,9 +1,13 @@
 """Offers one file, or one Python object, to the readers."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from gzip import BadGzipFile
+from json import JSONDecodeError
 from typing import Any
+from zipfile import BadZipFile
 
 from evalstats_core.errors import InputError, UnusableLog
 from evalstats_core.files.secrets import scrub
@@ -15,6 +19,10 @@ from evalstats_core.table.run import Run
 
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d"
 _HARNESS_FILE_NAME = re.compile(rf"{_STAMP}[^.]*_[^.]*_\w{{22}}\.json|(results|samples_.*)_{_STAMP}[\d.]*\.jsonl?")
+
+# The errors that prove bad bytes. Some belong to modules that are imported only when a file needs them.
+_DAMAGE = (JSONDecodeError, UnicodeDecodeError, BadZipFile, BadGzipFile, zlib.error, EOFError)
+_DAMAGE_BY_NAME = ("LZMAError", "ZstdError")
 
 
 @dataclass
@@ -45,19 +53,27 @@ def read_file(file: File, options: ReadOptions) -> Found:
         if file.named:
             raise
         return found.take([Note("unreadable", str(error))])
-    except OSError as error:
-        cause = scrub(error.strerror or describe_fault(error))
-        return found.take([Note("unreadable", f"{file} is left out: it cannot be read ({cause}).")])
-    except Exception as error:  # a damaged log can hold anything where a reader expects something else
-        cause = f"it is damaged or cut short ({type(error).__name__}). Copy it again, or rerun the evaluation"
-        return found.take([Note("unreadable", f"{file} is left out: {cause}.")])
+    except Exception as error:
+        return found.take([Note("unreadable", f"{file} is left out: {_cause(error)}.")])
     if not found.recognised and _HARNESS_FILE_NAME.fullmatch(file.name):
-        return found.take(
-            [Note("unreadable", f"{file} is left out: it is named like a log, but is empty or cut short.")]
-        )
+        cause = "it is named like a log, but is empty, cut short or in a form that eval-stats does not know"
+        return found.take([Note("unreadable", f"{file} is left out: {cause}.")])
     for run in found.runs:
         run.info.sources = run.info.sources or (str(file),)
     return found
+
+
+def _cause(error: Exception) -> str:
+    """An unexpected error is named by its type alone, because its text may quote the log."""
+    kind = type(error).__name__
+    if isinstance(error, _DAMAGE) or kind in _DAMAGE_BY_NAME:
+        return f"it is damaged or cut short ({kind}). Copy it again, or rerun the evaluation"
+    if isinstance(error, OSError):
+        return f"it cannot be read ({scrub(error.strerror or describe_fault(error))})"
+    return (
+        f"eval-stats could not read it ({kind}). This may be a fault in eval-stats and not in the file: "
+        "if the harness can open it, please report this"
+    )
 
 
 def read_object(value: object, options: ReadOptions) -> Found:

@@ -10,6 +10,7 @@ from evalstats_core.release import blockers, missing
 from evalstats_core.release.blockers import Blocker
 from evalstats_core.release.evidence import Evidence, gather, labels_of
 from evalstats_core.release.measures import Measure, Measurer, intervals
+from evalstats_core.release.naming import in_plans_terms
 from evalstats_core.release.pairs import Pairs
 from evalstats_core.release.plan import Plan
 from evalstats_core.release.rules import Rules, is_worthwhile
@@ -66,6 +67,7 @@ class Scenario:
 
 class Assessment:
     def __init__(self, plan: Plan, table: Table) -> None:
+        table = in_plans_terms(table, plan)
         self.plan, self.table, self.rules, self.claims = plan, table, Rules(plan), plan.claims
         self.found, self.labels = gather(plan, table), labels_of(plan, table)
         self.evidence = {name: own for name, own in self.found.items() if isinstance(own, Evidence)}

@@ -13,6 +13,10 @@ from evalstats_core.table.model import RunInfo, Table
 _GRADING = ("scorer", "role", "grader", "task_version")
 
 
+def is_grading(setting: str) -> bool:
+    return setting.partition(".")[0] in _GRADING
+
+
 def grades_itself(run: RunInfo) -> bool:
     model = run.model.partition("[")[0]
     return any(name.endswith(".grader") and value == model for name, value in run.settings.items())
@@ -23,7 +27,7 @@ def grader_of(table: Table, endpoint: Endpoint, models: Iterable[str], field: st
     names, tasks = set(models), {panel.task for panel in endpoint.panels}
     values: dict[str, set[str]] = defaultdict(set)
     for run in (run for run in table.runs if run.model in names and run.task in tasks):
-        for name in (name for name in run.settings if name.partition(".")[0] in _GRADING):
+        for name in filter(is_grading, run.settings):
             values[name].add(str(run.settings[name]))
     if field in table.frame:
         scored = np.concatenate([p.responses.rows[~np.isnan(p.responses.values)] for p in endpoint.panels])

@@ -16,7 +16,7 @@ import pandas as pd
 
 from evalstats_core import __version__
 from evalstats_core.errors import InputError
-from evalstats_core.files.sources import File, filesystem
+from evalstats_core.files.sources import File, filesystem, forget_listings
 from evalstats_core.files.writing import PathLike, whole_file
 from evalstats_core.notes import Note
 from evalstats_core.release import digests, pairs
@@ -104,6 +104,7 @@ def versions() -> dict[str, str]:
 
 def read_receipt(file: File) -> tuple[dict[str, Any], Decision]:
     """Its content, and the decision that it states."""
+    forget_listings(file.path)
     try:
         content = json.loads(file.read())
         if content["format"] > FORMAT:

@@ -4,64 +4,124 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from evalstats_core.files.secrets import may_name_a_credential, names_a_credential, scrub
-from evalstats_core.table.values import as_text, digest
+from evalstats_core.files.secrets import hashed, is_plain_word, is_sensitive_name, scrub, snake_case
+from evalstats_core.table.values import as_text
 
 MODEL_PREFIX = "model."
+TASK_PREFIX = "task."
+VERSION = "settings_version"  # no setting: a converted table without it lacks some settings
 LONGEST_SHOWN = 40
+LONGEST_MODEL_NAME = 200
 
-# They change how a run was carried out, but not what it measures.
-_NO_SETTING = re.compile(
-    r"(^|_)(shuffled?|devices?|gpus?|retries|concurrent|concurrency|connections|workers|threads)(_|$)|(^|_)seeds?$"
-    r"|batch_size|parallel_size|(gpu|cpu|max)_memory|^((attempt|request|client|read|connect|stream_idle)_)?timeout$"
-    r"|^(limit|batch|max_samples|max_tasks|verbose|parallelize|trust_remote_code|(use_)?cache(_prompt|_dir)?)$"
+# These change how a run was carried out, but not what it measures. Everything else is a setting.
+_HARMLESS_ANYWHERE = {"shuffle", "verbose", "cache_dir", "trust_remote_code"}
+_HARMLESS_FOR_REQUESTS = {
+    *("timeout", "attempt_timeout", "stream_idle_timeout", "client_timeout", "read_timeout", "connect_timeout"),
+    *("max_retries", "max_transient_retries", "max_connections", "adaptive_connections", "num_concurrent"),
+    *("cache", "cache_prompt", "batch"),
+}
+_HARMLESS_FOR_MODELS = _HARMLESS_FOR_REQUESTS | {
+    *("batch_size", "max_batch_size", "device", "device_map", "gpus", "parallelize", "use_cache", "offload_folder"),
+    *("tensor_parallel_size", "data_parallel_size", "pipeline_parallel_size"),
+    *("gpu_memory_utilization", "max_memory_per_gpu", "max_cpu_memory"),
+}
+_BOOKKEEPING = {
+    *("run_id", "job_id", "slurm_job_id", "eval_set_id", "request_id", "trace_id", "session_id", "uuid", "pid"),
+    *("wandb_run_id", "wandb_run_url", "mlflow_run_id", "github_run_id", "ci_job_id", "run_url", "job_url"),
+    *("timestamp", "created", "created_at", "started_at", "start_time", "launched_at", "hostname", "log_dir"),
+}
+_SEED = re.compile(r"(^|_)seeds?$")
+# A new key is no new model.
+_ACCESS_KEY = re.compile(
+    r"(^|_)((api|access|secret|subscription)_?key|(api|auth|access|hf|hub|session)_?token|client_secret|authorization)$"
 )
+_MODEL_ACCESS_KEY = {"token", "key", "password", "auth", "credentials"}
+
 # Model arguments may hold anything, so only these ever have their text shown.
 _SHOWN_MODEL_ARGS = {"pretrained", "model", "peft", "delta", "revision", "subfolder", "gguf_file", "tokenizer"}
-_SHOWN_MODEL_ARGS |= {"engine", "backend", "dtype", "quantization", "base_url", "reasoning_effort"}
-_ADDRESS = re.compile(r"(?: at )?0x[0-9a-fA-F]{6,}")
+_SHOWN_MODEL_ARGS |= {"engine", "backend", "dtype", "quantization", "reasoning_effort"}
+_NAMES_A_MODEL = re.compile(r"^solver$|^role\.[^.]+$|(^|[._])(model|model_name|grader|judge|llm)$")
+_MEMORY_ADDRESS = re.compile(r"(?: at )?0x[0-9a-fA-F]{6,}")
+_NUMBER = re.compile(r"-?\d{1,9}(\.\d{1,20})?(e-?\d{1,3})?")
 
 
 def clean_settings(settings: Mapping[str, object], model_args: Mapping[str, object]) -> dict[str, object]:
     """Flat settings with text values. Cleaning them again changes nothing."""
-    own: dict[str, object] = {
-        name: _shown(value, not may_name_a_credential(name)) for name, value in _flattened(settings, "")
+    every = [*_flattened(settings, ""), *_flattened(model_args, MODEL_PREFIX)]
+    return dict(sorted({scrub(name): shown_value(name, value) for name, value in every}.items()))
+
+
+def task_arguments(settings: Mapping[str, object]) -> dict[str, str]:
+    return {
+        name.removeprefix(TASK_PREFIX): str(value) for name, value in settings.items() if name.startswith(TASK_PREFIX)
     }
-    for name, value in _flattened(model_args, MODEL_PREFIX):
-        own[name] = _shown(value, name.removeprefix(MODEL_PREFIX) in _SHOWN_MODEL_ARGS)
-    return dict(sorted(own.items()))
 
 
 def _flattened(settings: Mapping[str, object], prefix: str) -> Iterator[tuple[str, object]]:
     for key, value in settings.items():
-        last = str(key).rpartition(".")[2].lower()
-        if value is None or (isinstance(value, list | str) and not value):
-            continue
-        if _NO_SETTING.search(last) or (
-            names_a_credential(str(key).rpartition(".")[2]) and str(value).lower() not in ("true", "false")
-        ):
+        name = f"{prefix}{key}"
+        # To a task, an empty list of tools is not the default list.
+        is_blank = isinstance(value, list | str) and not value and not name.startswith(TASK_PREFIX)
+        if value is None or is_blank or _is_harmless(name):
             continue
         if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from _flattened(value, f"{name}.")
         else:
-            yield scrub(f"{prefix}{key}"), value
+            yield name, value
 
 
-def _shown(value: object, may_show_text: bool) -> str:
+def _is_harmless(name: str) -> bool:
+    place, _, last = name.rpartition(".")
+    last = snake_case(last)
+    if last in _HARMLESS_ANYWHERE or _SEED.search(last) or _ACCESS_KEY.search(last):
+        return True
+    if place == "model":
+        return last in _HARMLESS_FOR_MODELS or last in _MODEL_ACCESS_KEY
+    if place == "generate" or place.rpartition(".")[2] == "config":
+        return last in _HARMLESS_FOR_REQUESTS and not name.startswith(TASK_PREFIX)
+    return name.startswith("metadata.") and last in _BOOKKEEPING
+
+
+def shown_value(name: str, value: object) -> str:
+    """A number, a boolean, a model's name or a short plain word under a harmless name. Anything else is a hash."""
+    text = _as_text(value)
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    if _NUMBER.fullmatch(text):
+        text = as_text(float(text))
+    if _has_sensitive_name(name):
+        return hashed(text)
+    if _NUMBER.fullmatch(text) or _may_show_text(name, text):
+        return text
+    return hashed(text)
+
+
+def _as_text(value: object) -> str:
     if isinstance(value, list | tuple):
         entries = [dict(_flattened(entry, "")) if isinstance(entry, Mapping) else entry for entry in value]
         value = json.dumps(entries, sort_keys=True, default=str, separators=(",", ":"))
-    text = scrub(_ADDRESS.sub("", as_text(value)))
-    if text.lower() in ("true", "false") or re.fullmatch("#[0-9a-f]{6}", text):
-        return text.lower()
-    if re.fullmatch(r"-?\d{1,9}(\.\d+)?(e-?\d+)?", text):
-        return as_text(float(text))
-    is_plain = len(text) <= LONGEST_SHOWN and "\n" not in text and not _looks_secret(text)
-    return text if may_show_text and is_plain else f"#{digest(text)[:6]}"
+    return _MEMORY_ADDRESS.sub("", as_text(value)) or '""'
 
 
-def _looks_secret(text: str) -> bool:
-    """A key or a password can hide under an innocent name."""
-    words = re.findall(r"[A-Za-z0-9]{12,}", text)
-    is_random = any(re.search(r"\d", word) or re.search(r"[A-Z].*[A-Z].*[A-Z]", word) for word in words)
-    return is_random or bool(re.search(r":\S*@|key|token|secret|passw|[0-9a-f]{4}-[0-9a-f]{4}-", text, re.IGNORECASE))
+def _has_sensitive_name(name: str) -> bool:
+    parts = name.split(".")
+    if parts[0] == "scorer" and len(parts) > 2:
+        del parts[1]  # the scorer's own name
+    return any(is_sensitive_name(part) for part in parts)
+
+
+def _may_show_text(name: str, text: str) -> bool:
+    if name.startswith(MODEL_PREFIX):
+        return name.removeprefix(MODEL_PREFIX) in _SHOWN_MODEL_ARGS and _is_model_name(text)
+    if _NAMES_A_MODEL.search(name):
+        return _is_model_name(text)
+    if len(text) > LONGEST_SHOWN:
+        return False
+    if text.startswith("[") and text.endswith("]"):
+        entries = [entry.strip('"') for entry in text[1:-1].split(",") if entry]
+        return all(_NUMBER.fullmatch(entry) or is_plain_word(entry) for entry in entries)
+    return text == '""' or is_plain_word(text)
+
+
+def _is_model_name(text: str) -> bool:
+    return len(text) <= LONGEST_MODEL_NAME and bool(re.fullmatch(r"[\w./\\:@+~-]+", text)) and scrub(text) == text

@@ -4,10 +4,10 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from hashlib import blake2b
 from unicodedata import normalize
 
-from evalstats_core.files.secrets import scrub
+from evalstats_core.files.secrets import digest as digest
+from evalstats_core.files.secrets import scrub, without_known_keys
 
 NO_SCORE = "no score"
 UNKNOWN_TEXT = "unknown text: "
@@ -51,10 +51,6 @@ def _parse_text(text: str, meanings: Mapping[str, float]) -> float | Missing:
         return Missing(UNKNOWN_TEXT + scrub(as_text(text))[:LONGEST_KEY])
 
 
-def digest(text: str) -> str:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-
-
 def fingerprint(content: object) -> str:
     """A short digest of an item's content, which may be any JSON value."""
     return digest(content if isinstance(content, str) else json.dumps(content, sort_keys=True, default=str))
@@ -77,5 +73,5 @@ def as_key(value: object, *, exact: bool = False) -> str | None:
         return None
     text = json.dumps(value, sort_keys=True, default=str) if isinstance(value, list | dict) else as_text(value)
     if exact and isinstance(value, str) and " " in text and len(value.strip()) < len(value):
-        return f"{scrub(text[:200])[:24]}#{digest(value)}"
-    return f"{scrub(text[:200])[:24]}#{digest(text)}" if len(text) > LONGEST_KEY else text or None
+        return f"{without_known_keys(text[:200])[:24]}#{digest(value)}"
+    return f"{without_known_keys(text[:200])[:24]}#{digest(text)}" if len(text) > LONGEST_KEY else text or None

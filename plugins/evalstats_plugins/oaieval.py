@@ -14,6 +14,7 @@ from evalstats_adapters.openai_evals import evalstats_read
 from evalstats_core import File, InputError, ReadOptions, Run
 from evalstats_core.files.records import parse_json
 from evalstats_core.files.sources import is_url
+from evalstats_core.table.reruns import Size
 from evalstats_plugins.after_run.company import Ended
 from evalstats_plugins.after_run.finish import finish
 from evalstats_plugins.after_run.history import Heading, files_in
@@ -86,7 +87,8 @@ def peek(file: File, task: str | None = None) -> Iterator[Heading]:
                     task=info.task,
                     created=info.created or 0.0,
                     finished=not info.incomplete,
-                    size=run.n_items,
+                    size=Size(run.n_items, len(run.items)),
+                    harness=info.harness,
                     settings=info.settings,
                     model_args=run.model_args,
                 )

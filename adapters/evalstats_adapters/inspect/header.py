@@ -6,50 +6,102 @@ from typing import Any
 
 Record = dict[str, Any]
 
-_BUDGETS = ("message_limit", "token_limit", "time_limit", "working_limit", "cost_limit", "turn_limit")
+ATTACHED_KEY = "eval_stats"  # where EVAL_STATS_ATTACH writes in a log's metadata
+
+_CONFIG_SETTINGS = (
+    *("message_limit", "token_limit", "token_limit_type", "time_limit", "working_limit", "cost_limit", "turn_limit"),
+    *("approval", "review", "sentinel"),
+)
 _STATUS = {"error": "the run ended in an error", "cancelled": "the run was cancelled"}
 
 
-def created(spec: Record) -> float | None:
+def timestamp(text: object) -> float | None:
     try:
-        moment = datetime.fromisoformat(spec.get("created") or "")
+        moment = datetime.fromisoformat(str(text))
     except ValueError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def created(spec: Record) -> float | None:
+    return timestamp(spec.get("created"))
+
+
 def unfinished(header: Record) -> str | None:
     status = header.get("status")
-    return None if status == "success" else _STATUS.get(str(status), "the run started but did not finish")
+    if status != "success":
+        return _STATUS.get(str(status), "the run started but did not finish")
+    # A run that is drained, or cancelled with its samples scored, has the status of a success.
+    results = header.get("results") or {}
+    n_logged, n_planned = results.get("logged_samples"), results.get("total_samples") or 0
+    if n_logged is not None and n_logged < n_planned:
+        return f"the run was drained or cancelled after {n_logged:,} of {n_planned:,} samples"
+    return None
+
+
+def planned_subset(spec: Record) -> str | None:
+    """How much of its data set a run was asked to cover, if not all of it."""
+    config, dataset = spec.get("config") or {}, spec.get("dataset") or {}
+    n_chosen, n_all = len(dataset.get("sample_ids") or ()), dataset.get("samples") or 0
+    if not 0 < n_chosen < n_all:
+        return None
+    if config.get("sample_id") is not None:
+        return f"{n_chosen:,} of {n_all:,} items, chosen by id"
+    if config.get("limit") is not None:
+        return f"{n_chosen:,} of {n_all:,} items, chosen by a limit"
+    return None
 
 
 def settings(header: Record) -> Record:
     spec, plan = header["eval"], header.get("plan") or {}
-    steps = plan.get("steps") or []
+    steps, config = plan.get("steps") or [], spec.get("config") or {}
     found = {
         "task": spec.get("task_args"),
         "task_version": spec.get("task_version") or None,
         "solver": "+".join(str(step.get("solver")) for step in steps) or spec.get("solver"),
         "generate": (spec.get("model_generate_config") or {}) | (plan.get("config") or {}),
-        **{name: (spec.get("config") or {}).get(name) for name in _BUDGETS},
+        **{name: config.get(name) for name in _CONFIG_SETTINGS},
+        **_tags_and_metadata(header),
     }
-    if (reducers := (spec.get("config") or {}).get("epochs_reducer") or ["mean"]) != ["mean"]:
+    reducers = config.get("epochs_reducer") or ["mean"]
+    if reducers != ["mean"]:
         # The mean of more epochs measures the same thing, but the best of more does not.
-        found |= {"epochs": spec["config"].get("epochs"), "reducer": "+".join(map(str, reducers))}
+        found |= {"epochs": config.get("epochs"), "reducer": "+".join(map(str, reducers))}
     for position, step in enumerate(steps, 1):
         found[f"solver.{position}"] = step.get("params")
     for role, model in (spec.get("model_roles") or {}).items():
-        name, config = (model.get("model"), model.get("config")) if isinstance(model, dict) else (model, None)
-        found |= {f"role.{role}": name, f"role.{role}.config": config}
+        name, role_config = (model.get("model"), model.get("config")) if isinstance(model, dict) else (model, None)
+        found |= {f"role.{role}": name, f"role.{role}.config": role_config}
     for scorer in spec.get("scorers") or []:
-        options = dict(scorer.get("options") or {})
-        grader = options.pop("model", None)
-        grader = grader.get("model") if isinstance(grader, dict) else grader
-        role = options.get("model_role", "grader")
-        if not grader and "model_graded" in scorer["name"] and role not in (spec.get("model_roles") or {}):
-            grader = spec["model"]  # with no grader named, each model grades itself
-        found[f"scorer.{scorer['name']}"] = options | {"grader": grader}
+        found[f"scorer.{scorer['name']}"] = _scorer_settings(scorer, spec)
     return found
+
+
+def _tags_and_metadata(header: Record) -> Record:
+    """Those of the launch, with any later edits."""
+    spec = header["eval"]
+    tags, metadata = set(spec.get("tags") or ()), dict(spec.get("metadata") or {})
+    for update in header.get("log_updates") or ():
+        for edit in update.get("edits") or ():
+            tags = tags.difference(edit.get("tags_remove") or ()).union(edit.get("tags_add") or ())
+            for key in edit.get("metadata_remove") or ():
+                metadata.pop(key, None)
+            metadata |= edit.get("metadata_set") or {}
+    metadata.pop(ATTACHED_KEY, None)
+    return {"tags": "+".join(sorted(map(str, tags))), "metadata": metadata}
+
+
+def _scorer_settings(scorer: Record, spec: Record) -> Record:
+    options = dict(scorer.get("options") or {})
+    grader = options.pop("model", None)
+    if isinstance(grader, dict):
+        grader = grader.get("model")
+    role = options.get("model_role", "grader")
+    if isinstance(role, dict):  # a ModelRole object
+        role = options["model_role"] = role.get("name")
+    if not grader and "model_graded" in scorer["name"] and role not in (spec.get("model_roles") or {}):
+        grader = spec["model"]  # with no grader named, each model grades itself
+    return options | {"grader": grader}
 
 
 def model_args(spec: Record) -> Record:

@@ -2,17 +2,21 @@
 
 import os
 import re
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evalstats_adapters.inspect import header as facts
-from evalstats_core import File, ReadOptions, Run
+from evalstats_adapters.inspect.revisions import last_edited, last_scored
+from evalstats_core import File, Note, ReadOptions, Run
+from evalstats_core.table.copies import EditableRun
 
 LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 
 
 def start_run(header: dict[str, Any], file: File, options: ReadOptions) -> Run:
     spec = header["eval"]
-    run = Run(
+    run = EditableRun(
         options,
         model=spec["model"],
         task=spec["task"],
@@ -23,8 +27,15 @@ def start_run(header: dict[str, Any], file: File, options: ReadOptions) -> Run:
         incomplete=facts.unfinished(header),
     )
     run.identity, run.model_args = spec.get("task_id"), facts.model_args(spec)
+    run.last_scored = partial(last_scored, replace(file))  # a copy, so that its cached head is not kept
+    run.last_edited = last_edited(header)
     run.meanings = LETTERS | run.meanings
     run.replaces = tuple(os.path.basename(part["log"]) for part in (spec.get("shards") or {}).get("ledger") or ())
-    if shard := re.match(r"(.*\.shards)[\\/]\d+[\\/][^\\/]*$", file.path):
+    shard = re.match(r"(.*\.shards)[\\/]\d+[\\/][^\\/]*$", file.path)
+    subset = facts.planned_subset(spec)
+    if shard:
         run.part_of = shard[1]
+    elif subset:
+        model, task = run.info.model, run.info.task
+        run.notes.append(Note("subset", f"{model} ran on a subset of {task}: {subset}.", task, model))
     return run

@@ -36,7 +36,7 @@ def _report(describe: Callable[[], Ended | None], settings: Settings, outcome: O
     if ended is None or not any(run.finished or settings.allow_incomplete for run in ended.runs):
         return  # the harness has already said why
 
-    from evalstats_plugins.after_run.company import Company
+    from evalstats_plugins.after_run.company import Company, as_reported
 
     report = Company(ended, settings).report(outcome)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -44,7 +44,7 @@ def _report(describe: Callable[[], Ended | None], settings: Settings, outcome: O
     if not outcome.abandoned:
         outcome.attempt(partial(_save, report, ended, outcome), "the report was not saved")
     if settings.attach and (attach := ended.attach) and not outcome.abandoned:
-        outcome.attempt(lambda: attach(report, ended.runs), "EVAL_STATS_ATTACH stopped")
+        outcome.attempt(lambda: attach(report, as_reported(report.table, ended.runs)), "EVAL_STATS_ATTACH stopped")
 
 
 def _save(report: Report, ended: Ended, outcome: Outcome) -> None:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from evalstats_core.files.sources import File, filesystem, is_url
+from evalstats_core.files.sources import File, filesystem, forget_listings, is_url
 from evalstats_core.table.labels import label_runs
 from evalstats_core.table.model import RunInfo
+from evalstats_core.table.reruns import Size, counting_rerun
 from evalstats_core.table.selection import is_model
 from evalstats_core.table.settings import clean_settings
 
@@ -26,11 +27,13 @@ class Heading:
     task: str
     created: float
     finished: bool
-    size: int  # in items, or 0 if the header does not tell
+    size: Size  # 0 where the header does not tell
+    harness: str
     settings: dict[str, object]
     model_args: dict[str, object]
     whole: str | None = None  # a file that gives this run together with those of other tasks
     n_in_whole: int = 1
+    identity: str | None = None  # copies of one run share it
 
     @cached_property
     def info(self) -> RunInfo:
@@ -65,8 +68,8 @@ def files_in(folder: str) -> list[File]:
     """The files directly in a folder, at the cost of one listing."""
     if not is_url(folder):
         return [File(entry.path) for entry in os.scandir(folder) if entry.is_file()]
+    forget_listings(folder)
     system, path = filesystem(folder)
-    system.invalidate_cache()
     entries = (entry for entry in system.ls(path, detail=True) if entry["type"] == "file")
     return [File(f"{folder.rstrip('/')}/{os.path.basename(entry['name'])}") for entry in entries]
 
@@ -89,17 +92,21 @@ def _peek_in_time(peek: Peek, deadline: float, file: File) -> list[Heading] | No
 
 
 def latest_others(own: Sequence[Heading], earlier: Sequence[Heading], most: int) -> list[Heading]:
-    """One run of each of the latest other models or settings. All arguments are of one task.
-
-    It is the newest, except that a run which covers as many items as the new one beats a shorter trial.
-    """
+    """The run that counts, of each of the latest other models or settings. All arguments are of one task."""
     reruns: dict[object, list[Heading]] = {}
-    for heading in sorted(earlier, key=lambda one: (one.created, one.path), reverse=True):
+    for heading in sorted(earlier, key=lambda one: (one.created, one.size, one.path), reverse=True):
         reruns.setdefault(heading.variant, []).append(heading)
     for heading in own:
         reruns.pop(heading.variant, None)
-    enough = max(heading.size for heading in own)
-    return [max(runs, key=lambda one: min(one.size, enough)) for runs in list(reruns.values())[:most]]
+    oldest_first = [runs[::-1] for runs in list(reruns.values())[:most]]
+    return [runs[counting_rerun([run.size for run in runs])] for runs in oldest_first]
+
+
+def with_copies(chosen: Sequence[Heading], earlier: Iterable[Heading]) -> list[Heading]:
+    """Only their samples tell which copy of a run was scored last, so the report is given them all."""
+    originals = {(run.identity, run.created, run.model) for run in chosen if run.identity}
+    copies = [run for run in earlier if (run.identity, run.created, run.model) in originals]
+    return list(dict.fromkeys([*chosen, *copies]))
 
 
 def answering_to(name: str, headings: Sequence[Heading]) -> list[Heading]:

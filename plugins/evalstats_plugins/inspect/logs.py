@@ -11,7 +11,8 @@ from typing import Any
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import ArchiveLog, open_log
 from evalstats_core.files.records import parse_json
-from evalstats_core.files.sources import HEAD_BYTES, File, is_url
+from evalstats_core.files.sources import HEAD_BYTES, File, forget_listings, is_url
+from evalstats_core.table.reruns import Size
 from evalstats_plugins.after_run.company import Ended
 from evalstats_plugins.after_run.history import Heading, files_in, survey
 from evalstats_plugins.inspect.attach import attach
@@ -26,12 +27,14 @@ _LONGEST_JSON_HEADER = 64 * HEAD_BYTES
 
 def ended_run(locations: Sequence[str]) -> Ended:
     paths = list(map(_path, locations))
+    forget_listings(paths[0])
     return _ended([run for path in paths for run in peek(File(path))], os.path.dirname(paths[0]))
 
 
 def ended_set(log_dir: str, set_id: str) -> Ended:
     """A resumed set has run only some of its tasks, so the folder tells what it holds."""
     folder, manifest = _path(log_dir), File(f"{_path(log_dir)}/eval-set.json")
+    forget_listings(folder)
     adopted = {task["task_id"] for task in parse_json(manifest.read())["tasks"]} if manifest.exists() else set()
 
     def if_member(file: File) -> Iterator[Heading]:
@@ -69,7 +72,9 @@ def _heading(file: File, header: Record) -> Heading:
         task=spec["task"],
         created=facts.created(spec) or 0.0,
         finished=not facts.unfinished(header) and bool(facts.score_entries(header)),
-        size=responses // ((spec.get("config") or {}).get("epochs") or 1),
+        size=Size(responses // ((spec.get("config") or {}).get("epochs") or 1), responses),
+        harness="Inspect",
+        identity=spec.get("task_id"),
         settings=facts.settings(header),
         model_args=facts.model_args(spec),
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from evalstats_adapters.lm_eval import results as facts
 from evalstats_adapters.lm_eval.layout import SamplesFinder, load_results
 from evalstats_core.files.sources import File
+from evalstats_core.table.reruns import Size
 from evalstats_plugins.after_run.company import Ended
 from evalstats_plugins.after_run.history import Heading
 
@@ -33,13 +34,15 @@ def peek(file: File, tasks: set[str] | None = None) -> Iterator[Heading]:
     finder, date = SamplesFinder(file, results), results.get("date")
     for task in every if tasks is None else (task for task in every if task in tasks):
         samples = finder.find(task)
+        n_items = facts.expected_rows(results, task) or 0
         yield Heading(
             path=(samples or file).path,
             model=facts.model_name(results),
             task=task,
             created=date if isinstance(date, float) else os.path.getmtime(file.path),
             finished=samples is not None and list(facts.declared(results, task)) != ["bypass"],
-            size=facts.expected_rows(results, task) or 0,
+            size=Size(n_items, n_items),
+            harness="lm-eval",
             settings=facts.settings(results, task),
             model_args=facts.model_args(results),
             whole=file.path,

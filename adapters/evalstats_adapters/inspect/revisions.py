@@ -1,0 +1,54 @@
+"""When an Inspect log was last scored or edited. Its header does not say, but the events of its samples do."""
+
+from collections.abc import Iterator
+
+from evalstats_adapters.inspect.containers import ArchiveLog, open_log
+from evalstats_adapters.inspect.header import Record, timestamp
+from evalstats_core import File
+from evalstats_core.files.json_stream import JsonStream
+from evalstats_core.files.records import decoder, shape
+
+_SCORING_EVENTS = ("score", "score_edit")
+_decode_sample = decoder(shape("invalidation", events=list[shape("event", "timestamp")]))  # type: ignore[misc]
+
+
+def last_edited(header: Record) -> float:
+    """When the tags or metadata were last changed, or 0."""
+    updates = header.get("log_updates") or ()
+    return max((timestamp((update.get("provenance") or {}).get("timestamp")) or 0.0 for update in updates), default=0.0)
+
+
+def last_scored(file: File) -> float | None:
+    """When a sample was last scored, edited or invalidated. This reads every transcript."""
+    moments = (timestamp(text) for sample in _samples(file) for text in _scoring_times(sample))
+    return max((moment for moment in moments if moment is not None), default=None)
+
+
+def _scoring_times(sample: Record) -> Iterator[object]:
+    yield (sample.get("invalidation") or {}).get("timestamp")
+    for event in sample.get("events") or ():
+        if event.get("event") in _SCORING_EVENTS:
+            yield event.get("timestamp")
+
+
+def _samples(file: File) -> Iterator[Record]:
+    if file.head.startswith(b"PK"):
+        with open_log(file) as log:
+            assert isinstance(log, ArchiveLog)
+            for name in log.members:
+                if name.startswith("samples/") and name.endswith(".json"):
+                    content = _decode_sample(log._read(name))
+                    # A very long sample is stored in pieces, with its events in lists of their own.
+                    if isinstance(content, dict):
+                        yield content
+                    elif "/events/" in name:
+                        yield {"events": content}
+        return
+    with file.open() as stream:
+        document = JsonStream(stream)
+        for key in document.keys():  # noqa: SIM118
+            if key == "samples" and document.peek() == "[":
+                for _ in document.entries():
+                    yield document.value()
+            else:
+                document.value()

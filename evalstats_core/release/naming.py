@@ -1,0 +1,137 @@
+"""Gives a table the names that a plan uses.
+
+A label depends on which other runs are loaded, and on the release that wrote it. A frozen plan cannot follow, so the
+table does, and receipts and ledgers keep the plan's names.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from evalstats_core.errors import InputError, listing
+from evalstats_core.files.secrets import without_known_keys
+from evalstats_core.notes import Note
+from evalstats_core.release.graders import is_grading
+from evalstats_core.release.parts import Claim
+from evalstats_core.release.plan import Plan
+from evalstats_core.table.model import RunInfo, Table
+from evalstats_core.table.selection import is_model, task_names
+from evalstats_core.table.spelling import has_setting, spells, split_label, was_ignored
+
+
+def in_plans_terms(table: Table, plan: Plan) -> Table:
+    tasks = _plan_names((task, _task_meant(task, claim, table)) for claim in plan.claims for task in claim.task)
+    names = sorted({name for claim in plan.claims for name in (claim.candidate, claim.baseline)})
+    models = _plan_names((name, _model_meant(name, table)) for name in names)
+    table = _renamed(table, "task", tasks)
+    table = _renamed(table, "model", models)
+    notes = [_for_planned_task(note, plan) for note in table.notes]
+    return Table(table.frame, tuple(_with_planned_grader(run, plan, table) for run in table.runs), tuple(notes))
+
+
+def _plan_names(meanings: Iterable[tuple[str, str | None]]) -> dict[str, str]:
+    """The plan's name for each of the table's, where the two go one to one."""
+    pairs = {(name, meant) for name, meant in meanings if meant is not None}
+    names, meant = [name for name, _ in pairs], [meant for _, meant in pairs]
+    return {old: new for new, old in pairs if old != new and names.count(new) == 1 and meant.count(old) == 1}
+
+
+def _task_meant(name: str, claim: Claim, table: Table) -> str | None:
+    if name in table.tasks:
+        return name
+    task, arguments = split_label(name)
+    runs = [run for run in table.runs if task in _bare_tasks(run) and _has_all(run, arguments)]
+    if not arguments and not any(split_label(run.task)[1] for run in runs):
+        return None
+    # An earlier release put data arguments in the model's label.
+    for model in (claim.baseline, claim.candidate):
+        ran = {run.task for run in runs if is_model(run.model, model) or _has_label(run, model)}
+        runs = [run for run in runs if run.task in ran] or runs
+    found = sorted({run.task for run in runs})
+    if len(found) > 1:
+        raise InputError(
+            f"The task of hypothesis {claim.id!r} could be {listing(map(repr, found))}. Give the logs of only one, "
+            "or its whole name in the plan."
+        )
+    return found[0] if found else None
+
+
+def _bare_tasks(run: RunInfo) -> set[str]:
+    task = split_label(run.task)[0]
+    return {task, task.rpartition("/")[2]}
+
+
+def _has_all(run: RunInfo, shown: Mapping[str, str]) -> bool:
+    return all(has_setting(run, name, value) for name, value in shown.items())
+
+
+def _model_meant(name: str, table: Table) -> str | None:
+    if name in table.models:
+        return name
+    if any(is_model(label, name) for label in table.models):
+        return None
+    found = {run.model for run in table.runs if _has_label(run, name)}
+    if len(found) > 1:
+        raise InputError(
+            f"The plan's model {name!r} could be {listing(map(repr, sorted(found)))}. Give the logs of only one."
+        )
+    return found.pop() if found else None
+
+
+def _has_label(run: RunInfo, label: str) -> bool:
+    """The run has every setting that the label names, and the label names every one that sets the run apart."""
+    name, written = split_label(label)
+    model, shown = split_label(run.model)
+    spellings = (model, without_known_keys(model))
+    if not any(is_model(spelling, name) for spelling in spellings) or not _has_all(run, written):
+        return False
+    named = {setting.rpartition(".")[2] for setting in written}
+    return all(short.rpartition(".")[2] in named or _is_new(run, short) for short in shown)
+
+
+def _is_new(run: RunInfo, short_name: str) -> bool:
+    settings = [(name, value) for name, value in run.settings.items() if f".{name}".endswith(f".{short_name}")]
+    return bool(settings) and all(was_ignored(name, value) for name, value in settings)
+
+
+def _renamed(table: Table, column: str, names: Mapping[str, str]) -> Table:
+    if not names:
+        return table
+    values = table.frame[column].cat.rename_categories(names)
+    frame = table.frame.assign(**{column: values.cat.reorder_categories(sorted(values.cat.categories))})
+    if column == "task":
+        runs = [replace(run, task=names.get(run.task, run.task)) for run in table.runs]
+        notes = [replace(note, task=note.task and names.get(note.task, note.task)) for note in table.notes]
+    else:
+        runs = [replace(run, model=names.get(run.model, run.model)) for run in table.runs]
+        notes = [replace(note, model=note.model and names.get(note.model, note.model)) for note in table.notes]
+    return Table(frame, tuple(sorted(runs, key=lambda run: (run.task, run.model))), tuple(notes))
+
+
+def _for_planned_task(note: Note, plan: Plan) -> Note:
+    """An unfinished run has no part in naming tasks, and must block whichever of them it belongs to."""
+    if note.code != "incomplete" or note.task is None:
+        return note
+    for name in (name for claim in plan.family for name in claim.task):
+        if split_label(name)[0] in (note.task, note.task.rpartition("/")[2]) and "[" in name:
+            return replace(note, task=name)
+    return note
+
+
+def _with_planned_grader(run: RunInfo, plan: Plan, table: Table) -> RunInfo:
+    """Where a pinned setting and the run's are one value in two spellings, the run takes the plan's."""
+    settings = dict(run.settings)
+    for claim in plan.claims:
+        if claim.grader is None or not task_names(run).intersection(claim.task):
+            continue
+        for name, value in run.settings.items():
+            pinned = claim.grader.get(name)
+            if pinned is not None:
+                settings[name] = next((choice for choice in pinned.split(" | ") if spells(choice, value)), value)
+            elif is_grading(name) and was_ignored(name, value) and _is_everywhere(name, run, table):
+                settings.pop(name, None)
+    return replace(run, settings=settings)
+
+
+def _is_everywhere(name: str, run: RunInfo, table: Table) -> bool:
+    """A setting that the plan could not pin is no change, as long as all the task's runs agree on it."""
+    return all(other.settings.get(name) == run.settings[name] for other in table.runs if other.task == run.task)
