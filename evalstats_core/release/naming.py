@@ -4,8 +4,10 @@ A label depends on which other runs are loaded, and on the release that wrote it
 table does, and receipts and ledgers keep the plan's names.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+
+import pandas as pd
 
 from evalstats_core.errors import InputError, listing
 from evalstats_core.files.secrets import without_known_keys
@@ -19,13 +21,27 @@ from evalstats_core.table.spelling import has_setting, spells, split_label, was_
 
 
 def in_plans_terms(table: Table, plan: Plan) -> Table:
-    tasks = _plan_names((task, _task_meant(task, claim, table)) for claim in plan.claims for task in claim.task)
-    names = sorted({name for claim in plan.claims for name in (claim.candidate, claim.baseline)})
+    return _in_terms_of(table, plan.claims)
+
+
+def in_receipts_terms(table: Table, plan: Plan, rows: pd.DataFrame, graders: Mapping[str, dict[str, str]]) -> Table:
+    """A receipt has the whole labels and the graders of its day, where its plan may have a pattern or nothing."""
+    stated = {row["id"]: row for row in rows.to_dict("records")}
+    claims = []
+    for claim in (claim for claim in plan.claims if claim.id in stated):
+        names = {"candidate": str(stated[claim.id]["model"]), "baseline": str(stated[claim.id]["baseline"])}
+        claims.append(claim.model_copy(update={**names, "grader": graders.get(claim.id)}))
+    return _in_terms_of(table, claims)
+
+
+def _in_terms_of(table: Table, claims: Sequence[Claim]) -> Table:
+    tasks = _plan_names((task, _task_meant(task, claim, table)) for claim in claims for task in claim.task)
+    names = sorted({name for claim in claims for name in (claim.candidate, claim.baseline)})
     models = _plan_names((name, _model_meant(name, table)) for name in names)
-    table = _renamed(table, "task", tasks)
-    table = _renamed(table, "model", models)
-    notes = [_for_planned_task(note, plan) for note in table.notes]
-    return Table(table.frame, tuple(_with_planned_grader(run, plan, table) for run in table.runs), tuple(notes))
+    table = _renamed(_renamed(table, "task", tasks), "model", models)
+    runs = tuple(_with_planned_grader(run, claims, table) for run in table.runs)
+    notes = tuple(planned for note in table.notes for planned in _for_planned_tasks(note, claims))
+    return Table(table.frame, runs, notes)
 
 
 def _plan_names(meanings: Iterable[tuple[str, str | None]]) -> dict[str, str]:
@@ -93,7 +109,7 @@ def _is_new(run: RunInfo, short_name: str) -> bool:
     return bool(settings) and all(was_ignored(name, value) for name, value in settings)
 
 
-def _renamed(table: Table, column: str, names: Mapping[str, str]) -> Table:
+def _renamed(table: Table, column: str, names: dict[str, str]) -> Table:
     if not names:
         return table
     values = table.frame[column].cat.rename_categories(names)
@@ -107,20 +123,21 @@ def _renamed(table: Table, column: str, names: Mapping[str, str]) -> Table:
     return Table(frame, tuple(sorted(runs, key=lambda run: (run.task, run.model))), tuple(notes))
 
 
-def _for_planned_task(note: Note, plan: Plan) -> Note:
-    """An unfinished run has no part in naming tasks, and must block whichever of them it belongs to."""
+def _for_planned_tasks(note: Note, claims: Sequence[Claim]) -> list[Note]:
+    """An unfinished run has no part in naming tasks, and must block whichever of them it may belong to."""
     if note.code != "incomplete" or note.task is None:
-        return note
-    for name in (name for claim in plan.family for name in claim.task):
-        if split_label(name)[0] in (note.task, note.task.rpartition("/")[2]) and "[" in name:
-            return replace(note, task=name)
-    return note
+        return [note]
+    spellings = (note.task, note.task.rpartition("/")[2])
+    tasks = sorted({task for claim in claims for task in claim.task if split_label(task)[0] in spellings})
+    if set(tasks) <= {note.task}:
+        return [note]
+    return [replace(note, task=task) for task in tasks]
 
 
-def _with_planned_grader(run: RunInfo, plan: Plan, table: Table) -> RunInfo:
+def _with_planned_grader(run: RunInfo, claims: Sequence[Claim], table: Table) -> RunInfo:
     """Where a pinned setting and the run's are one value in two spellings, the run takes the plan's."""
     settings = dict(run.settings)
-    for claim in plan.claims:
+    for claim in claims:
         if claim.grader is None or not task_names(run).intersection(claim.task):
             continue
         for name, value in run.settings.items():

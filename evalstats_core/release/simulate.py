@@ -12,6 +12,7 @@ from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
 from evalstats_core.loading.workers import Progress
 from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
+from evalstats_core.release.naming import in_plans_terms
 from evalstats_core.release.nulls import Flipper, Look, pass_fail_looks
 from evalstats_core.release.options import SimulateOptions
 from evalstats_core.release.plan import Plan, opened
@@ -72,7 +73,8 @@ def simulate(plan: Plan | PathLike, *sources: Any, progress: Progress | None = N
 def _flipped(
     plan: Plan, sources: Sequence[Any], options: SimulateOptions, progress: Progress | None
 ) -> list[list[Look]]:
-    found, family = gather(plan, load_for(plan, sources, progress)), list[Evidence]()
+    found = gather(plan, in_plans_terms(load_for(plan, sources, progress), plan))
+    family: list[Evidence] = []
     for claim in plan.family:
         if isinstance(own := found[claim.id], Absent):
             raise InputError(f"Cannot flip the scores of {claim.id!r}: {own}. Give no logs to simulate scores instead.")

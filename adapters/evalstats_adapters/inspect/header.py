@@ -96,11 +96,11 @@ def _scorer_settings(scorer: Record, spec: Record) -> Record:
     grader = options.pop("model", None)
     if isinstance(grader, dict):
         grader = grader.get("model")
-    role = options.get("model_role", "grader")
-    if isinstance(role, dict):  # a ModelRole object
-        role = options["model_role"] = role.get("name")
-    if not grader and "model_graded" in scorer["name"] and role not in (spec.get("model_roles") or {}):
-        grader = spec["model"]  # with no grader named, each model grades itself
+    if not grader and "model_graded" in scorer["name"]:
+        if isinstance(options.get("model_role"), dict):  # a ModelRole object
+            options["model_role"] = options["model_role"].get("name")
+        if options.get("model_role", "grader") not in (spec.get("model_roles") or {}):
+            grader = spec["model"]  # with no grader named, each model grades itself
     return options | {"grader": grader}
 
 
