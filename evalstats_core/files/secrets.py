@@ -23,7 +23,7 @@ _ASSIGNED_VALUE = re.compile(r"""[^\s,;)\]"']+""")
 _BEARER = re.compile(r"(?<=\b[Bb]earer )\S+")
 _TOKEN = re.compile(rf"{_HASH.pattern}(?![A-Za-z0-9])|[A-Za-z0-9_-]+")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
-_SYLLABLES = re.compile(r"[A-Z]?[a-z]{3,18}+(?![a-z])")
+_SYLLABLES = re.compile(r"[A-Za-z][a-z]{2,}")
 _PLAIN_PIECE = re.compile(
     r"\d{1,8}|\d{1,4}[A-Za-z]{1,4}|[A-Z]{1,10}|[A-Z]{1,3}\d{1,2}"
     r"|[A-Za-z][a-z]{0,18}(?:[A-Z][a-z]{2,12}){0,3}(?:\d{1,3}[a-z]?)?"
@@ -131,4 +131,5 @@ def _reads_as_words(piece: str) -> bool:
     share = sum(map(len, _SYLLABLES.findall(piece))) / len(piece)
     if len(piece) < 20:
         return share >= 0.5 or (piece.isalpha() and piece.isupper() and len(piece) < 16)
-    return share >= 0.8 and piece.isalpha() and not piece.islower()
+    is_pronounceable = not re.search("[^aeiouy]{6}", piece, re.IGNORECASE)
+    return share >= 0.75 and is_pronounceable and len(re.findall("[aeiou]", piece, re.IGNORECASE)) >= 0.3 * len(piece)

@@ -15,6 +15,7 @@ from evalstats_core.release.ledger import GateRun, Ledger, Revision, locked, now
 from evalstats_core.release.looks import as_taken
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt, set_aside
+from evalstats_core.table.spelling import split_label
 
 
 def gate(
@@ -81,7 +82,9 @@ def _history(ledger: Ledger, revisions: list[Revision], run: GateRun) -> History
     """Running the same plan on the same scores again is no new look, and gives the same receipt."""
 
     def question(one: GateRun) -> tuple[Any, ...]:
-        return one.plan_sha256, one.scores_sha256, one.candidates
+        # The settings in a label depend on what else is loaded, and on the release.
+        models = tuple(split_label(label)[0] for label in one.candidates)
+        return one.plan_sha256, one.scores_sha256, models
 
     reasons = [one.rerun for one in ledger.runs if question(one) == question(run) and one.rerun]
     earlier: dict[tuple[Any, ...], GateRun] = {}

@@ -38,6 +38,7 @@ def _in_terms_of(table: Table, claims: Sequence[Claim]) -> Table:
     tasks = _plan_names((task, _task_meant(task, claim, table)) for claim in claims for task in claim.task)
     names = sorted({name for claim in claims for name in (claim.candidate, claim.baseline)})
     models = _plan_names((name, _model_meant(name, table)) for name in names)
+    models = {label: _with_provider(name, label) for label, name in models.items()}
     table = _renamed(_renamed(table, "task", tasks), "model", models)
     runs = tuple(_with_planned_grader(run, claims, table) for run in table.runs)
     notes = tuple(planned for note in table.notes for planned in _for_planned_tasks(note, claims))
@@ -49,6 +50,14 @@ def _plan_names(meanings: Iterable[tuple[str, str | None]]) -> dict[str, str]:
     pairs = {(name, meant) for name, meant in meanings if meant is not None}
     names, meant = [name for name, _ in pairs], [meant for _, meant in pairs]
     return {old: new for new, old in pairs if old != new and names.count(new) == 1 and meant.count(old) == 1}
+
+
+def _with_provider(name: str, label: str) -> str:
+    """A plan may leave the provider out, but its ledger has it."""
+    model = label.partition("[")[0]
+    if "/" in name.partition("[")[0] or "/" not in model:
+        return name
+    return f"{model.rpartition('/')[0]}/{name}"
 
 
 def _task_meant(name: str, claim: Claim, table: Table) -> str | None:

@@ -23,6 +23,13 @@ def differing(settings: Iterable[Mapping[str, object]]) -> set[str]:
     return {name for name in names if len({one.get(name) for one in every}) > 1}
 
 
+def differing_once(runs: Sequence[RunInfo]) -> list[str]:
+    """The settings in which the runs differ, without those that only echo another."""
+    names = sorted(differing(run.settings for run in runs))
+    values = [{name: str(run.settings[name]) for name in names if name in run.settings} for run in runs]
+    return _without_echoes(names, values)
+
+
 def short_names(names: Iterable[str]) -> dict[str, str]:
     """The shortest ending of each dotted name that tells it from the others."""
     endings = {name: _endings(name) for name in names}

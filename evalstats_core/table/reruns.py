@@ -15,7 +15,7 @@ from evalstats_core.table.run import Run
 Attempt = list[Run]  # one run, or the shards of one
 
 TRIAL_SHARE = 0.75  # a run with less than this share of the largest run's size is a trial
-FALSE_ALARMS = 0.05  # how often reruns that differ only by noise may be said to differ
+FALSE_ALARMS = 0.05  # about how often reruns that differ only by noise may be said to differ
 
 
 class Size(NamedTuple):

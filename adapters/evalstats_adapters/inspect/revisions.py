@@ -1,5 +1,6 @@
 """When an Inspect log was last scored or edited. Its header does not say, but the events of its samples do."""
 
+import re
 from collections.abc import Iterator
 
 from evalstats_adapters.inspect.containers import ArchiveLog, open_log
@@ -9,7 +10,12 @@ from evalstats_core.files.json_stream import JsonStream
 from evalstats_core.files.records import decoder, shape
 
 _SCORING_EVENTS = ("score", "score_edit")
-_decode_sample = decoder(shape("invalidation", events=list[shape("event", "timestamp")]))  # type: ignore[misc]
+_SAMPLE = re.compile(r"samples/.*_epoch_\d+(\.json|/sample\.json)", re.DOTALL)
+_EVENTS = re.compile(r"samples/.*_epoch_\d+/events/\d+\.json", re.DOTALL)  # of a sample that is stored in pieces
+
+_EVENT_LIST = list[shape("event", "timestamp")]  # type: ignore[misc, valid-type]
+_decode_events = decoder(_EVENT_LIST)
+_decode_sample = decoder(shape("invalidation", events=_EVENT_LIST))
 
 
 def last_edited(header: Record) -> float:
@@ -20,7 +26,8 @@ def last_edited(header: Record) -> float:
 
 def last_scored(file: File) -> float | None:
     """When a sample was last scored, edited or invalidated. This reads every transcript."""
-    moments = (timestamp(text) for sample in _samples(file) for text in _scoring_times(sample))
+    samples = _archived_samples(file) if file.head.startswith(b"PK") else _json_samples(file)
+    moments = (timestamp(text) for sample in samples for text in _scoring_times(sample))
     return max((moment for moment in moments if moment is not None), default=None)
 
 
@@ -31,19 +38,17 @@ def _scoring_times(sample: Record) -> Iterator[object]:
             yield event.get("timestamp")
 
 
-def _samples(file: File) -> Iterator[Record]:
-    if file.head.startswith(b"PK"):
-        with open_log(file) as log:
-            assert isinstance(log, ArchiveLog)
-            for name in log.members:
-                if name.startswith("samples/") and name.endswith(".json"):
-                    content = _decode_sample(log._read(name))
-                    # A very long sample is stored in pieces, with its events in lists of their own.
-                    if isinstance(content, dict):
-                        yield content
-                    elif "/events/" in name:
-                        yield {"events": content}
-        return
+def _archived_samples(file: File) -> Iterator[Record]:
+    with open_log(file) as log:
+        assert isinstance(log, ArchiveLog)
+        for name in log.members:
+            if _SAMPLE.fullmatch(name):
+                yield _decode_sample(log._read(name))
+            elif _EVENTS.fullmatch(name):
+                yield {"events": _decode_events(log._read(name))}
+
+
+def _json_samples(file: File) -> Iterator[Record]:
     with file.open() as stream:
         document = JsonStream(stream)
         for key in document.keys():  # noqa: SIM118
