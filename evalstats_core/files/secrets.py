@@ -115,11 +115,17 @@ def _safe_token(match: re.Match[str]) -> str:
     """A key may have dashes in it, so the odd pieces on either side of a random one go with it."""
     token = match[0]
     pieces = list(_PIECE.finditer(token))
-    if is_hash(token) or all(_reads_as_words(piece[0]) for piece in pieces):
-        return token
     odd = [piece for piece in pieces if not is_plain_word(piece[0])]
+    if is_hash(token) or not _looks_random([piece[0] for piece in odd]):
+        return token
     start, end = odd[0].start(), odd[-1].end()
     return token[:start] + hashed(token[start:end]) + token[end:]
+
+
+def _looks_random(pieces: list[str]) -> bool:
+    mixed = "".join(piece for piece in pieces if piece not in (piece.lower(), piece.upper()))
+    is_split_key = len(mixed) >= 16 and sum(map(len, _SYLLABLES.findall(mixed))) < len(mixed) / 2
+    return is_split_key or not all(map(_reads_as_words, pieces))
 
 
 def _reads_as_words(piece: str) -> bool:
@@ -132,4 +138,4 @@ def _reads_as_words(piece: str) -> bool:
     if len(piece) < 20:
         return share >= 0.5 or (piece.isalpha() and piece.isupper() and len(piece) < 16)
     is_pronounceable = not re.search("[^aeiouy]{6}", piece, re.IGNORECASE)
-    return share >= 0.75 and is_pronounceable and len(re.findall("[aeiou]", piece, re.IGNORECASE)) >= 0.3 * len(piece)
+    return share >= 0.75 and is_pronounceable and len(re.findall("[aeiou]", piece, re.IGNORECASE)) >= 0.25 * len(piece)

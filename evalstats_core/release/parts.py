@@ -125,6 +125,7 @@ class Reading(Part):
     repeats: bool = False
     sheet: Names = ()
     metadata: Names = ()
+    catalogue: Names = ()
     split: Name = "test"
     instances: Name | None = None
 
