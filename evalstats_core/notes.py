@@ -7,6 +7,8 @@ from dataclasses import dataclass
 _FIRST = (
     "unreadable",
     "incomplete",
+    "not-reproduced",
+    "stopped-early",
     "partial-run",
     "fragile-verdict",
     "doubtful-direction",

@@ -13,7 +13,7 @@ from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
 from evalstats_core.stats.arrays import Ints, divide
-from evalstats_core.table.labels import differing, short_names
+from evalstats_core.table.labels import differing_once, short_names
 from evalstats_core.table.model import Reported, RunInfo
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.settings import MODEL_PREFIX
@@ -168,7 +168,7 @@ def settings_notes(study: Study, frame: pd.DataFrame) -> Iterator[Note]:
         by_task[run.task].append(run)
     tasks_of: dict[str, list[str]] = defaultdict(list)
     for task, runs in by_task.items():
-        names = sorted(name for name in differing(run.settings for run in runs) if not name.startswith(MODEL_PREFIX))
+        names = [name for name in differing_once(runs) if not name.startswith(MODEL_PREFIX)]
         if said := listing(_difference(name, short, runs) for name, short in short_names(names).items()):
             tasks_of[said].append(task)
     for said, tasks in tasks_of.items():

@@ -99,7 +99,7 @@ def _doubts(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
         yield "damaged-log", "this metric is left out of a log, which may be a newer run (see the notes)"
     for note in (note for note in found.study.table.notes if (note.task, note.model) in runs):
         if note.code == "newer-run-ignored":
-            yield "newer-run", f"a newer run of {note.model} has fewer items; complete it, or move it out of the input"
+            yield "newer-run", f"a newer run of {note.model} is much smaller; complete it, or move it out of the input"
         if note.code == "edited" and plan.edited == "block":
             yield "edited-scores", f'scores of {note.model} were edited by hand, which needs edited = "allow"'
 

@@ -37,7 +37,7 @@ _SHOWN = (
 _TOP = """\
 # A release plan. Edit it before you look at the results, then run:
 #   eval-stats plan freeze {file}
-format = 1
+format = 2
 baseline = {baseline}
 candidate = {candidate}
 

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from evalstats_core.release.freeze import PlanSummary
     from evalstats_core.release.simulate import Simulation
 
-FORMAT = 1
+FORMAT = 2
 MOST_LOOKS = 10
 
 
@@ -78,8 +78,11 @@ class Plan(Part):
     @classmethod
     def of(cls, content: Any, source: str = "the plan") -> Self:
         """From the keys of a plan's file."""
-        if isinstance(content, dict) and isinstance(version := content.get("format"), int) and version != FORMAT:
-            raise InputError(f"{source} has format = {version}, and this release reads {FORMAT}. Upgrade eval-stats.")
+        version = content.get("format") if isinstance(content, dict) else None
+        if isinstance(version, int) and not 1 <= version <= FORMAT:
+            raise InputError(
+                f"{source} has format = {version}, and this release reads 1 to {FORMAT}. Upgrade eval-stats."
+            )
         return validated(cls, content, source)
 
     @classmethod

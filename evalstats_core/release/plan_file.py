@@ -18,7 +18,7 @@ MOST_FAULTS = 5
 
 _TABLES: dict[str | int, type[Part]] = {"hypothesis": Claim, "reading": Reading, "policy": Policy, "signoff": Signoff}
 _EXAMPLES = {
-    "format": "format = 1 as the first line",
+    "format": "format = 2 as the first line",
     "baseline": 'baseline = "MODEL" at the top',
     "candidate": 'candidate = "MODEL" at the top',
     "hypothesis": "a [[hypothesis]] table; eval-stats plan init drafts them",

@@ -20,6 +20,7 @@ from evalstats_core.release.changes import CLOSE, changes
 from evalstats_core.release.decision import Decision, check_id, decide
 from evalstats_core.release.evidence import load_for
 from evalstats_core.release.ledger import Ledger
+from evalstats_core.release.naming import in_receipts_terms
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt
 from evalstats_core.render.document import Document
@@ -69,7 +70,9 @@ def verify(
     if explain is not None:
         check_id(explain, stated.plan)
     found = [*_of_receipt(old, stated, file), *(_of_plan(old, stated, opened(plan)) if plan is not None else ())]
-    assessed = Assessment(stated.plan, load_for(stated.plan, sources, progress))
+    table = load_for(stated.plan, sources, progress)
+    table = in_receipts_terms(table, stated.plan, stated.decisions, stated.findings.graders)
+    assessed = Assessment(stated.plan, table)
     decision, exhibits = decide(assessed, stated.findings.history), Exhibits.of(assessed)
     new = Receipt.of(decision, exhibits).content
     found += [*_of_files(old, new), *_of_scores(old, exhibits, file.beside(receipt.PAIRS)), *_of_decision(old, new)]

@@ -61,7 +61,9 @@ def test_an_empty_log_blocks(logs):
     assert codes(es.gate(logs.parent / "plan.toml", logs)) == ("inconclusive", ["damaged-log"])
 
 
-@pytest.mark.parametrize(("n", "reported", "code"), [(143, 0.0, "newer-run"), (144, 0.2, "damaged-log")])
+@pytest.mark.parametrize(
+    ("n", "reported", "code"), [(100, 0.0, "newer-run"), (143, 0.0, "too-few-items"), (144, 0.2, "damaged-log")]
+)
 def test_a_newer_run_that_is_passed_over_blocks(logs, n, reported, code):
     results, samples = sorted(logs.glob("lm_eval/*large/*"))
     rows = [json.loads(line) | {"exact_match": 0.0} for line in samples.read_text().splitlines()[:n]]

@@ -115,7 +115,7 @@ class ArchiveLog:
         self.decode_reductions = parse_json if whole_scores else _decode_reductions
         self.members = archive.NameToInfo  # a name that was written twice maps to the later member
         finished = "header.json" in self.members
-        self.header: Record = parse_json(self._read("header.json" if finished else START))
+        self.header: Record = parse_json(self.read_member("header.json" if finished else START))
         self.header.setdefault("status", "started")
 
     def samples(self, wanted: Iterable[str], in_full: bool = False) -> Iterable[Sample]:
@@ -128,14 +128,14 @@ class ArchiveLog:
 
     def reductions(self) -> list[Record]:
         found: list[Record] = (
-            self.decode_reductions(self._read("reductions.json")) if "reductions.json" in self.members else []
+            self.decode_reductions(self.read_member("reductions.json")) if "reductions.json" in self.members else []
         )
         return found
 
     def _summaries(self) -> list[Sample]:
         journal = sorted((int(match[1]), name) for name in self.members if (match := _JOURNAL.fullmatch(name)))
         names = ["summaries.json"] if "summaries.json" in self.members else [name for _, name in journal]
-        return [summary for name in names for summary in _decode_summaries(self._read(name))]
+        return [summary for name in names for summary in _decode_summaries(self.read_member(name))]
 
     def _summaries_mislead(self, summaries: list[Sample], first: str, wanted: list[str]) -> bool:
         if self.header.get("invalidated") or any(summary_may_mislead(summary, wanted) for summary in summaries):
@@ -145,15 +145,15 @@ class ArchiveLog:
         return bool(lacking) and any(map(self._sample(first).get, lacking))
 
     def _sample(self, name: str) -> Sample:
-        sample: Sample = self.decode_sample(self._read(name))
+        sample: Sample = self.decode_sample(self.read_member(name))
         if (
             name.endswith("/sample.json")
             and (beside := name.removesuffix("sample.json") + "metadata.json") in self.members
         ):
-            sample["metadata"] = parse_json(self._read(beside))
+            sample["metadata"] = parse_json(self.read_member(beside))
         return sample
 
-    def _read(self, name: str) -> bytes:
+    def read_member(self, name: str) -> bytes:
         member = self.members[name]
         check_size(member.file_size, f"its member {name}")
         if member.compress_type != ZSTANDARD:

@@ -43,9 +43,9 @@ def _archived_samples(file: File) -> Iterator[Record]:
         assert isinstance(log, ArchiveLog)
         for name in log.members:
             if _SAMPLE.fullmatch(name):
-                yield _decode_sample(log._read(name))
+                yield _decode_sample(log.read_member(name))
             elif _EVENTS.fullmatch(name):
-                yield {"events": _decode_events(log._read(name))}
+                yield {"events": _decode_events(log.read_member(name))}
 
 
 def _json_samples(file: File) -> Iterator[Record]:

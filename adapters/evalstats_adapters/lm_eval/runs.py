@@ -75,6 +75,11 @@ def _start(results: Record, task: str, sources: tuple[str, ...], options: ReadOp
         settings=facts.settings(results, task),
     )
     run.identity, run.model_args = str(date) if date else None, facts.model_args(results)
+    counts = (results.get("n-samples") or {}).get(task) or {}
+    n_chosen, n_all = counts.get("effective") or 0, counts.get("original") or 0
+    if 0 < n_chosen < n_all:
+        message = f"{run.info.model} ran on a subset of {task}: {n_chosen:,} of {n_all:,} items."
+        run.notes.append(Note("subset", message, task, run.info.model))
     return run
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from evalstats_adapters.inspect.header import metric_name
+from evalstats_adapters.inspect.header import ATTACHED_KEY, metric_name
 from evalstats_core import InputError, Report, __version__
 from evalstats_core.files.sources import File, is_url
 from evalstats_core.files.writing import whole_file
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
-KEY = "eval_stats"
 OURS = {"source": "eval-stats"}
 SAFE_FROM = (0, 3, 230)  # before it, writing only the header could erase the samples
 
@@ -102,13 +101,19 @@ async def _edit(path: str, statistics: Record) -> bool:
     from inspect_ai.log import MetadataEdit, ProvenanceData, edit_eval_log, read_eval_log_async, write_eval_log_async
 
     log = await read_eval_log_async(path, header_only=True)
-    if log.metadata.get(KEY) == statistics:
+    if log.metadata.get(ATTACHED_KEY) == statistics:
         return False
     provenance = ProvenanceData(author=f"eval-stats {__version__}", reason="EVAL_STATS_ATTACH")
-    log = edit_eval_log(log, [MetadataEdit(metadata_set={KEY: statistics})], provenance)
+    log = edit_eval_log(log, [MetadataEdit(metadata_set={ATTACHED_KEY: statistics})], provenance)
     _add_limits(log, statistics["details"]["scores"])
     await write_eval_log_async(log, path, header_only=True)
     return True
+
+
+def _is_of(metric: str, entry: str) -> bool:
+    """Whether a metric is the mean of a result's scores, or one of its custom figures."""
+    column, _, reducer = entry.partition("/")
+    return metric == entry or (metric.startswith(f"{column}.") and metric.partition("/")[2] == reducer)
 
 
 def _add_limits(log: "EvalLog", rows: list[Record]) -> None:
@@ -118,8 +123,9 @@ def _add_limits(log: "EvalLog", rows: list[Record]) -> None:
     for score in log.results.scores if log.results else ():
         score.metrics = {key: metric for key, metric in score.metrics.items() if metric.metadata != OURS}
         name = metric_name(score.scorer, score.name)
-        name += f"/{score.reducer}" * (score.reducer not in (None, "mean"))
-        for row in (row for row in rows if row["metric"] == name and row["ci_low"] is not None):
+        if score.reducer not in (None, "mean"):
+            name += f"/{score.reducer}"
+        for row in (row for row in rows if row["ci_low"] is not None and _is_of(row["metric"], name)):
             if any(math.isclose(metric.value, row["estimate"]) for metric in score.metrics.values()):
                 for key in ("ci_low", "ci_high"):
                     score.metrics.setdefault(key, EvalMetric(name=key, value=row[key], metadata=OURS))
