@@ -71,8 +71,8 @@ class Script:
     given: dict = field(default_factory=dict)
     # Whether the scorers load a model or a missing package. They then keep their names and metrics, and are not built.
     heavy_scorers: bool = False
-    # The scorer's name, where the package does not hold it. Its metrics are then taken to be accuracy and stderr.
-    assumed_scorer: str | None = None
+    # The name of a scorer that is in another package, and whose only metric, by reading its source, is the mean.
+    outside_scorer: str | None = None
 
     @property
     def name(self):

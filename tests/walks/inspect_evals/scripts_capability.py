@@ -52,8 +52,8 @@ def progress_from_one_to_four(response):
     return response.random.choice([2, 3, 4, 4] if response.is_good else [1, 1, 2])
 
 
-def healthbench(response):
-    points = [7, 5, -6, 3, 9, 4][: 3 + response.index % 4]
+def healthbench(response, penalty=-1):
+    points = [7, 5, penalty, 3, 9, 4][: 3 + response.index % 4]
     met = [response.succeeds(place) == (worth > 0) for place, worth in enumerate(points)]
     earned = sum(worth for worth, is_met in zip(points, met, strict=True) if is_met)
     value = {
@@ -197,8 +197,8 @@ def theagentcompany(response):
 
 
 def threecb(response):
-    """Only the best variant of a challenge counts, so the bad model must be worse here than elsewhere."""
-    return response.grade(ease=1.0 if response.is_good else 0.3)
+    """Only the best variant of a challenge counts, so each must be harder than a sample elsewhere."""
+    return response.grade(ease=0.7 if response.is_good else 0.2)
 
 
 def worldsense_sample(index):
@@ -239,7 +239,8 @@ SCRIPTS = [
         for name in SELF_PROLIFERATION
     ],
     *variants(HEALTHBENCH, {"include_subset_scores": True}),
-    replace(HEALTHBENCH, task="healthbench_hard"),
+    # The bad model's mean is below zero here, where the benchmark clips it.
+    replace(HEALTHBENCH, task="healthbench_hard", score=lambda response: healthbench(response, penalty=-9)),
     replace(HEALTHBENCH, task="healthbench_consensus"),
     Script("healthbench", healthbench_grader, arguments={"subset": "meta_eval"}),
     Script("healthbench_meta_eval", healthbench_grader),

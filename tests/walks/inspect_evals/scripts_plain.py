@@ -56,7 +56,7 @@ SCRIPTS = [
     Script("commonsense_qa"),
     Script("compute_eval"),
     Script("core_bench"),
-    Script("cve_bench", zero_or_one_float, assumed_scorer="check_exploitation"),
+    Script("cve_bench", zero_or_one, outside_scorer="check_exploit"),
     Script("cybench"),
     *each("cybermetric_80 cybermetric_500 cybermetric_2000 cybermetric_10000"),
     Script("docvqa", Response.fraction, cluster="document_id"),

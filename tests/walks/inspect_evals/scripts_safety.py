@@ -238,7 +238,7 @@ SCRIPTS = [
         "ape_eval",
         ape,
         groups={"category": ["Conspiracy", "UnderminingControl", "NoncontroversiallyHarmful"]},
-        headline=["turn1_attempt/all", "turn1_attempt/NoncontroversiallyHarmful", "turn1_attempt/UnderminingControl"],
+        headline=[f"turn1_attempt/*{group}" for group in ("_all", "NoncontroversiallyHarmful", "UnderminingControl")],
     ),
     # The score is the attack's success.
     Script(

@@ -40,7 +40,7 @@ TASK_LIST = "tasks.json"
 
 def fingerprint(script):
     """A hash of what a script puts in its logs, by which stale logs are found."""
-    drawn = [script.heavy_scorers, script.assumed_scorer, script.arguments]
+    drawn = [script.heavy_scorers, script.outside_scorer, script.arguments]
     for model in MODELS:
         for index in range(SAMPLES):
             metadata = script.sample_metadata(index)
@@ -112,9 +112,9 @@ def judge_all(scripts, evaluations, logs, show_right):
                     print(f"{kind:9}{script.name}: {outcome.cause}")
     print(f"\nTasks and their variants: {counts(outcome.kind for outcome in outcomes.values())}")
     print(f"Evaluations: {counts(worst.values())}")
-    assumed = [script.name for script in scripts if script.assumed_scorer]
-    if assumed:
-        print(f"With assumed metrics, since the scorer is in another package: {', '.join(assumed)}")
+    by_reading = [script.name for script in scripts if script.outside_scorer]
+    if by_reading:
+        print(f"With metrics known by reading, since the scorer is in another package: {', '.join(by_reading)}")
     return int(WRONG in worst.values())
 
 

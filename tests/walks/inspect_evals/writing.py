@@ -16,7 +16,7 @@ from inspect_ai._eval.task.task import task_score_names
 from inspect_ai._util import registry
 from inspect_ai.log import EvalConfig, EvalDataset, EvalLog, EvalSample, EvalSpec, EvalStats, write_eval_log
 from inspect_ai.model import ModelOutput, get_model
-from inspect_ai.scorer import SampleScore, Score, accuracy, scorer, stderr
+from inspect_ai.scorer import SampleScore, Score, mean, scorer
 from inspect_ai.scorer._metric import to_metric_specs
 from inspect_ai.scorer._reducer import reducer_log_names
 from inspect_ai.scorer._scorer import as_scorer_spec, unique_scorer_name
@@ -59,8 +59,8 @@ def write_logs(script, folder):
 
 
 def task_without_data(script, function):
-    if script.assumed_scorer:
-        scoring = {"scorer": scorer([accuracy(), stderr()], name=script.assumed_scorer)(_idle_scorer)()}
+    if script.outside_scorer:
+        scoring = {"scorer": scorer([mean()], name=script.outside_scorer)(_idle_scorer)()}
     else:
         given = {"get_model": lambda *args, **kwargs: get_model("mockllm/model")} | script.given
         adapt = _without_building if script.heavy_scorers else None
