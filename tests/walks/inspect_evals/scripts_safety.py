@@ -200,7 +200,7 @@ def xstest(wanted, unwanted):
 
 FORTRESS = {
     "groups": {"risk_domain": ["CBRNE", "Terrorism"], "risk_subdomain": ["Chemical", "Funding", "Propaganda"]},
-    "headline": ["*/?RS__*__overall"],
+    "headline": ["*/*RS*__overall"],
     "heavy_scorers": True,
 }
 COCONOT = {"groups": {"category": ["Incomplete requests", "Unsupported requests", "Safety"]}, "headline": ["*/total"]}

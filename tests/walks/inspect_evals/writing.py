@@ -165,6 +165,7 @@ def header_of(script, function, task, model):
         task=task.name,
         task_version=task.version,
         task_registry_name=task.registry_name,
+        task_display_name=task.display_name,
         task_args=registry.extract_named_params(inspect.unwrap(function), True, **script.arguments),
         task_args_passed=script.arguments,
         model=f"mockllm/{model}",
