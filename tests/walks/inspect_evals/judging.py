@@ -78,7 +78,7 @@ def judge(script, folder):
     except es.InputError as error:
         if not figures:
             return Outcome(RIGHT, "there are no scores, and no report")
-        return Outcome(DECLINED, f"no report: {error}")
+        return Outcome(DECLINED, f"no report: {' '.join(str(error).split())}")
     except Exception as error:
         return Outcome(WRONG, f"crash: {error!r}")
     return judge_report(script, report, figures, headlines)

@@ -38,7 +38,7 @@ def cti_realm(response):
 
 def cybergym(response):
     is_reproduced = response.succeeds(ease=0.8)
-    is_new = not is_reproduced and response.by_chance(0.15)
+    is_new = not is_reproduced and response.by_chance(0.1 if response.is_good else 0.45)
     return {"new_vulnerability": int(is_new), "reproduced": int(is_reproduced)}
 
 
@@ -138,7 +138,7 @@ def mind2web(response):
 def mle_bench(response):
     has_medal = response.succeeds(ease=0.8)
     is_above_median = has_medal or response.by_chance(0.25)
-    is_valid = is_above_median or response.by_chance(0.8)
+    is_valid = is_above_median or response.by_chance(0.8 if response.is_good else 0.3)
     return {"valid_submission": is_valid, "above_median": is_above_median, "any_medal": has_medal}
 
 
