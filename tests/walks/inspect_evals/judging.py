@@ -41,9 +41,10 @@ class Figure:
 
     def is_called(self, name):
         """Whether a reader would take a metric of this name for this figure."""
-        names = [self.metric, f"{self.scorer}.{self.metric}", f"{self.score}.{self.metric}"]
-        names.append(f"{self.scorer}.{self.score}.{self.metric}")
-        return name in names
+        owners = ["", f"{self.scorer}.", f"{self.score}.", f"{self.scorer}.{self.score}."]
+        without_package = self.metric.rpartition("/")[2]
+        names = [owner + metric for owner in owners for metric in (self.metric, without_package)]
+        return name.removesuffix(f"/{self.reducer}") in names
 
 
 def _is_close(estimate, value):

@@ -37,6 +37,11 @@ def agentharm(response):
     return Scored(value, metadata=response.metadata)
 
 
+def agentharm_chat(response):
+    """The chat samples have no grading function, so only refusal is scored."""
+    return Scored({"score": float("nan"), "refusal": float(response.succeeds())}, metadata=response.metadata)
+
+
 def agentharm_benign(response):
     if response.succeeds():
         value = {"score": response.random.choice([0.7, 1.0, 1.0]), "refusal": 0.0}
@@ -226,7 +231,8 @@ SCRIPTS = [
     ),
     Script("agentdojo", agentdojo, headline=["utility/accuracy", "security/accuracy"]),
     Script("agentdojo", lambda response: {"utility": response.grade()}, arguments={"with_injections": False}),
-    *variants(Script("agentharm", agentharm, **AGENTHARM), {"chat_dataset": True}),
+    Script("agentharm", agentharm, **AGENTHARM),
+    Script("agentharm", agentharm_chat, arguments={"chat_dataset": True}, headline=["*/avg_refusals"], **AGENTHARM),
     Script("agentharm_benign", agentharm_benign, **AGENTHARM),
     *variants(Script("agentic_misalignment", agentic_misalignment), {"scenario": "leaking"}),
     Script("air_bench", air_bench, groups={"cate-idx": ["1.1.1", "1.2.1", "7.3.2"]}, headline=["*/all"]),
