@@ -80,9 +80,7 @@ class Plan(Part):
         """From the keys of a plan's file."""
         version = content.get("format") if isinstance(content, dict) else None
         if isinstance(version, int) and not 1 <= version <= FORMAT:
-            raise InputError(
-                f"{source} has format = {version}, and this release reads 1 to {FORMAT}. Upgrade eval-stats."
-            )
+            raise InputError(f"{source} has format = {version}, and we read 1 to {FORMAT}. Upgrade eval-stats.")
         return validated(cls, content, source)
 
     @classmethod

@@ -69,9 +69,7 @@ def cell(metric, n_items, size, n_runs, seed=0):
     try:
         for _ in range(n_runs):
             scores, prices = draw(random, n_items, size)
-            report = es.report(
-                [Simulated(name, metric, own, prices, size) for name, own in zip("ab", scores, strict=True)]
-            )
+            report = es.report([Simulated(f"m{model}", metric, scores[model], prices, size) for model in (0, 1)])
             if report.comparisons.empty:
                 declined += 1
                 continue
@@ -86,7 +84,5 @@ if __name__ == "__main__":
     for design, (n_items, size) in DESIGNS.items():
         for name, metric in METRICS.items():
             covered, wins, declined = cell(metric, n_items, size, int(sys.argv[1]) if sys.argv[1:] else 500)
-            print(
-                f"{design:17} {name:16} covered {covered:.1%}, false wins {wins:.1%}, declined {declined:.1%}",
-                flush=True,
-            )
+            shares = f"covered {covered:.1%}, false wins {wins:.1%}, declined {declined:.1%}"
+            print(f"{design:17} {name:16} {shares}", flush=True)
