@@ -61,8 +61,7 @@ def cluster_key(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) ->
     asked = asked_key(runs, options)
     if asked is not None and all(has_field(runs, name) for name in asked):
         return asked
-    declared = (run.info.cluster for run in runs if run.info.cluster)
-    key = next((key for key in declared if all(has_field(runs, name) for name in key)), ())
+    key = _default_key(runs)
     if asked:
         outcome = f"it keeps its own clusters, by {'+'.join(key)}" if key else "its items count as independent"
         task = runs[0].info.task
@@ -71,14 +70,35 @@ def cluster_key(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) ->
     return key
 
 
+def _default_key(runs: Sequence[Run]) -> Names:
+    """The log's key, or else the catalogue's."""
+    declared = [run.info.cluster for run in runs if run.info.cluster and not run.stored]
+    stored = [run.info.cluster for run in runs if run.info.cluster and run.stored]
+    known = [key for run in runs if not run.stored for key in run.known.cluster_keys]
+    usable = [key for key in dict.fromkeys([*declared, *stored, *known]) if all(has_field(runs, name) for name in key)]
+    if not usable:
+        return ()
+    # A stored table has a key of several fields as one field, which logs do not have.
+    return max((key for key in usable if "+".join(key) == "+".join(usable[0])), key=len)
+
+
+def _key_values(runs: Sequence[Run], key: Names) -> Objects:
+    """Each response's cluster, or None."""
+    values = field_values(runs, key[0])
+    if len(key) == 1:
+        return values
+    for name in key[1:]:
+        pairs = zip(values, field_values(runs, name), strict=True)
+        values = np.array([None if None in pair else f"{pair[0]}|{pair[1]}" for pair in pairs], dtype=object)
+    stored = field_values(runs, "+".join(key))
+    return np.where(pd.notna(values), values, stored)
+
+
 def item_clusters(runs: Sequence[Run], key: Names, items: Items, notes: list[Note]) -> Objects:
     """Each item's cluster. None makes the item a cluster of its own."""
     if not key:
         return np.full(len(items.ids), None, dtype=object)
-    values = field_values(runs, key[0])
-    for name in key[1:]:
-        pairs = zip(values, field_values(runs, name), strict=True)
-        values = np.array([None if None in pair else f"{pair[0]}|{pair[1]}" for pair in pairs], dtype=object)
+    values = _key_values(runs, key)
     clusters = first_values(values, items.of_response, len(items.ids))
     task, name = runs[0].info.task, "+".join(key)
     if len(clashes := np.flatnonzero(pd.notna(values) & (values != clusters[items.of_response]))):

@@ -14,6 +14,7 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.table.custom.model import CustomMetric
 from evalstats_core.table.model import Metric, RunInfo
 from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
+from evalstats_core.table.values import fingerprint as fingerprint_of
 
 Column = Any  # a list, or a numpy array
 
@@ -64,7 +65,9 @@ class Run:
         self.notes: list[Note] = []  # shown only if this run is one that counts
         self.kept_fields: tuple[str, ...] = ()
         self.meanings = options.meanings
-        self.wanted = {*options.wanted_fields, *self.info.cluster}
+        # The metadata fields that a reader must give exactly.
+        self.wanted = {*options.wanted_fields, *self.info.cluster, *self.known.question}
+        self.wanted.update(*self.known.cluster_keys)
         # One entry for each response. A list of `fields` may stop short where the rest have no value.
         self.items: Column = []
         self.epochs: Column = []
@@ -89,7 +92,7 @@ class Run:
         response = len(self.items)
         self.items.append(as_text(item))
         self.epochs.append(epoch)
-        self.fingerprints.append(fingerprint)
+        self.fingerprints.append(self._question(metadata) or fingerprint)
         self._undescribed.append(metadata or {})
         if len(self._undescribed) >= _BATCH:
             self._describe()
@@ -97,6 +100,15 @@ class Run:
             for metric, value in scores.items():
                 self.score(response, metric, value)
         return response
+
+    def _question(self, metadata: Mapping[str, object] | None) -> str | None:
+        """The fingerprint of the fields that the catalogue says identify a question, if the response has them all."""
+        if not self.known.question or not metadata:
+            return None
+        values = [look_up(metadata, name) for name in self.known.question]
+        if any(value is None or value == "" for value in values):
+            return None
+        return fingerprint_of(values)
 
     def score(self, response: int, metric: str, value: object) -> None:
         if metric not in self.scores:
