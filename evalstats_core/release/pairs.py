@@ -13,6 +13,7 @@ from evalstats_core.release import digests
 from evalstats_core.release.evidence import Evidence
 from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.table.panel import Panel
+from evalstats_core.table.run import LOGGED_FINGERPRINT
 
 KEYS = ("task", "item", "cluster", "fingerprint")
 SCORES = ("baseline_score", "candidate_score")
@@ -63,7 +64,9 @@ class Pairs:
         for panel in sorted(self.evidence.endpoint.panels, key=lambda panel: panel.task):
             given = (panel.per_item(panel.responses.counts)[panel.row_of[self.evidence.models]] > 0).any(0)
             rows = np.empty(panel.shape[1], dtype=np.int64)
-            rows[panel.responses.cells % panel.shape[1]] = panel.responses.rows
+            models, items = np.divmod(panel.responses.cells, panel.shape[1])
+            for model in panel.row_of[self.evidence.models]:  # the baseline is last, so its rows are preferred
+                rows[items[models == model]] = panel.responses.rows[models == model]
             columns = np.flatnonzero(given)[np.argsort(ids[rows[given]])]
             places.append((panel, columns, rows[columns]))
         return places
@@ -76,20 +79,40 @@ class Pairs:
                 yield array[panel.row_of[self.evidence.models[::-1]]][:, columns]
 
     def _frame(self, panel: Panel, columns: Ints, rows: Ints) -> pd.DataFrame:
-        keys = {name: _texts(self.evidence.study.table.frame, name, rows) for name in KEYS}
+        frame = self.evidence.study.table.frame
+        keys = {name: _texts(frame, name, rows) for name in KEYS}
+        keys["fingerprint"] = _logged_fingerprints(frame, rows)
         scores = dict(zip(SCORES, next(self._numbers(panel, columns)), strict=True))
         return pd.DataFrame({"hypothesis": self.evidence.claim.id} | keys | scores)
 
 
-def item_set(frame: pd.DataFrame, endpoint: Endpoint, model: int) -> str:
+def item_set(frame: pd.DataFrame, endpoint: Endpoint, model: int, *, as_logged: bool = False) -> str:
     """How many items a model was given, and a digest of their content or, where there is none, their ids."""
     keys = []
     for panel in endpoint.panels:
-        own = panel.responses.where(panel.responses.cells // panel.shape[1] == panel.row_of[model])
-        rows = own.rows[np.unique(own.cells, return_index=True)[1]]
-        ids, contents = (_texts(frame, name, rows) for name in ("item", "fingerprint"))
-        keys += contents.where(contents != "", ids).tolist()
+        responses = panel.responses.where(panel.responses.cells // panel.shape[1] == panel.row_of[model])
+        rows = responses.rows[np.unique(responses.cells, return_index=True)[1]]
+        contents = _logged_fingerprints(frame, rows) if as_logged else _texts(frame, "fingerprint", rows)
+        keys += contents.where(contents != "", _texts(frame, "item", rows)).tolist()
     return f"{len(keys)}:{digests.of_bytes(digests.as_bytes(sorted(keys)))[:16]}"
+
+
+def has_other_items(evidence: Evidence) -> bool:
+    """The baseline has as many items as the plan's item_set fixes, and not the same ones."""
+    claim, frame, baseline = evidence.claim, evidence.study.table.frame, evidence.models[1]
+    if not claim.item_set:
+        return False
+    given = item_set(frame, evidence.endpoint, baseline)
+    if given == claim.item_set or int(given.partition(":")[0]) < claim.items:
+        return False
+    # The plan may have been drafted before the catalogue knew the task, or beside other runs.
+    return item_set(frame, evidence.endpoint, baseline, as_logged=True) != claim.item_set
+
+
+def _logged_fingerprints(frame: pd.DataFrame, rows: Ints) -> "pd.Series[str]":
+    """They depend on the logs alone, so receipts and ledgers outlast a change in the catalogue."""
+    logged = _texts(frame, LOGGED_FINGERPRINT, rows)
+    return logged.where(logged != "", _texts(frame, "fingerprint", rows))
 
 
 def _texts(frame: pd.DataFrame, name: str, rows: Ints) -> "pd.Series[str]":

@@ -8,7 +8,9 @@ import pandas as pd
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.table.model import Table
+from evalstats_core.table.pairing import first_values
 from evalstats_core.table.panel import Panel, Responses
+from evalstats_core.table.run import LOGGED_FINGERPRINT
 
 
 def panels(table: Table) -> Iterator[Panel]:
@@ -46,15 +48,47 @@ def _coded(frame: pd.DataFrame, name: str) -> tuple[Ints, Objects]:
 
 def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints) -> Ints:
     """Each row's independent unit: its cluster, else its item. Tasks share the clusters and items they both hold."""
-    codes, distinct = pd.factorize(task_items, sort=True)
-    row = np.empty(len(distinct), dtype=np.int64)
-    row[codes] = np.arange(len(codes))
-    (clusters, names), (contents, fingerprints) = _coded(frame, "cluster"), _coded(frame, "fingerprint")
-    cluster, content = clusters[row].astype(np.int64), contents[row].astype(np.int64)
-    repeated = pd.Index(tasks[row].astype(np.int64) * (len(fingerprints) + 1) + content).duplicated()
-    own = np.where((content >= 0) & ~repeated, len(row) + content, np.arange(len(row)))
-    units: Ints = pd.factorize(np.where(cluster >= 0, cluster, len(names) + own), sort=True)[0][codes]
+    item_of_row, distinct = pd.factorize(task_items, sort=True)
+    rows = np.empty(len(distinct), dtype=np.int64)  # one for each item of each task
+    rows[item_of_row] = np.arange(len(item_of_row))
+    cluster_codes, names = _coded(frame, "cluster")
+    clusters = cluster_codes[rows].astype(np.int64)
+    units = np.where(clusters >= 0, clusters, len(names) + _item_units(frame, rows, tasks[rows]))
+    numbered: Ints = pd.factorize(units, sort=True)[0]
+    return numbered[item_of_row]
+
+
+def _item_units(frame: pd.DataFrame, rows: Ints, tasks: Ints) -> Ints:
+    """A number for each of these rows' items, which is the same where several tasks hold one item."""
+    codes, fingerprints = _coded(frame, "fingerprint")
+    contents = codes[rows].astype(np.int64)
+    is_repeat = pd.Index(tasks.astype(np.int64) * (len(fingerprints) + 1) + contents).duplicated() & (contents >= 0)
+    units = np.where((contents >= 0) & ~is_repeat, len(rows) + _in_logged_order(frame, rows), np.arange(len(rows)))
+    if is_repeat.any():
+        # Content that one task repeats, such as the prompt of an agent, does not say which item another task holds.
+        unclear = np.flatnonzero(np.isin(contents, contents[is_repeat]))
+        ids = frame["item"].array[rows[unclear]].to_numpy(dtype=object)
+        first_with_id: dict[tuple[int, str], int] = {}
+        claimed: set[int] = set()
+        for position, item in zip(unclear.tolist(), ids, strict=True):
+            unit = position if units[position] in claimed else int(units[position])
+            claimed.add(unit)
+            if not item.isdecimal():  # a number is only a position in its own task
+                unit = first_with_id.setdefault((contents[position], item), unit)
+            units[position] = unit
     return units
+
+
+def _in_logged_order(frame: pd.DataFrame, rows: Ints) -> Ints:
+    """Numbers the rows' contents. Resampling follows this order, so a new catalogue must not change it."""
+    codes, fingerprints = _coded(frame, "fingerprint")
+    contents = codes[rows].astype(np.int64)
+    if LOGGED_FINGERPRINT not in frame:
+        return contents
+    logged = frame[LOGGED_FINGERPRINT].array[rows].to_numpy(dtype=object, na_value=None)
+    keys = first_values(logged, contents % (len(fingerprints) + 1), len(fingerprints) + 1)[:-1]
+    order = np.argsort(np.where(pd.notna(keys), keys, fingerprints), kind="stable")
+    return np.argsort(order)[contents]
 
 
 class _ResponseColumns:

@@ -22,6 +22,17 @@ _BATCH = 256
 _DEEPEST_FIELD = 3
 _MOST_FIELDS = 100
 
+# A column of the table: a response's fingerprint as its log gave it, where its item has another.
+LOGGED_FINGERPRINT = "logged_fingerprint"
+
+
+@dataclass(frozen=True)
+class MediaFingerprint:
+    """Of an item with images or sound, which another run may have left out of its log."""
+
+    whole: str
+    without_media: str
+
 
 @dataclass
 class Scores:
@@ -72,6 +83,8 @@ class Run:
         self.items: Column = []
         self.epochs: Column = []
         self.fingerprints: Column = []
+        self.logged_fingerprints: dict[int, str] = {}  # by response, where the catalogue's question replaced one
+        self.fingerprints_without_media: dict[int, str] = {}  # by response
         self.fields: dict[str, Column] = {}
         self.scores: dict[str, Scores] = {}
         self.readings: dict[str, list[tuple[Metric, Scores]]] = {}  # all that fit a figure, the likeliest first
@@ -85,14 +98,20 @@ class Run:
         scores: Mapping[str, object] | None = None,
         *,
         epoch: int = 1,
-        fingerprint: str | None = None,
+        fingerprint: str | MediaFingerprint | None = None,
         metadata: Mapping[str, object] | None = None,
     ) -> int:
         """Add a response, and return its position. A score is a number, a bool, text, None or `Missing`."""
         response = len(self.items)
         self.items.append(as_text(item))
         self.epochs.append(epoch)
-        self.fingerprints.append(self._question(metadata) or fingerprint)
+        if isinstance(fingerprint, MediaFingerprint):
+            self.fingerprints_without_media[response] = fingerprint.without_media
+            fingerprint = fingerprint.whole
+        question = self._question(metadata)
+        if question and fingerprint:
+            self.logged_fingerprints[response] = fingerprint
+        self.fingerprints.append(question or fingerprint)
         self._undescribed.append(metadata or {})
         if len(self._undescribed) >= _BATCH:
             self._describe()

@@ -1,9 +1,9 @@
 """The catalogue's `cluster` and `question`."""
 
 import pytest
-from written_logs import sample, write_inspect_log
 
 import evalstats_core as es
+from written_logs import sample, write_inspect_log
 
 
 @pytest.fixture

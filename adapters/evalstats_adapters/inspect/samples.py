@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalstats_core.files.records import shape
-from evalstats_core.table.run import look_up
+from evalstats_core.table.run import MediaFingerprint, look_up
 from evalstats_core.table.values import Missing, digest, parse_score
 
 Sample = dict[str, Any]
@@ -20,6 +20,7 @@ SAMPLE = shape(
 _TRUNCATED = "...\n(content truncated)"
 _MEDIA = ("image", "audio", "video", "document")
 _MEDIA_PLACEHOLDER = re.compile(r"\((Image|Audio|Video|Document|Data)\)")
+_UNLOGGED_MEDIA = "<base64-data-removed>"
 _REMOVED = "Key removed from summary"
 _NO_GRADE = "Grade not found in model output"
 
@@ -46,21 +47,40 @@ def summary_may_mislead(summary: Sample, wanted: Iterable[str]) -> bool:
     return False
 
 
-def sample_fingerprint(sample: Sample) -> str | None:
+def sample_fingerprint(sample: Sample) -> str | MediaFingerprint | None:
     """Of the input, choices and target. Shuffling the choices leaves it the same question."""
-    texts, targets = _input(sample), _targets(sample)
+    texts = _input(sample)
+    if not any(texts):
+        return None
+    whole = _fingerprint(texts, sample)
+    if not isinstance(sample["input"], list):
+        return whole
+    unlogged = [_UNLOGGED_MEDIA if _is_media(part) else _part(part) for part in _parts(sample["input"])]
+    return whole if unlogged == texts else MediaFingerprint(whole, _fingerprint(unlogged, sample))
+
+
+def _fingerprint(texts: list[str], sample: Sample) -> str:
+    targets = _targets(sample)
     if choices := [str(choice) for choice in sample.get("choices") or ()]:
         lettered = {chr(ord("A") + index): choice for index, choice in enumerate(choices)}
         targets = sorted(lettered.get(target, target) for target in targets)
-    return digest("\0".join([*texts, "", *sorted(choices), "", *targets])) if any(texts) else None
+    return digest("\0".join([*texts, "", *sorted(choices), "", *targets]))
 
 
 def _input(sample: Sample) -> list[str]:
     given = sample.get("input")
     if not isinstance(given, list):
         return [str(given or "")]
-    contents = (message.get("content") if isinstance(message, dict) else message for message in given)
-    return [_part(part) for content in contents for part in (content if isinstance(content, list) else [content])]
+    return [_part(part) for part in _parts(given)]
+
+
+def _parts(messages: list[object]) -> list[object]:
+    contents = (message.get("content") if isinstance(message, dict) else message for message in messages)
+    return [part for content in contents for part in (content if isinstance(content, list) else [content])]
+
+
+def _is_media(part: object) -> bool:
+    return isinstance(part, dict) and part.get("type") in _MEDIA
 
 
 def _part(part: object) -> str:
