@@ -11,7 +11,7 @@ from evalstats_core.hookspecs import hookimpl
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
-_SIGN = rb'"(evalId|promptIdx|testPassCount)"\s*:'
+_SIGN = rb'"(evalId|promptIdx|testPassCount|namedScores|gradingResult)"\s*:'
 
 
 @hookimpl

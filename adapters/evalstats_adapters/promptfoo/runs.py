@@ -4,18 +4,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalstats_adapters.json_logs import first_record, load_json, load_lines
-from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run, fingerprint
+from evalstats_adapters.promptfoo.items import Item, case_of, items_of, variables
+from evalstats_adapters.promptfoo.scores import OVERALL, pass_rates, scores_of, weight_of
+from evalstats_core import File, Metric, Note, ReadOptions, Reported, Run
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.secrets import scrub
 from evalstats_core.table.values import as_text
 
 Record = dict[str, Any]
 
-ERROR = 2  # the failureReason of a call that failed, which promptfoo scores as 0
 LONGEST_LABEL = 30
+
+
+class Column(NamedTuple):
+    number: int
+    provider: str
+    prompt: str
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
@@ -24,10 +31,13 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
             return []
         lines, incomplete = load_lines(file)
         return list(_runs({"results": {"results": lines}}, options, incomplete))
-    if "evalId" in first_record(file) and ".jsonl" in file.name:  # someone else's rows, with a key of that name
+    first = first_record(file)
+    if first and "results" not in first and ".jsonl" in file.name:  # someone else's rows, with a key like promptfoo's
         return None
     log = load_json(file)
     log = {"results": {"results": log}} if isinstance(log, list) else log
+    if "version" in log and isinstance(log.get("results"), list):  # the summary alone, as Node's `evaluate` gives it
+        log = {"results": log}
     results = log["results"].get("results") if isinstance(log.get("results"), dict) else None
     if results == []:
         raise UnusableLog("it holds no results")
@@ -47,84 +57,90 @@ def _has_fuller_twin(file: File) -> bool:
 
 def _runs(log: Record, options: ReadOptions, incomplete: str | None = None) -> Iterator[Run]:
     results = sorted(log["results"]["results"], key=lambda result: result.get("testIdx", 0))
-    columns: dict[tuple[int, str, str], list[tuple[Record, str, str]]] = defaultdict(list)
-    for result, (item, content) in zip(results, _items(results), strict=True):
-        provider, prompt = (
-            result["provider"].get("label") or result["provider"]["id"],
-            result["prompt"].get("label", ""),
-        )
-        columns[result.get("promptIdx", 0), provider, prompt].append((result, item, content))
-    for (column, provider, prompt), model in _names(sorted(columns)).items():
-        run, seen = _start(log, model, provider, column, options), Counter[str]()
+    columns = _columns(results, _prompts(log))
+    answers: dict[Column, list[tuple[Record, Item]]] = defaultdict(list)
+    for column, result, item in zip(columns, results, items_of(results, columns), strict=True):
+        answers[column].append((result, item))
+    better_when_higher = {*OVERALL, *pass_rates(results)}
+    for column, model in _names(sorted(answers)).items():
+        run = _start(log, model, column, options)
         run.info.incomplete = incomplete
-        for result, item, content in columns[column, provider, prompt]:
-            seen[item] += 1
-            fields = {**_variables(result), "vars": _variables(result), **(_test(result).get("metadata") or {})}
-            run.add(item, _scores(result), epoch=seen[item], fingerprint=content, metadata=fields)
+        _add_results(run, answers[column])
+        for name in better_when_higher & run.scores.keys():
+            run.info.metrics[name] = Metric(higher_is_better=True)
         yield run
 
 
-def _names(columns: list[tuple[int, str, str]]) -> dict[tuple[int, str, str], str]:
+def _prompts(log: Record) -> list[Record]:
+    """The head of each column. Version 2 has them in its table."""
+    summary = log["results"]
+    return summary.get("prompts") or ((summary.get("table") or {}).get("head") or {}).get("prompts") or []
+
+
+def _label(prompt: Record) -> str:
+    return str(prompt.get("label") or prompt.get("display") or "")
+
+
+def _columns(results: list[Record], prompts: list[Record]) -> list[Column]:
+    heads = [(prompt.get("provider"), _label(prompt)) for prompt in prompts]
+    columns = []
+    for result in results:
+        head = result["provider"].get("label") or result["provider"]["id"], _label(result["prompt"])
+        if "promptIdx" in result:
+            number = result["promptIdx"]
+        elif heads.count(head) > 1:
+            raise UnusableLog(f"version 2 results do not say which {head[0]} gave them. Give each provider a label")
+        else:
+            number = heads.index(head) if head in heads else len(heads)
+        columns.append(Column(number, *head))
+    return columns
+
+
+def _names(columns: list[Column]) -> dict[Column, str]:
     """The provider, with the prompt if there are several, and with the column if that is not enough."""
-    prompts = list(dict.fromkeys(prompt for *_, prompt in columns))
-    alike = Counter(column[1:] for column in columns)
+    prompts = list(dict.fromkeys(column.prompt for column in columns))
+    alike = Counter((column.provider, column.prompt) for column in columns)
     names = {}
-    for column, provider, prompt in columns:
-        is_label = len(prompt) <= LONGEST_LABEL and not re.search(r"[\n{]", prompt)
-        details = [prompt if is_label else f"prompt={prompts.index(prompt) + 1}"] * (len(prompts) > 1)
-        details += [f"column={column + 1}"] * (alike[provider, prompt] > 1)
-        names[column, provider, prompt] = as_text(f"{provider}[{','.join(details)}]" if details else provider)
+    for column in columns:
+        details = []
+        if len(prompts) > 1:
+            is_label = len(column.prompt) <= LONGEST_LABEL and not re.search(r"[\n{]", column.prompt)
+            details.append(column.prompt if is_label else f"prompt={prompts.index(column.prompt) + 1}")
+        if alike[column.provider, column.prompt] > 1:
+            details.append(f"column={column.number + 1}")
+        names[column] = as_text(f"{column.provider}[{','.join(details)}]" if details else column.provider)
     return names
 
 
-def _start(log: Record, model: str, provider: str, column: int, options: ReadOptions) -> Run:
+def _start(log: Record, model: str, column: Column, options: ReadOptions) -> Run:
     config, summary = log.get("config") or {}, log["results"]
     run = Run(options, model=model, task=scrub(config.get("description") or "promptfoo"), harness="promptfoo")
     run.identity = log.get("evalId")
     if summary.get("timestamp"):
         run.info.created = datetime.fromisoformat(summary["timestamp"]).timestamp()
-    prompt: Record = next(iter(summary.get("prompts", [])[column:]), {})
-    declared = [one for one in config.get("providers") or () if isinstance(one, dict)]
-    own = [one for one in declared if (one.get("label") or one.get("id")) == provider]
-    run.model_args = {"prompt": prompt.get("raw"), "config": own[0].get("config") if len(own) == 1 else None}
-    counts = [prompt.get("metrics", {}).get(f"test{outcome}Count", 0) for outcome in ("Pass", "Fail", "Error")]
-    if sum(counts):
-        run.info.reported["pass"] = Reported(counts[0] / sum(counts))
+    prompt: Record = next(iter(_prompts(log)[column.number :]), {})
+    providers = [one for one in config.get("providers") or () if isinstance(one, dict)]
+    declared = [one for one in providers if (one.get("label") or one.get("id")) == column.provider]
+    run.model_args = {"prompt": prompt.get("raw"), "config": declared[0].get("config") if len(declared) == 1 else None}
+    if isinstance(config.get("defaultTest"), dict):
+        defaults = config["defaultTest"].get("options") or {}
+        run.model_args |= {name: defaults.get(name) for name in ("prefix", "suffix")}
+    totals = prompt.get("metrics") or {}
+    if "testFailCount" in totals:
+        counts = [totals.get(f"test{outcome}Count", 0) for outcome in ("Pass", "Fail", "Error")]
+        if sum(counts):
+            run.info.reported["pass"] = Reported(counts[0] / sum(counts))
     return run
 
 
-def _test(result: Record) -> Record:
-    return result.get("testCase") or {}
-
-
-def _variables(result: Record) -> Record:
-    given = _test(result).get("vars") or result.get("vars") or {}
-    return {name: value for name, value in given.items() if not name.startswith("_") and name != "sessionId"}
-
-
-def _items(results: list[Record]) -> list[tuple[str, str]]:
-    """Each result's item and content. Every repeat has a testIdx of its own, so that is no id."""
-    inputs = [fingerprint([_variables(result), _test(result).get("description")]) for result in results]
-    checks = [fingerprint(_test(result).get("assert")) for result in results]
-    n_tests = Counter(given for given, _ in set(zip(inputs, checks, strict=True)))
-    contents = [fingerprint(pair) if n_tests[pair[0]] > 1 else pair[0] for pair in zip(inputs, checks, strict=True)]
-    titles = {content: _test(result).get("description") for content, result in zip(contents, results, strict=True)}
-    uses = Counter(titles.values())
-    return [(scrub(str(titles[one])) if titles[one] and uses[titles[one]] == 1 else one, one) for one in contents]
-
-
-def _scores(result: Record) -> Record:
-    named = {
-        as_text(name): score
-        for name, score in (result.get("namedScores") or {}).items()
-        if name not in ("pass", "score")
-    }
-    scores = {"pass": result.get("success"), "score": result.get("score"), **dict(sorted(named.items()))}
-    grading = result.get("gradingResult") or {}
-    if result.get("failureReason") == ERROR or (result.get("error") and not grading):
-        asked = [check["metric"] for check in _test(result).get("assert") or () if check.get("metric")]
-        return dict.fromkeys([*scores, *sorted(as_text(name) for name in asked if "{" not in name)], Missing("error"))
-    checks = grading.get("componentResults") or ()
-    unjudged = [check for check in checks if (check.get("metadata") or {}).get("graderError")]
-    lost = ["pass", "score", *((check.get("assertion") or {}).get("metric") for check in unjudged)] * bool(unjudged)
-    return {name: Missing("invalid judge verdict") if name in lost else score for name, score in scores.items()}
+def _add_results(run: Run, answers: list[tuple[Record, Item]]) -> None:
+    seen: Counter[str] = Counter()
+    for result, item in answers:
+        seen[item.id] += 1
+        fields = {**variables(result), "vars": variables(result), **(case_of(result).get("metadata") or {})}
+        run.add(item.id, scores_of(result), epoch=seen[item.id], fingerprint=item.content, metadata=fields)
+    for name in run.scores.keys() - set(OVERALL):
+        scores = run.scores[name]
+        weights = [weight_of(answers[response][0], name) for response in scores.responses]
+        if len({weight for row, weight in enumerate(weights) if row not in scores.reasons}) > 1:
+            scores.details["weight"] = weights
