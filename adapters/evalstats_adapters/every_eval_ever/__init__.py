@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalstats_adapters.signs import mentions
@@ -22,3 +23,8 @@ def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | N
     from evalstats_adapters.every_eval_ever.runs import read_runs
 
     return read_runs(file, options)
+
+
+@hookimpl
+def evalstats_catalogue(harness: str) -> list[Path]:
+    return [Path(__file__).with_name("catalogue.toml")] if harness == "Every Eval Ever" else []

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from evalstats_adapters.json_logs import first_record, load_json, load_lines
-from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run
+from evalstats_adapters.every_eval_ever.aggregate import Aggregate, Result, result_id
+from evalstats_adapters.every_eval_ever.figures import Values, add_metric, apply_harness_catalogue
+from evalstats_adapters.json_logs import first_record, load_lines
+from evalstats_core import File, Missing, Note, ReadOptions, Run
 from evalstats_core.errors import UnusableLog
-from evalstats_core.files.records import decoder, shape
-from evalstats_core.table.model import Metric
+from evalstats_core.files.records import decoder, parse_json, shape
 from evalstats_core.table.values import as_text
 
 Record = dict[str, Any]
@@ -32,52 +33,74 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
 
 
 def _read_samples(file: File, options: ReadOptions) -> list[Run | Note]:
-    (records, incomplete), by_run = load_lines(file, _decode), defaultdict(list)
+    records, incomplete = load_lines(file, _decode)
+    by_run = defaultdict(list)
     for record in records:
         by_run[tuple(record[key] for key in _RUN_KEYS)].append(record)
-    aggregate, runs = _aggregate(file), list[Run | Note]()
-    for (identity, model, task), own in by_run.items():
+    aggregate = Aggregate.beside(file)
+    runs: list[Run | Note] = []
+    for (identity, model, task), records_of_run in by_run.items():
         run = Run(options, model=model, task=task, harness="Every Eval Ever", sources=(str(file),))
         run.identity, run.info.incomplete = identity, incomplete
-        _add_scores(run, own)
-        _declare_metrics(run, aggregate.get("evaluation_results", []))
-        runs.append(run)
+        _fill(run, records_of_run, aggregate)
+        runs += [run] if run.scores or incomplete else run.notes
     return runs
 
 
-def _aggregate(file: File) -> Record:
-    other = file.beside(f"{file.stem.removesuffix('_samples')}.json")
-    found = load_json(other) if other.path != file.path and other.exists() else None
-    return found if isinstance(found, dict) else {}
+def _fill(run: Run, records: list[Record], aggregate: Aggregate) -> None:
+    results = _by_name(aggregate.results_of(run.info.task), records)
+    values = _add_responses(run, records, results)
+    for name in dict.fromkeys([*results, *sorted(values)]):
+        if name in values:
+            add_metric(run, name, values[name], results.get(name))
+    if aggregate.harness:
+        apply_harness_catalogue(run, aggregate.harness, results)
+    stated = list(run.info.reported)
+    headline = run.known.headline_among(stated) or next(iter(stated), None)
+    if headline not in run.scores:
+        run.info.unreproduced = headline
 
 
-def _metric(record: Record) -> str:
-    name = (record.get("evaluation_result_id") or "").removeprefix(record["evaluation_name"])
-    return name.lstrip(".:/#_") or "score"
+def _by_name(results: list[Result], records: list[Record]) -> dict[str, Result]:
+    """Old converters give a result no id."""
+    if len(results) == 1 and all(result_id(record) == "score" for record in records):
+        return {"score": results[0]}
+    if _lm_eval_values(records[0]):
+        return {result.metric if result.id == "score" else result.id: result for result in results}
+    return {result.id: result for result in results}
 
 
-def _add_scores(run: Run, records: list[Record]) -> None:
+def _lm_eval_values(record: Record) -> Record:
+    """All of a sample's values, with those that are no single number and so have no record of their own."""
+    text = (record.get("metadata") or {}).get("lm_eval_metrics")
+    values = parse_json(text.encode()) if isinstance(text, str) else None
+    return values if isinstance(values, dict) else {}
+
+
+def _add_responses(run: Run, records: list[Record], results: dict[str, Result]) -> dict[str, Values]:
     """A sample that comes again is another epoch, unless its content differs."""
     contents = Counter(item for item, _ in {(record["sample_id"], record.get("sample_hash")) for record in records})
-    seen, responses = Counter[tuple[str, str]](), dict[tuple[str, int], int]()
+    seen: Counter[tuple[str, str]] = Counter()
+    responses: dict[tuple[str, int], int] = {}
+    values: dict[str, Values] = defaultdict(dict)
     for record in records:
-        item, content, metric = record["sample_id"], record.get("sample_hash"), _metric(record)
+        item, content, metric = record["sample_id"], record.get("sample_hash"), result_id(record)
         content = as_text(content) if content else None
         item = f"{item}#{content[:8]}" if content and contents[item] > 1 else item
         seen[item, metric] += 1
-        if (key := (item, seen[item, metric])) not in responses:
-            responses[key] = run.add(item, epoch=key[1], fingerprint=content, metadata=record.get("metadata"))
-        score = record["evaluation"].get("score", record["evaluation"].get("is_correct"))
-        run.score(responses[key], metric, Missing("error") if record.get("error") else score)
+        epoch = seen[item, metric]
+        if (item, epoch) not in responses:
+            responses[item, epoch] = run.add(item, epoch=epoch, fingerprint=content, metadata=record.get("metadata"))
+        for name, value in _values(record, results).items():
+            values[name][responses[item, epoch]] = Missing("error") if record.get("error") else value
+    return values
 
 
-def _declare_metrics(run: Run, results: list[Record]) -> None:
-    """In the aggregate's order, with its directions and figures."""
-    own = [result for result in results if result.get("evaluation_name") == run.info.task]
-    declared = {"score": own[0]} if len(own) == 1 and list(run.scores) == ["score"] else {_metric(r): r for r in own}
-    run.info.metrics = {}
-    for name in (name for name in (*declared, *sorted(run.scores)) if name in run.scores):
-        result = declared.get(name, {})
-        run.info.metrics[name] = Metric(higher_is_better=not result.get("metric_config", {}).get("lower_is_better"))
-        if isinstance(figure := result.get("score_details", {}).get("score"), int | float):
-            run.info.reported[name] = Reported(figure)
+def _values(record: Record, results: dict[str, Result]) -> Record:
+    logged = _lm_eval_values(record)
+    stated = {name: logged[result.metric] for name, result in results.items() if result.metric in logged}
+    if stated:
+        return stated
+    if len(logged) > 1 and result_id(record) == "score":
+        return logged
+    return {result_id(record): record["evaluation"].get("score", record["evaluation"].get("is_correct"))}
