@@ -78,7 +78,9 @@ def test_helm_main_metric_and_direction(helm, name, groups, metric, best):
 
 def test_helm_names_no_winner_on_a_metric_of_the_whole_set(helm):
     helm("wisesight", "a", exact_match=passes(27), figures={"classification_macro_f1": 0.3})
-    assert winner(helm("wisesight", "b", exact_match=passes(3), figures={"classification_macro_f1": 0.4})) is None
+    folder = helm("wisesight", "b", exact_match=passes(3), figures={"classification_macro_f1": 0.4})
+    with pytest.raises(es.InputError, match="cannot reproduce HELM's classification_macro_f1"):
+        winner(folder)
 
 
 def test_helm_bits_per_byte_is_a_ratio_of_totals(helm):
@@ -192,5 +194,6 @@ def test_every_eval_ever_names_no_winner_if_the_first_figure_is_not_reproduced(c
     for model, n in (("a", 27), ("b", 3)):
         records = [record(item, name, score) for item, score in enumerate(passes(n)) for name in ("f1", "acc")]
         folder = converted(model, "other", [stated("f1", 0.4321), stated("acc", n / 30)], records)
-    assert winner(folder) is None
+    with pytest.raises(es.InputError, match="cannot reproduce .* f1"):
+        winner(folder)
     assert winner(folder, metric="acc") == ("a", "acc")

@@ -74,7 +74,8 @@ def whole_set_metrics(package):
         for node in ast.parse(path.read_text(encoding="utf-8")).body:
             if isinstance(node, ast.ClassDef) and "EvaluateInstancesMetric" in map(ast.unparse, node.bases):
                 names.update(re.findall(r"MetricName\((?:name=)?'(\w+)'", ast.unparse(node)))
-    return re.compile("|".join(sorted(names)))
+    # One such class reuses the names of the basic metrics, which every other scenario has for each instance.
+    return re.compile("|".join(sorted(names - set(DECOYS))))
 
 
 def instance_values(metric, is_high):
@@ -116,7 +117,7 @@ def judge(folder, group):
     try:
         rows = es.compare(folder).comparisons
     except es.InputError as error:
-        return "declined", str(error)
+        return "declined", str(error).partition(" --metric")[0]
     decided = rows[rows["verdict"].isin(["better", "worse"])]
     if decided.empty:
         return "declined", f"no winner on {group.main[0]}"
