@@ -64,7 +64,9 @@ def _keep_logged_fingerprints(runs: list[Run], logged: Objects, items: Items) ->
     differs = pd.notna(logged) & (logged != items.fingerprints[items.of_response])
     ends = np.cumsum([len(run.items) for run in runs])
     if differs.any():
-        for run, column in zip(runs, np.split(np.where(differs, logged, None), ends[:-1]), strict=True):
+        kept = logged.copy()
+        kept[~differs] = None
+        for run, column in zip(runs, np.split(kept, ends[:-1]), strict=True):
             run.fields[LOGGED_FINGERPRINT] = column
             run.kept_fields += (LOGGED_FINGERPRINT,)
     else:

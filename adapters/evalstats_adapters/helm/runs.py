@@ -59,8 +59,9 @@ def _read(file: File, options: ReadOptions) -> Iterator[Run | Note]:
     originals = [entry for entry in entries if entry["stats"] and not entry.get("perturbation")]
     splits = {_split(entry) for entry in originals}
     split = _chosen_split(splits, options.split, main_split(naming.scenario, groups))
-    responses = _add_scores(run, [entry for entry in originals if split in (_split(entry), "all")], options)
     main = [*run.known.headline, *main_metrics(naming.scenario, groups)]
+    chosen = [entry for entry in originals if split in (_split(entry), "all")]
+    responses = _add_scores(run, chosen, asked={*options.metric, *main})
     if "bits_per_byte" in main and "bits_per_byte" not in run.scores:
         _add_bits_per_byte(run, responses)
     if not run.scores:
@@ -108,7 +109,7 @@ def _chosen_split(splits: set[str], wanted: str, main: str) -> str:
     raise UnusableLog(f"it has no split {wanted!r} for --split. {suggestion(wanted, sorted(splits))}".rstrip("."))
 
 
-def _add_scores(run: Run, entries: list[Record], options: ReadOptions) -> list[Record]:
+def _add_scores(run: Run, entries: list[Record], asked: set[str]) -> list[Record]:
     """Returns all the statistics of each response.
 
     Each of HELM's metric classes writes an entry of its own for an instance, and they may repeat a statistic.
@@ -120,7 +121,7 @@ def _add_scores(run: Run, entries: list[Record], options: ReadOptions) -> list[R
         for stat in entry["stats"]:
             stats.setdefault(stat["name"]["name"], stat.get("mean"))
     names = {name for stats, _ in responses.values() for name in stats}
-    metrics = {name for name in names if name in options.metric or not _BOOKKEEPING.fullmatch(name)}
+    metrics = {name for name in names if name in asked or not _BOOKKEEPING.fullmatch(name)}
     for (item, trial), (stats, about) in responses.items():
         scores = {name: value for name, value in stats.items() if name in metrics}
         run.add(item, scores, epoch=trial + 1, metadata=about)
