@@ -11,7 +11,12 @@ from evalstats_core.catalogue import known_evaluation
 def main_metrics(scenario: str, groups: Sequence[str]) -> list[str]:
     """The likeliest first. A run lists its groups from the widest to the narrowest."""
     names = (scenario, *reversed(groups))
-    return [metric for name in names for metric in known_evaluation("HELM", name, {}).headline]
+    return [metric for name in names for metric in _main_metrics_of(name)]
+
+
+@cache
+def _main_metrics_of(name: str) -> tuple[str, ...]:
+    return known_evaluation("HELM", name, {}).headline
 
 
 def main_split(scenario: str, groups: Sequence[str]) -> str:
