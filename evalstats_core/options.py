@@ -120,7 +120,7 @@ class ReadOptions(OptionSet):
     sheet: Names = option((), "Read these sheets of a workbook. * matches anything.", "NAME")
     metadata: Names = option((), "A table with a row for each item, whose columns become fields.", "FILE")
     keep: Names = option((), "Metadata fields to keep as columns of the table.", "FIELD")
-    split: str = option("test", "The split of HELM runs to read, or 'all'.", "NAME")
+    split: str = option("main", "The split of HELM runs to read: the scenario's main one, another, or 'all'.", "NAME")
     instances: str | None = option(
         None, "SWE-bench: score on this list of ids, or on 'all', and not only on those submitted.", "FILE"
     )

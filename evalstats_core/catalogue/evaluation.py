@@ -18,6 +18,7 @@ class Evaluation:
     directions: tuple[tuple[str, Direction], ...] = ()
     ranges: tuple[tuple[str, Bounds], ...] = ()
     cluster_keys: tuple[tuple[str, ...], ...] = ()  # the first whose fields the items have is used
+    cluster_family: str | None = None  # names the tasks that share those clusters
     question: tuple[str, ...] = ()  # the fields that identify an item's question
     data_arguments: tuple[str, ...] = ()  # the task arguments that choose the data
 

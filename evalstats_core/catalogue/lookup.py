@@ -22,6 +22,7 @@ def known_evaluation(
         directions=tuple(direction for entry in entries for direction in entry.directions),
         ranges=tuple(bounds for entry in entries for bounds in entry.ranges),
         cluster_keys=_cluster_keys(_first_given(entry.cluster for entry in entries)),
+        cluster_family=next((as_names(entry.tasks)[0] for entry in entries if entry.cluster), None),
         question=_first_given(entry.question for entry in entries),
         data_arguments=tuple(name for entry in entries for name in as_names(entry.data_arguments)),
     )

@@ -7,7 +7,7 @@ from evalstats_core.catalogue import direction_by_name
 from evalstats_core.errors import listing
 from evalstats_core.release.evidence import Absent, Evidence
 from evalstats_core.release.graders import grader_of
-from evalstats_core.release.pairs import item_set
+from evalstats_core.release.pairs import has_other_items
 from evalstats_core.release.plan import Plan
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
@@ -67,8 +67,7 @@ def _lacks_direction(found: Evidence, plan: Plan) -> bool:
 
 def _misfits(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
     claim, endpoint, table = found.claim, found.endpoint, found.study.table
-    given = claim.item_set and item_set(table.frame, endpoint, found.models[1])
-    if given and given != claim.item_set and int(given.partition(":")[0]) >= claim.items:
+    if has_other_items(found):
         yield "other-items", "these are not the items that the plan's item_set fixes"
     if _lacks_direction(found, plan):
         yield "plan-mismatch", "neither the plan nor the logs say whether higher is better (see direction)"

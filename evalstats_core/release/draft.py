@@ -186,6 +186,8 @@ class _Drafter:
         meanings = {text: "missing" if math.isnan(value) else value for text, value in options.meanings.items()}
         given = {name: getattr(options, name) for name in Reading.model_fields}
         given |= {"map": meanings, "range": options.ranges, "column": columns}
+        if all(run.harness != "HELM" for run in self.study.table.runs):
+            del given["split"]
         return Reading.model_validate(given).model_dump(mode="json", exclude_defaults=True)
 
 

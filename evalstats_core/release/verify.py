@@ -25,8 +25,14 @@ from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt
 from evalstats_core.render.document import Document
 from evalstats_core.render.result import Result
+from evalstats_core.table.model import Table
+from evalstats_core.table.run import LOGGED_FINGERPRINT
 
 ADVICE = ("action", "items_needed")
+_CATALOGUE_CHANGED = (
+    "The receipt counts some items as independent that the catalogue now knows to be related. It was checked as it "
+    "was written, and a new gate run may decide otherwise."
+)
 
 Difference = tuple[str, str]  # the part, and what differs in it
 
@@ -72,18 +78,62 @@ def verify(
     found = [*_of_receipt(old, stated, file), *(_of_plan(old, stated, opened(plan)) if plan is not None else ())]
     table = load_for(stated.plan, sources, progress)
     table = in_receipts_terms(table, stated.plan, stated.decisions, stated.findings.graders)
+    export = file.beside(receipt.PAIRS)
+    result = _recompute(old, stated, table, export)
+    if result.differences and (uncatalogued := _before_the_catalogue(old, table, export)):
+        earlier = _recompute(old, stated, uncatalogued, export)
+        if not earlier.differences:
+            result = replace(earlier, notes=(*earlier.notes, Note("versions", _CATALOGUE_CHANGED)))
+    return Verification(
+        differences=pd.DataFrame([*found, *result.differences], columns=["part", "difference"]),
+        stated=stated.outcome,
+        decision=replace(result.decision, explained=explain),
+        with_ledger=plan is not None,
+        notes=result.notes,
+        sources=table.sources,
+    )
+
+
+@dataclass(frozen=True)
+class _Recomputed:
+    decision: Decision
+    differences: list[Difference]
+    notes: tuple[Note, ...]
+
+
+def _recompute(old: dict[str, Any], stated: Decision, table: Table, export: File) -> _Recomputed:
     assessed = Assessment(stated.plan, table)
     decision, exhibits = decide(assessed, stated.findings.history), Exhibits.of(assessed)
     new = Receipt.of(decision, exhibits).content
-    found += [*_of_files(old, new), *_of_scores(old, exhibits, file.beside(receipt.PAIRS)), *_of_decision(old, new)]
-    return Verification(
-        differences=pd.DataFrame(found, columns=["part", "difference"]),
-        stated=stated.outcome,
-        decision=replace(decision, explained=explain),
-        with_ledger=plan is not None,
-        notes=tuple(_notes(old, new)),
-        sources=assessed.table.sources,
-    )
+    differences = [*_of_files(old, new), *_of_scores(old, exhibits, export), *_of_decision(old, new)]
+    return _Recomputed(decision, differences, tuple(_notes(old, new)))
+
+
+def _before_the_catalogue(old: dict[str, Any], table: Table, export: File) -> Table | None:
+    """The table without the clusters and questions that the catalogue may have learnt since the receipt."""
+    earlier = _without_clusters(table, _newly_clustered(old, table, export))
+    if LOGGED_FINGERPRINT in table.frame:
+        logged, current = (table.frame[name].astype(object) for name in (LOGGED_FINGERPRINT, "fingerprint"))
+        fingerprints = logged.where(logged.notna(), current).astype("category")
+        earlier = replace(earlier, frame=earlier.frame.assign(fingerprint=fingerprints))
+    return None if earlier is table else earlier
+
+
+def _newly_clustered(old: dict[str, Any], table: Table, export: File) -> set[str]:
+    """The tasks that the catalogue clusters, and that had no clusters when the receipt was written."""
+    known = {run.task for run in table.runs if run.cluster_family}
+    if not known or not export.exists() or digests.of_bytes(_export(export)) != old["exports"].get(receipt.PAIRS):
+        return set()
+    rows = pd.read_csv(io.BytesIO(_export(export)), dtype=str, na_filter=False, usecols=["task", "cluster"])
+    return known.intersection(rows["task"]).difference(rows["task"][rows["cluster"] != ""])
+
+
+def _without_clusters(table: Table, tasks: set[str]) -> Table:
+    if not tasks:
+        return table
+    clusters = table.frame["cluster"].mask(table.frame["task"].isin(tasks)).cat.remove_unused_categories()
+    runs = (replace(run, cluster=(), cluster_family=None) if run.task in tasks else run for run in table.runs)
+    return replace(table, frame=table.frame.assign(cluster=clusters), runs=tuple(runs))
 
 
 def _of_receipt(old: dict[str, Any], stated: Decision, file: File) -> Iterator[Difference]:

@@ -19,7 +19,9 @@ def panels(table: Table) -> Iterator[Panel]:
     (tasks, task_names), (metrics, metric_names), (items, ids) = (_coded(frame, n) for n in ("task", "metric", "item"))
     model_codes, model_names = _coded(frame, "model")
     models = pd.Index(table.models).get_indexer(pd.Index(model_names))[model_codes]
-    units = _units(frame, tasks.astype(np.int64) * len(ids) + items, tasks)
+    family_of = {run.task: run.cluster_family or "" for run in table.runs}
+    families = np.unique([family_of.get(task, "") for task in task_names], return_inverse=True)[1]
+    units = _units(frame, tasks.astype(np.int64) * len(ids) + items, tasks, families)
     key = tasks.astype(np.int64) * len(metric_names) + metrics
     order = np.argsort(key, kind="stable")
     rows_of = {
@@ -46,7 +48,7 @@ def _coded(frame: pd.DataFrame, name: str) -> tuple[Ints, Objects]:
     return column.codes.to_numpy(), column.categories.to_numpy(dtype=object)
 
 
-def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints) -> Ints:
+def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints, families: Ints) -> Ints:
     """Each row's independent unit: its cluster, else its item. Tasks share the clusters and items they both hold."""
     item_of_row, distinct = pd.factorize(task_items, sort=True)
     rows = np.empty(len(distinct), dtype=np.int64)  # one for each item of each task
@@ -54,6 +56,8 @@ def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints) -> Ints:
     cluster_codes, names = _coded(frame, "cluster")
     clusters = cluster_codes[rows].astype(np.int64)
     units = np.where(clusters >= 0, clusters, len(names) + _item_units(frame, rows, tasks[rows]))
+    # Unrelated evaluations may number their clusters alike.
+    units = units * len(families) + np.where(clusters >= 0, families[tasks[rows]], 0)
     numbered: Ints = pd.factorize(units, sort=True)[0]
     return numbered[item_of_row]
 

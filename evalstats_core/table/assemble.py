@@ -93,8 +93,7 @@ def _task_rows(attempts: list[Attempt], options: ReadOptions, notes: list[Note])
         notes[:] = [note for note in notes if (note.code, note.task) != ("possible-cluster", task)]
     elif clusters.asked_key(runs, options) != () and not any(run.stored for run in runs):
         notes += _hints(runs, items, rows)
-    for run in runs:
-        run.info.cluster = key
+    clusters.set_cluster_key(runs, key, options)
     return rows
 
 

@@ -82,6 +82,16 @@ def _default_key(runs: Sequence[Run]) -> Names:
     return max((key for key in usable if "+".join(key) == "+".join(usable[0])), key=len)
 
 
+def set_cluster_key(runs: Sequence[Run], key: Names, options: ReadOptions) -> None:
+    """A key that the log declares, or that the user gave for every task, belongs to no family."""
+    is_general = key == options.cluster_rules.get("*") or any(run.info.cluster == key for run in runs if not run.stored)
+    families = {run.info.cluster_family for run in runs if run.info.cluster == ("+".join(key),)}
+    families |= {run.known.cluster_family for run in runs if key in run.known.cluster_keys}
+    family = None if is_general else min(filter(None, families), default=None)
+    for run in runs:
+        run.info.cluster, run.info.cluster_family = key, family
+
+
 def _key_values(runs: Sequence[Run], key: Names) -> Objects:
     """Each response's cluster, or None."""
     values = field_values(runs, key[0])
@@ -117,7 +127,8 @@ def item_clusters(runs: Sequence[Run], key: Names, items: Items, notes: list[Not
 
 def shared_counters(table: Table) -> Iterator[Note]:
     """Ids like c1, c2 in several tasks may name the same passages, or may only have been numbered afresh."""
-    tasks = [task for task, key in table.clusters.items() if key != "doc_id"]
+    known = {run.task for run in table.runs if run.cluster_family}
+    tasks = [task for task, key in table.clusters.items() if key != "doc_id" and task not in known]
     if len(tasks) > 1:
         pairs = table.frame[["task", "cluster"]].drop_duplicates().dropna()
         shared = pairs[pairs["task"].isin(tasks) & pairs["cluster"].duplicated(keep=False)]

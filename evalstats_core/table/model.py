@@ -64,6 +64,7 @@ class RunInfo:
     reported: dict[str, Reported] = field(default_factory=dict)
     groups: tuple[Group, ...] = ()
     cluster: tuple[str, ...] = ()  # the metadata fields that make its cluster key
+    cluster_family: str | None = None  # if the catalogue gave that key, only tasks of one family share clusters
     incomplete: str | None = None  # why the run is not whole
     headline: str | None = None  # the metric to compare, where the reader has settled that
     unreproduced: str | None = None  # its headline, in `reported`, if the rows cannot be made to give that

@@ -1,4 +1,4 @@
-"""The tasks, headlines and figures of HELM, promptfoo and Every Eval Ever. The files are made to each format's shape."""
+"""Tasks, headlines and figures of HELM, promptfoo and Every Eval Ever. The files are made to each format's shape."""
 
 import json
 import math
@@ -194,6 +194,23 @@ def test_every_eval_ever_names_no_winner_if_the_first_figure_is_not_reproduced(c
     for model, n in (("a", 27), ("b", 3)):
         records = [record(item, name, score) for item, score in enumerate(passes(n)) for name in ("f1", "acc")]
         folder = converted(model, "other", [stated("f1", 0.4321), stated("acc", n / 30)], records)
-    with pytest.raises(es.InputError, match="cannot reproduce .* f1"):
+    with pytest.raises(es.InputError, match=r"cannot reproduce .* f1"):
         winner(folder)
     assert winner(folder, metric="acc") == ("a", "acc")
+
+
+def test_helm_main_split(write):
+    write("run/run_spec.json", {"name": "boolq", "scenario_spec": {}, "adapter_spec": {"model": "m"}})
+    name = {"name": "quasi_exact_match"}
+    entries = [
+        {
+            "instance_id": f"{split}{n}",
+            "train_trial_index": 0,
+            "stats": [{"name": name | {"split": split}, "mean": mean}],
+        }
+        for split, mean in (("test", 0), ("valid", 1))
+        for n in range(3)
+    ]
+    path = write("run/per_instance_stats.json", entries)
+    assert list(scores(path).values()) == [1]
+    assert list(scores(path, split="test").values()) == [0]

@@ -3,6 +3,7 @@
 import pytest
 
 import evalstats_core as es
+from evalstats_core.table.align import panels
 from written_logs import sample, write_inspect_log
 
 
@@ -51,3 +52,14 @@ def test_an_item_without_those_fields_keeps_its_own_content(tmp_path, catalogue)
     log = write_inspect_log(tmp_path / "logs", "a", passages())
     table = es.load(log, catalogue=catalogue('tasks = "quiz"\nquestion = ["book", "stem"]'))
     assert table.frame["fingerprint"].tolist() == es.load(log).frame["fingerprint"].tolist()
+
+
+@pytest.mark.parametrize(("cluster", "n_units"), [(None, 8), ("sums_de=book", 8), ("book", 4)])
+def test_only_the_tasks_of_one_entry_share_clusters(tmp_path, catalogue, cluster, n_units):
+    for task in ("sums_de", "sums_fr", "logic_de"):
+        write_inspect_log(tmp_path / "logs", "a", passages(), task)
+    ours = catalogue('tasks = "sums_*"\ncluster = "book"', 'tasks = "logic_*"\ncluster = "book"')
+    table = es.load(tmp_path / "logs", catalogue=ours, cluster=cluster)
+    table.save(tmp_path / "table.csv")
+    for loaded in (table, es.load(tmp_path / "table.csv")):
+        assert len({unit for panel in panels(loaded) for unit in panel.clusters.units}) == n_units
