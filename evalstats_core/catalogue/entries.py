@@ -19,7 +19,7 @@ def as_names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else names
 
 
-class Entry(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+class Entry(msgspec.Struct, forbid_unknown_fields=True, eq=False):
     tasks: Names
     when: dict[str, Argument | tuple[Argument, ...]] = {}
     headline: Names = ()

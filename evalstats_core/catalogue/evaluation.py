@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from evalstats_core.patterns import is_metric, matches
@@ -31,7 +32,15 @@ class Evaluation:
         return None
 
     def direction_of(self, metric: str) -> Direction | None:
-        return next((direction for pattern, direction in self.directions if _names(pattern, metric)), None)
+        if metric not in self._found_directions:
+            named = (direction for pattern, direction in self.directions if _names(pattern, metric))
+            self._found_directions[metric] = next(named, None)
+        return self._found_directions[metric]
+
+    @cached_property
+    def _found_directions(self) -> dict[str, Direction | None]:
+        """A thousand runs ask about the same few metrics."""
+        return {}
 
     def range_of(self, metric: str) -> Bounds | None:
         return next((bounds for pattern, bounds in self.ranges if _names(pattern, metric)), None)

@@ -16,7 +16,11 @@ def known_evaluation(
     """The user's entries come before those of plugins, and those before the built-in ones."""
     user_catalogues = [read_catalogue(Path(path).expanduser()) for path in reversed(user_files)]
     entries = [*_entries_for(user_catalogues, harness, task), *_installed_entries(harness, task)]
-    entries = [entry for entry in entries if entry.applies_with(arguments)]
+    return _joined(tuple(entry for entry in entries if entry.applies_with(arguments)))
+
+
+@lru_cache(maxsize=4096)
+def _joined(entries: tuple[Entry, ...]) -> Evaluation:
     return Evaluation(
         headline=_first_given(entry.headline for entry in entries),
         directions=tuple(direction for entry in entries for direction in entry.directions),

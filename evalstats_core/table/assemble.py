@@ -55,8 +55,8 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
     clusters.check_fields(runs, options)
     if any(run.custom for run in runs):
         budget = Budget()
-        for _, of_task in groupby(attempts, lambda attempt: attempt[0].info.task):
-            settle_custom_metrics(list(of_task), options, budget, notes)
+        for _, same_task in groupby(attempts, lambda attempt: attempt[0].info.task):
+            settle_custom_metrics(list(same_task), options, budget, notes)
     for run in runs:
         unreproduced.add_blank_rows(run)
     for of_task in tasks:

@@ -203,6 +203,15 @@ def test_a_direction_in_doubt_must_be_stated(tmp_path):
         assert es.gate(plan, data.assign(metric=metric)).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("version", "claim", "found"),
+    [(1, {}, ("pass", [])), (2, {}, ("inconclusive", ["plan-mismatch"])), (2, {"direction": "lower"}, ("fail", []))],
+)
+def test_only_a_plan_of_format_1_assumes_a_direction(tmp_path, version, claim, found):
+    plan = frozen(tmp_path, guard(**claim), format=version)
+    assert codes(es.gate(plan, scores(wins=100, metric="verbosity"))) == found
+
+
 def test_a_draft_fixes_its_items(tmp_path):
     plan = es.Plan.init(tmp_path / "plan.toml", data := scores(), baseline="old", candidate="new")
     plan.freeze()

@@ -159,7 +159,7 @@ def test_freezing_says_what_cannot_pass(tmp_path):
         (content(looks=[200, 400], spending="pocock"), "shares of the planned items"),
         (content(reading={"reduce": "median"}), "reduce takes mean"),
         (content(candidate="old"), "Name two models"),
-        (content(format=2), "Upgrade"),
+        (content(format=3), "Upgrade"),
         (content() | {"hypothesis": guard()}, "double brackets"),
     ],
 )
