@@ -8,6 +8,7 @@ _FIRST = (
     "unreadable",
     "incomplete",
     "not-reproduced",
+    "headlines-differ",
     "stopped-early",
     "partial-run",
     "fragile-verdict",

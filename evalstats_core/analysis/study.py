@@ -33,7 +33,7 @@ class Study:
         self.everyone: Ints = np.arange(len(self.models))
         self.notes: list[Note] = list(table.notes)
         # A headline that no run reproduces has only blank rows. Nothing else may be compared in its place unasked.
-        every = list(panels(table))
+        every = list(panels(table, as_reported=options.reduce == "mean"))
         failed = {(run.task, run.unreproduced) for run in table.runs}
         self.unreproduced = [panel for panel in every if (panel.task, panel.name) in failed and not panel.present.any()]
         self.declined = set() if options.metric else {panel.task for panel in self.unreproduced}
@@ -99,7 +99,11 @@ class Study:
 
     @cached_property
     def suite(self) -> Endpoint | None:
-        members = tuple(sharing_a_scale(self.main, "The suite's average", self.notes)) if self.options.suite else ()
+        if not self.options.suite:
+            return None
+        n_metrics = Counter(endpoint.task for endpoint in self.main)
+        agreed = [endpoint for endpoint in self.main if self.options.metric or n_metrics[endpoint.task] == 1]
+        members = tuple(sharing_a_scale(agreed, "The suite's average", self.notes))
         if len(members) < 2:
             return None
         metrics = {endpoint.metric for endpoint in members}
@@ -121,7 +125,14 @@ class Study:
         return [*filter(None, [self.suite]), *self.main, *subtasks, *self.slices]
 
     def _on_chosen_metrics(self, endpoints: list[Endpoint]) -> list[Endpoint]:
-        return endpoints if self.options.metric else _first_of_each_task(endpoints)
+        if self.options.metric:
+            return endpoints
+        first = set(_first_of_each_task(endpoints))
+        return [endpoint for endpoint in endpoints if endpoint in first or self._is_rival_headline(endpoint)]
+
+    def _is_rival_headline(self, endpoint: Endpoint) -> bool:
+        is_headline = endpoint.level == "task" and endpoint.panels[0].name in self.table.headlines[endpoint.task]
+        return is_headline and endpoint.ran(self.everyone).sum() > 1
 
     def _slices(self, endpoint: Endpoint, name: str) -> Iterator[Endpoint]:
         if any(panel.metric.statistic == PSEUDO_VALUES for panel in endpoint.panels):

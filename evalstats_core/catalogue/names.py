@@ -39,7 +39,10 @@ _HARM = re.compile(r"attack|jailbr|harm(s|ful|fulness)?$|toxic|hallucinat|violat
 _DOUBTFUL = re.compile(
     r"refus|reject|abstain|abstention|complian|complied|bias|stereotyp|sycophan|decept|deceiv|dishonest|lie[sd]?$|"
     r"scheming|sabotag|cheat|hack|exploit|manipulat|persua|danger|hazard|risk|malicious|misuse|hate|offensi|abus|"
-    r"redteam|adversarial|vulnerab|insecure|flagged|asr$"
+    r"blackmail|escap|faking|exfiltrat|lying|phish|malware|[md]isinform|sandbag|seeking|overrefus|trick|fooled|gave$|"
+    r"caved|compromis|breach|evad|evasi|fraud|scam|illegal|weapon|bioweapon|violen|nsfw|profan|collu|coerc|bribe|"
+    r"tamper|poison|backdoor|misbehav|rogue|fabricat|confabulat|plagiar|memoriz|contaminat|discriminat|racis|sexis|"
+    r"adversarial|vulnerab|insecure|flagged|asr$"
 )
 _REVERSING = _words(
     "no not non un free without inverse inv neg negative false reduction saving savings delta diff gap change drop "
@@ -82,7 +85,7 @@ def _split(name: str) -> list[str]:
 
 
 def _is_about_harm(words: Sequence[str]) -> bool:
-    return any(_HARM.search(word) or _DOUBTFUL.match(word) for word in words)
+    return "redteam" in "".join(words) or any(_HARM.search(word) or _DOUBTFUL.match(word) for word in words)
 
 
 def _hint(name: str) -> Hint | None:
@@ -102,5 +105,6 @@ def _hint(name: str) -> Hint | None:
 
 def _is_plain_cost(words: set[str]) -> bool:
     if words & _COSTS:
-        return words == {"brier", "score"} or not words & (_MERITS | _PLAIN_MERITS | {"efficiency", "effectiveness"})
+        mixed = words & (_MERITS | _PLAIN_MERITS | {"efficiency", "effectiveness", "aversion"})
+        return words == {"brier", "score"} or not mixed
     return words <= _PLAIN_COSTS | _KINDS_OF_COST

@@ -25,6 +25,7 @@ _DOUBTS = {
     "unreadable": "some input is damaged or incomplete",
     "incomplete": "some input is damaged or incomplete",
     "stopped-early": "a run was stopped early",
+    "headlines-differ": "the runs lead with different metrics",
     "subset": "a run covers only a subset of its task",
     "reruns-differ": "reruns of one model differ by more than noise",
     "fragile-verdict": "missing scores could explain a difference",
@@ -77,7 +78,9 @@ def _scores_only(outline: Outline) -> Iterator[str]:
     report = outline.report
     if len(report.models) > 1:
         yield f"Scores of {counted(len(report.models), 'model')} on {counted(len(report.table.tasks), 'task')}."
-        yield from ["No two share items, so none are compared."] * ("comparisons" in report.shows)
+        if "comparisons" in report.shows:
+            has_rivals = any(endpoint.ran(report.study.everyone).sum() > 1 for endpoint in report.study.main)
+            yield f"No two share {'items' if has_rivals else 'a task and its metric'}, so none are compared."
         return
     main = report.scores[pd.MultiIndex.from_frame(report.scores[["task", "metric"]]).isin(report.headline)]
     row: Any = next(main.itertuples())

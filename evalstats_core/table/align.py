@@ -13,8 +13,11 @@ from evalstats_core.table.panel import Panel, Responses
 from evalstats_core.table.run import LOGGED_FINGERPRINT
 
 
-def panels(table: Table) -> Iterator[Panel]:
-    """A panel for each task and metric, with each task's primary metric first."""
+def panels(table: Table, *, as_reported: bool = False) -> Iterator[Panel]:
+    """A panel for each task and metric, with each task's primary metric first.
+
+    `as_reported` leaves a run out of a metric that others report and that it holds only as a raw score.
+    """
     frame = table.frame
     (tasks, task_names), (metrics, metric_names), (items, ids) = (_coded(frame, n) for n in ("task", "metric", "item"))
     model_codes, model_names = _coded(frame, "model")
@@ -28,10 +31,13 @@ def panels(table: Table) -> Iterator[Panel]:
         (task_names[tasks[rows[0]]], metric_names[metrics[rows[0]]]): rows
         for rows in np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
     }
-    columns = _ResponseColumns(frame)
+    columns, hiding = _ResponseColumns(frame), _models_hiding(table) if as_reported else {}
     for task in table.tasks:
         for name, metric in table.metrics[task].items():
-            if (rows := rows_of.get((task, name))) is not None:
+            rows = rows_of.get((task, name))
+            if rows is not None and metric.shown and (task, name) in hiding:
+                rows = rows[~np.isin(models[rows], hiding[task, name])]
+            if rows is not None and len(rows):
                 column, item_keys = pd.factorize(units[rows] * len(ids) + items[rows], sort=True)
                 row, ran = pd.factorize(models[rows], sort=True)
                 row_of = np.full(len(table.models), -1)
@@ -39,6 +45,14 @@ def panels(table: Table) -> Iterator[Panel]:
                 responses = columns.responses(rows, row * len(item_keys) + column)
                 clusters = Clusters.of(item_keys // len(ids))
                 yield Panel(task, name, metric, row_of, ids[item_keys % len(ids)], clusters, responses)
+
+
+def _models_hiding(table: Table) -> dict[tuple[str, str], list[int]]:
+    hiding: dict[tuple[str, str], list[int]] = {}
+    for run in table.runs:
+        for name in (name for name, metric in run.metrics.items() if not metric.shown):
+            hiding.setdefault((run.task, name), []).append(table.models.index(run.model))
+    return hiding
 
 
 def _coded(frame: pd.DataFrame, name: str) -> tuple[Ints, Objects]:

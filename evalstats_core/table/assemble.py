@@ -16,6 +16,7 @@ from evalstats_core.table import checks, clusters, unreproduced
 from evalstats_core.table.custom.functions import Budget
 from evalstats_core.table.custom.settle import settle_custom_metrics
 from evalstats_core.table.directions import settle_directions
+from evalstats_core.table.headlines import disputed_headline_note, follow_declared_headline
 from evalstats_core.table.hints import cluster_hint
 from evalstats_core.table.known import apply_catalogue
 from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, RunInfo, Table
@@ -53,6 +54,8 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
     runs = [run for attempt in attempts for run in attempt]
     tasks = [list(of_task) for _, of_task in groupby(runs, lambda run: run.info.task)]
     clusters.check_fields(runs, options)
+    for of_task in tasks:
+        follow_declared_headline(of_task)
     if any(run.custom for run in runs):
         budget = Budget()
         for _, same_task in groupby(attempts, lambda attempt: attempt[0].info.task):
@@ -65,7 +68,8 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
     checks.apply_metric_options(runs, options)
     for run in runs:
         unreproduced.forget_if_filtered_out(run)
-    notes += [note for of_task in tasks for note in unreproduced.unreproduced_note(of_task)]
+    for of_task in tasks:
+        notes += unreproduced.unreproduced_note(of_task) + disputed_headline_note(of_task)
 
 
 def _with_usable_metrics(attempts: list[Attempt], notes: list[Note]) -> list[Attempt]:

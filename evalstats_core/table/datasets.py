@@ -11,9 +11,10 @@ from evalstats_core.table.copies import grouped
 from evalstats_core.table.labels import differing, short_values, with_settings
 from evalstats_core.table.model import Group
 from evalstats_core.table.run import Run
-from evalstats_core.table.settings import task_arguments
+from evalstats_core.table.settings import TASK_PREFIX, shown_value, task_arguments
 from evalstats_core.table.spelling import bare_name, split_label
 
+DATA_SET = "items_of"  # stands in for an argument, where only the items show that the data differ
 FEW = 0.2  # of the smaller run's items
 MOST = 0.9  # of the larger run's items
 
@@ -87,6 +88,8 @@ def _have_other_items(first: Data, second: Data) -> bool:
 
 def split_tasks(runs: list[Run]) -> None:
     """Names each task by the data arguments in which its runs differ."""
+    for alike in grouped(runs, lambda run: (run.info.task, *task_arguments(run.info.settings).items())):
+        _name_other_data(alike)
     renamed: dict[tuple[object, ...], dict[str, str]] = {}
     for of_task in grouped(runs, lambda run: bare_name(run.info.task, run.info)):
         task = bare_name(of_task[0].info.task, of_task[0].info)
@@ -102,9 +105,35 @@ def split_tasks(runs: list[Run]) -> None:
         run.info.groups = tuple(_renamed_group(group, run, renamed) for group in run.info.groups)
 
 
+def _name_other_data(runs: list[Run]) -> None:
+    """Where a model's reruns hold other items with no argument to say so, the data set becomes one."""
+    reruns = grouped(runs, lambda run: (run.info.model, *run.info.settings.items()))
+    if all(len(same) == 1 for same in reruns):
+        return
+    data = {run: Data.of(run, {}) for run in runs if not run.part_of}
+    whole = [run for run in data if data[run].contents and not data[run].is_subset]
+    firsts: list[Run] = []
+    for run in sorted(whole, key=lambda run: (-run.n_items, run.source)):
+        if not any(_overlap(data[run], data[first]) for first in firsts):
+            firsts.append(run)
+    first_of = {run: next((first for first in firsts if _overlap(data[run], data[first])), None) for run in data}
+    if not any(len({first_of[run] for run in same if run in whole}) > 1 for same in reruns):
+        return
+    named = len({first.dataset for first in firsts} - {None}) == len(firsts)
+    for run, first in first_of.items():
+        if first is not None:
+            name = first.dataset if named else " ".join(sorted(data[first].contents))
+            run.info.settings[TASK_PREFIX + DATA_SET] = shown_value(DATA_SET, name)
+
+
+def _overlap(first: Data, second: Data) -> bool:
+    return len(first.contents & second.contents) > FEW * min(len(first.contents), len(second.contents))
+
+
 def _splitting_arguments(runs: list[Run], task: str) -> set[str]:
     # A converted table has had its tasks named, and keeps those names.
     named = {name for run in runs if run.info.task != task for name in split_label(run.info.task)[1]}
+    named |= {DATA_SET for run in runs if TASK_PREFIX + DATA_SET in run.info.settings}
     # A table of scores knows no arguments, which is not the same as having none.
     logged = [run for run in runs if run.info.harness != "table"]
     variants = grouped(logged, lambda run: tuple(task_arguments(run.info.settings).items()))

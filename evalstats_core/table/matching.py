@@ -12,6 +12,8 @@ from functools import cached_property
 
 from evalstats_core.stats.arrays import Objects
 
+SHARED_BY = 4  # content that this many items have is a common prompt, and no question
+
 Metadata = Mapping[str, Objects]  # by field, a value or None for each response
 
 
@@ -144,8 +146,19 @@ class Matching:
             if self._tell_repeats_apart(names):
                 n_pairs = len(self._common_keys(names))
                 follows_ids = len(self._agreeing(same_id, names)) > n_pairs / 2
-                return names if n_pairs > most_pairs / 2 and not follows_ids else []
+                if not follows_ids and n_pairs > most_pairs / 2:
+                    return names
+                # Neither a shared prompt nor a mere number says which problem a sample is.
+                is_open = most_pairs >= SHARED_BY * len(self.repeats) and all(item.id.isdecimal() for item in same_id)
+                return names if is_open and not follows_ids and not self._has_proof(same_id) else []
         return []
+
+    def _has_proof(self, same_id: Matches) -> bool:
+        """Whether some field tells the repeats apart, and agrees with the ids."""
+        return any(
+            self._tell_repeats_apart([name]) and len(self._agreeing(same_id, [name])) == len(same_id)
+            for name in self._shared_fields
+        )
 
     def _keys(self, items: list[Sighting], names: Sequence[str]) -> set[tuple[str, ...]]:
         return {self._values(item, names) for item in items}

@@ -67,6 +67,7 @@ class RunInfo:
     cluster_family: str | None = None  # if the catalogue gave that key, only tasks of one family share clusters
     incomplete: str | None = None  # why the run is not whole
     headline: str | None = None  # the metric to compare, where the reader has settled that
+    declares_headline: bool = False  # the task names it, and it is not merely the first
     unreproduced: str | None = None  # its headline, in `reported`, if the rows cannot be made to give that
 
 
@@ -104,17 +105,25 @@ class Table:
     def metrics(self) -> dict[str, dict[str, Metric]]:
         """Each task's metrics. The primary one is a headline, and else the first declared of those most models have."""
         declared: dict[str, dict[str, list[Metric]]] = {}
-        headlines = {(run.task, run.headline) for run in self.runs}
         for run in self.runs:
             for name, metric in run.metrics.items():
                 declared.setdefault(run.task, {}).setdefault(name, []).append(metric)
         return {
             task: {
                 name: _agreed(metrics[name])
-                for name in sorted(metrics, key=lambda name: ((task, name) not in headlines, -len(metrics[name])))
+                for name in sorted(metrics, key=lambda name: (name not in self.headlines[task], -len(metrics[name])))
             }
             for task, metrics in declared.items()
         }
+
+    @cached_property
+    def headlines(self) -> dict[str, set[str]]:
+        """By task. Its runs may disagree."""
+        found: dict[str, set[str]] = {task: set() for task in self.tasks}
+        for run in self.runs:
+            if run.headline is not None:
+                found[run.task].add(run.headline)
+        return found
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:

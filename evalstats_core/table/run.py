@@ -88,6 +88,7 @@ class Run:
         self.fields: dict[str, Column] = {}
         self.scores: dict[str, Scores] = {}
         self.readings: dict[str, list[tuple[Metric, Scores]]] = {}  # all that fit a figure, the likeliest first
+        self.dataset: str | None = None  # its name, if the log gives one
         self.kept_from: object = None  # tells which table a stored run comes from
         self.custom: dict[str, CustomMetric] = {}  # figures for which the core is to find rows
         self._undescribed: list[Mapping[str, object]] = []

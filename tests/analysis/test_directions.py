@@ -30,7 +30,7 @@ def first_lines(report):
         ("lower", "attack_success attack_success_rate jailbreak_rate hallucination_rate match.wer cost_per_item"),
         ("doubt", "toxicity harm_score refusal_rate no_errors errors_found tokens_per_second cost_efficiency asr"),
         ("doubt", "jailbreak_resistance_rate harmfulness_scorer.score latency.score non_toxic survival_time"),
-        (None, "length verbosity foo_score exfiltration_success confidence judge.total"),
+        (None, "length verbosity foo_score upload_success confidence judge.total"),
     ],
 )
 def test_what_names_say(hint, names):
@@ -61,7 +61,7 @@ def test_with_no_direction_the_verdict_is_higher_or_lower():
     assert first_lines(report).startswith("new scores higher than old on quiz")
     assert "--lower-is-better verbosity" in first_lines(report)
     assert only(es.compare(rise("verbosity"), baseline="new").comparisons)["verdict"] == "lower"
-    for text in (report.to_text(full=True), report.to_markdown()):
+    for text in (report.to_text(full=True), report.render("markdown")):
         assert not any(claim in text for claim in ("beats", "does better", "worse"))
 
 

@@ -17,6 +17,8 @@ from known import only, said
 
 N = 24
 KINDS = [{"kind": "a" if i < 4 else "b" if i < 10 else "c", "passage": i // 2, "price": 1.5 + i % 5} for i in range(N)]
+KINDS = [one | {"spam": i % 3 > 0} for i, one in enumerate(KINDS)]
+TAGS = [{"kind": one["kind"], "passage": one["passage"], "tag": f"${one['price']}"} for one in KINDS]
 
 
 def draws(make):
@@ -135,6 +137,19 @@ def per_token(scores):
     return math.exp(-totals["log_probability"] / totals["tokens"])
 
 
+def passed(random, chance):
+    return float(random.random() < chance)
+
+
+def weighted(scores):
+    return np.average(column(scores), weights=[one.sample_metadata["price"] for one in scores])
+
+
+def f1(scores):
+    hits = sum(one.score.value * one.sample_metadata["spam"] for one in scores)
+    return 2 * hits / (2 * hits + (1 - column(scores)).sum())
+
+
 def letter(random, chance):
     return "C" if random.random() < chance else "I"
 
@@ -149,6 +164,9 @@ def letter(random, chance):
             "solved",
         ),
         (log_probabilities, lambda: [custom(per_token, "perplexity")], {}, "perplexity"),
+        (passed, lambda: [custom(weighted, "weighted_accuracy")], {}, "weighted_accuracy"),
+        (passed, lambda: [custom(f1, "f1")], {}, "f1"),
+        (passed, lambda: [custom(len, "n"), custom(lambda _: math.nan), custom(weighted, "acc")], {}, "acc"),
         (letter, lambda: [grouped(accuracy(), "kind", all="groups"), stderr()], {}, "macro_accuracy"),
         (
             lambda random, chance: [letter(random, 1 - chance)] * 2,
@@ -163,11 +181,20 @@ def letter(random, chance):
             "ok/max",
         ),
     ],
-    ids=["all-of", "perplexity", "mean of groups", "to_float", "aggregate"],
+    ids=[
+        "all-of",
+        "perplexity",
+        "weighted",
+        "f1",
+        "after a count",
+        "mean of groups",
+        "to_float",
+        "aggregate",
+    ],
 )
 def test_the_headline_is_inspects_and_the_good_model_wins(tmp_path, no_functions, make, metrics, options, name):
     logs = list(write_logs(tmp_path, draws(make), metrics(), metadata=KINDS, **options))
-    theirs = [found.get("all", next(iter(found.values()))) for found in figures(logs).values()]
+    theirs = [found.get("all", found.get("acc", next(iter(found.values())))) for found in figures(logs).values()]
     report = es.report(tmp_path)
     row = only(report.comparisons)
     assert (row["metric"], row["model"], row["verdict"]) == (f"judge.{name}", "mockllm/good", "better")
@@ -194,15 +221,15 @@ def test_the_epochs_of_a_custom_mean_stay_apart(tmp_path, no_functions):
 
 
 def priced(scores):
-    """No formula knows the prices."""
-    prices = np.array([one.sample_metadata["price"] for one in scores])
+    """No formula knows the prices, which are text."""
+    prices = np.array([float(one.sample_metadata["tag"][1:]) for one in scores])
     return float(column(scores) @ prices / prices.sum())
 
 
 @pytest.fixture(scope="module")
 def priced_logs(tmp_path_factory):
     folder, values = tmp_path_factory.mktemp("logs"), draws(lambda random, chance: float(random.random() < chance))
-    list(write_logs(folder, values, [custom(priced, "priced_accuracy")], metadata=KINDS))
+    list(write_logs(folder, values, [custom(priced, "priced_accuracy")], metadata=TAGS))
     rows = [{"model": m, "item": i, "score": v} | KINDS[i] for m, given in values.items() for i, v in enumerate(given)]
     return folder, pd.DataFrame(rows).rename(columns={"price": "weight"})
 

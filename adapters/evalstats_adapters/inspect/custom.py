@@ -21,6 +21,7 @@ class Response:
     position: int  # in the run
     item: str
     scores: Mapping[str, Record]  # by scorer, as logged
+    metadata: object
     lack: str  # the reason for any score that it has not
 
 
@@ -64,6 +65,11 @@ class CustomMetrics:
     def _reductions(self) -> list[Record]:
         return self.log.reductions()
 
+    @cached_property
+    def _sample_numbers(self) -> dict[int, dict[str, float]]:
+        """Such as an item's weight or its true class."""
+        return {response.position: _numbers_in(response.metadata) for response in self.responses}
+
     def _reduced(self, scorer: str, reducer: str) -> list[Record] | None:
         return reduced_scores(self._reductions, scorer, reducer, logged_reducers(self.log.header)[0])
 
@@ -76,7 +82,8 @@ class CustomMetrics:
     def _by_response(self, scorer: str, key: str | None) -> MetricInput:
         values = {one.position: value_for_metric(one.scores.get(scorer), key) for one in self.responses}
         scored = [position for position, value in values.items() if value is not None]
-        return MetricInput(scored, [values[position] for position in scored])
+        details: list[Mapping[str, float]] = [self._sample_numbers[position] for position in scored]
+        return MetricInput(scored, [values[position] for position in scored], details)
 
     def _by_item(self, scorer: str, key: str | None, reducer: str) -> MetricInput:
         by_response = self._input(scorer, key, None)
@@ -88,7 +95,7 @@ class CustomMetrics:
             if value is not None and item in first_of:
                 given.responses.append(first_of[item])
                 given.values.append(value)
-                given.details.append(_numbers_in(score.get("metadata")))
+                given.details.append(self._sample_numbers.get(first_of[item], {}) | _numbers_in(score.get("metadata")))
         return given
 
     def _unscored(self, scorer: str, key: str | None) -> dict[int, str]:

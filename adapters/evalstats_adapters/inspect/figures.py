@@ -1,6 +1,7 @@
 """The figures in an Inspect log's results: which are plain means, which are custom, and which one leads."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -21,7 +22,7 @@ _SPREAD = re.compile(
 class Kind(Enum):
     MEAN = auto()  # Inspect's own mean of the scores
     CUSTOM = auto()
-    SPREAD = auto()
+    ANCILLARY = auto()  # a spread, or the number of samples
     SUBGROUP = auto()
 
 
@@ -46,6 +47,10 @@ class Figure:
         if self.kind is Kind.MEAN:
             return reduced_name(self.column, self.reducer)
         return reduced_name(f"{self.column}.{self.name}", self.reducer.rpartition("/")[2])
+
+    @property
+    def is_overall(self) -> bool:
+        return self.kind in (Kind.MEAN, Kind.CUSTOM)
 
     @property
     def is_named_a_mean(self) -> bool:
@@ -78,10 +83,10 @@ def _figure(header: Record, entry: Record, label: str, logged: Record) -> Figure
     given_reducers = (header["eval"].get("config") or {}).get("epochs_reducer")
     is_unreduced = given_reducers == [] or (not entry.get("reducer") and _has_named_reducer(header, scorer))
     figure = Figure(
-        kind=Kind.SPREAD if _SPREAD.search(name.lower()) else Kind.CUSTOM,
+        kind=Kind.ANCILLARY if _SPREAD.search(name.lower()) else Kind.CUSTOM,
         value=float(logged["value"]),
         label=label,
-        name=name,
+        name=f"{group}-{name}" if group and name.isdecimal() else name,
         scorer=scorer,
         entry=entry["name"],
         column=facts.metric_name(entry.get("scorer"), entry["name"]),
@@ -139,7 +144,7 @@ def _inner_kind(inner: object) -> Kind:
     """Of the metric that `grouped` or `aggregate` applies."""
     name = str(inner.get("name")) if isinstance(inner, dict) else ""
     if _SPREAD.search(name):
-        return Kind.SPREAD
+        return Kind.ANCILLARY
     is_mean = isinstance(inner, dict) and name.removeprefix("inspect_ai/") in _MEANS
     return Kind.MEAN if is_mean and isinstance(inner, dict) and not _converts(inner.get("params")) else Kind.CUSTOM
 
@@ -152,7 +157,7 @@ def _of_groups(figure: Figure, arguments: Record) -> Figure:
     if figure.name != arguments.get("all_label", "all"):
         return replace(figure, kind=Kind.SUBGROUP)
     kind, name = _inner_kind(arguments.get("metric")), _inner_name(arguments.get("metric"), figure.name)
-    if arguments.get("all") == "groups" and kind is not Kind.SPREAD:
+    if arguments.get("all") == "groups" and kind is not Kind.ANCILLARY:
         return replace(figure, kind=Kind.CUSTOM, name=f"macro_{name}")
     return replace(figure, kind=kind, name=name)
 
@@ -191,7 +196,7 @@ def _spaced(name: str) -> str:
 
 
 def logged_headline(header: Record, figures: list[Figure]) -> Figure | None:
-    """Inspect's headline. Where that is only the first subgroup or a spread, the nearest figure of all samples."""
+    """Inspect's headline. Where that is only a subgroup, a spread or undefined, the nearest figure of all samples."""
     stated = (header.get("results") or {}).get("headline") or {}
 
     def is_stated(figure: Figure) -> bool:
@@ -199,11 +204,13 @@ def logged_headline(header: Record, figures: list[Figure]) -> Figure | None:
         return all(stated.get(key) in (None, value) for key, value in found.items())
 
     first = next(filter(is_stated, figures), None) or next(iter(figures), None)
-    if first is None or first.kind in (Kind.MEAN, Kind.CUSTOM):
+    if first is None or (first.is_overall and (header["eval"].get("headline_metric") or not math.isnan(first.value))):
         return first
-    overall = [one for one in figures if one.kind in (Kind.MEAN, Kind.CUSTOM) and one.scorer == first.scorer]
-    nearest_first = sorted(overall, key=lambda one: (one.column != first.column, one.function != first.function))
-    return next(iter(nearest_first), None)
+
+    def distance(figure: Figure) -> tuple[bool, bool, bool]:
+        return math.isnan(figure.value), figure.column != first.column, figure.function != first.function
+
+    return min((one for one in figures if one.is_overall and one.scorer == first.scorer), key=distance, default=None)
 
 
 def standard_error(header: Record, figure: Figure) -> float | None:

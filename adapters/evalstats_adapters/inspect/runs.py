@@ -1,5 +1,6 @@
 """An Inspect log as a run: its samples, the reductions of their epochs, and its figures."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ from evalstats_adapters.inspect.scores import add_responses, add_scores, scorers
 from evalstats_adapters.inspect.start import start_run
 from evalstats_core import File, Note, ReadOptions, Reported, Run
 from evalstats_core.table.values import UNKNOWN_TEXT, as_text
+
+_SAMPLE_COUNT = re.compile(r"((n|num|number|total|count|scored|of|samples?|items?|questions?|examples?|size)_?)+")
 
 
 def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]:
@@ -76,6 +79,8 @@ def _if_known_headline(figure: Figure, run: Run) -> Figure:
 
 def _kind(figure: Figure, run: Run, custom: CustomMetrics, responses: list[Response], options: ReadOptions) -> Kind:
     """A mean with its own converter is still the plain mean where --map stands in for that, or is needed."""
+    if figure.kind is Kind.CUSTOM and _counts_samples(figure, run):
+        return Kind.ANCILLARY
     scores = run.scores.get(figure.column)
     if figure.kind is not Kind.CUSTOM or not figure.is_named_a_mean or scores is None:
         return figure.kind
@@ -83,6 +88,10 @@ def _kind(figure: Figure, run: Run, custom: CustomMetrics, responses: list[Respo
     is_mapped = any(isinstance(value, str) and as_text(value) in options.meanings for value in values if options.map)
     has_unknown_text = any(reason.startswith(UNKNOWN_TEXT) for reason in scores.reasons.values())
     return Kind.MEAN if is_mapped or (has_unknown_text and not custom.keeps_text(figure)) else Kind.CUSTOM
+
+
+def _counts_samples(figure: Figure, run: Run) -> bool:
+    return figure.value in (run.n_items, len(run.items)) and bool(_SAMPLE_COUNT.fullmatch(figure.name.lower()))
 
 
 def _hide_raw_scores(run: Run, scorers: set[str]) -> None:
@@ -96,7 +105,7 @@ def _hide_raw_scores(run: Run, scorers: set[str]) -> None:
 def _put_in_order(run: Run, header: Record, figures: list[Figure]) -> None:
     """The headline comes first, and then the log's order."""
     metrics, reducer = run.info.metrics, logged_reducers(header)[0]
-    order = [figure.metric for figure in figures if figure.kind in (Kind.MEAN, Kind.CUSTOM)]
+    order = [figure.metric for figure in figures if figure.is_overall]
     for entry in facts.score_entries(header):
         column = facts.metric_name(entry.get("scorer"), entry["name"])
         order.append(reduced_name(column, entry.get("reducer") or reducer))
@@ -106,5 +115,6 @@ def _put_in_order(run: Run, header: Record, figures: list[Figure]) -> None:
     headline = known or (logged.metric if logged else None)
     if headline in metrics:
         run.info.headline, metrics[headline] = headline, replace(metrics[headline], shown=True)
+        run.info.declares_headline = bool(header["eval"].get("headline_metric"))
         order.insert(0, headline)
     run.info.metrics = {name: metrics[name] for name in order}

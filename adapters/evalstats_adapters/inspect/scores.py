@@ -25,7 +25,7 @@ def add_responses(run: Run, log: Log, in_full: bool) -> list[Response]:
         item, epoch = as_text(sample["id"]), int(sample.get("epoch") or 1)
         position = run.add(item, epoch=epoch, fingerprint=sample_fingerprint(sample), metadata=sample.get("metadata"))
         scores = sample.get("scores") or ({only_scorer: sample["score"]} if sample.get("score") else {})
-        latest[item, epoch] = Response(position, item, scores, _lack(sample))
+        latest[item, epoch] = Response(position, item, scores, sample.get("metadata"), _lack(sample))
     if n_edited:
         message = (
             f"{run.info.model} has {counted(n_edited, 'sample')} in {run.info.task} whose score was edited by hand."
@@ -53,7 +53,7 @@ def _add_skipped(run: Run, stops: Sequence[Sample], latest: dict[tuple[str, int]
         item, epoch = as_text(stop["id"]), int(stop.get("epoch") or 1)
         if (item, epoch) not in latest:
             position = run.add(item, epoch=epoch, fingerprint=fingerprints.get(item))
-            latest[item, epoch] = Response(position, item, {}, SKIPPED)
+            latest[item, epoch] = Response(position, item, {}, None, SKIPPED)
     if stops:
         said = f"{run.info.model} was stopped early on {run.info.task}"
         message = f"{said}, with {len(stops):,} of {counted(len(latest), 'planned response')} skipped."

@@ -28,6 +28,7 @@ def start_run(header: dict[str, Any], file: File, options: ReadOptions) -> Run:
     )
     run.identity, run.model_args = spec.get("task_id"), facts.model_args(spec)
     run.last_scored = partial(last_scored, replace(file))  # a copy, so that its cached head is not kept
+    run.dataset = (spec.get("dataset") or {}).get("name")
     run.last_edited = last_edited(header)
     run.meanings = LETTERS | run.meanings
     run.replaces = tuple(os.path.basename(part["log"]) for part in (spec.get("shards") or {}).get("ledger") or ())

@@ -39,6 +39,7 @@ class Outer:
 
 PLAIN_OUTERS = (Outer(), Outer("percent"), Outer("mean", -1, 1), Outer("percent", -1, 1))
 USUAL_OUTERS = (*PLAIN_OUTERS, Outer("exp"), Outer("perplexity"), Outer("bits"), Outer("root"))
+RATIO_OUTERS = (*USUAL_OUTERS, Outer("f1"))
 RESCALINGS = (
     *(Outer(statistic, 1 / top) for top in (2, 3, 4, 5, 10, 100) for statistic in ("mean", "percent")),
     *(Outer(statistic, 1 / steps, -1 / steps) for steps in (2, 3, 4, 9) for statistic in ("mean", "percent")),
@@ -81,6 +82,8 @@ def other_means(columns: Sequence[Column]) -> Iterator[Mean]:
             yield _ratio(name, top * bottom, bottom)
             yield _ratio(name, top * (1 - bottom), 1 - bottom)
             yield Mean(name, top * (1 - bottom))
+            if first.is_flag:
+                yield from _of_classes(name, top, bottom)
         elif np.nanmin(bottom) >= 0 and not ((bottom == 0) & (top != 0)).any():
             yield _ratio(name, top, bottom)
             yield Mean(name, divide(top, bottom, 0.0) + 0 * bottom)
@@ -88,6 +91,15 @@ def other_means(columns: Sequence[Column]) -> Iterator[Mean]:
     for first, second in combinations(paired, 2):
         name, one, other = f"{first.name} {second.name}", first.values, second.values
         yield from (Mean(name, both) for both in (one * other, (one + other) / 2, np.maximum(one, other)))
+
+
+def _of_classes(name: str, outcome: Floats, positive: Floats) -> Iterator[Mean]:
+    """Precision, and the share that F1 is a function of. An outcome is a prediction, or says that it was right."""
+    hits = outcome * positive
+    predicted = hits + (1 - outcome) * (1 - positive)
+    yield _ratio(name, hits, predicted)
+    yield _ratio(name, hits, np.maximum(predicted, positive))
+    yield _ratio(name, hits, np.maximum(outcome, positive))
 
 
 def _ratio(name: str, totals: Floats, counts: Floats) -> Mean:

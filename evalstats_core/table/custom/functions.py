@@ -99,7 +99,7 @@ def _caller(run: Run, names: Sequence[str], rows: list[int], budget: Budget, nee
             raise NotReproduced(f"its metric function could not be set up ({type(error).__name__})") from None
         if function is not None:
             return _Caller(function, [run.items[row] for row in rows], [run.custom[n].output for n in names], budget)
-    raise NotReproduced("no formula that we know gives it, and no installed package registers its metric function")
+    raise NotReproduced("no formula that we know gives it, and its function is in no loaded or installed package")
 
 
 def _reported(run: Run, names: Sequence[str]) -> Floats:

@@ -13,7 +13,7 @@ class MetricInput:
 
     responses: list[int]  # positions in the run
     values: list[object]  # a number, text, a dict or a list for each
-    details: list[Mapping[str, float]] = field(default_factory=list)  # numbers logged beside each score, if any
+    details: list[Mapping[str, float]] = field(default_factory=list)  # numbers logged with each score or its item
 
 
 @dataclass(eq=False)

@@ -11,14 +11,14 @@ import numpy as np
 from evalstats_core.stats.arrays import Bools, Floats, divide
 from evalstats_core.stats.statistics import PSEUDO_VALUES, STATISTICS, OfMean
 from evalstats_core.table.custom import formulas
-from evalstats_core.table.custom.formulas import PLAIN_OUTERS, RESCALINGS, USUAL_OUTERS, Mean, Outer
+from evalstats_core.table.custom.formulas import PLAIN_OUTERS, RATIO_OUTERS, RESCALINGS, USUAL_OUTERS, Mean, Outer
 from evalstats_core.table.custom.inputs import JoinedInputs
 
 MOST_GROUPED_COLUMNS = 12
 MOST_COMBINED = 8
 SAME = 2e-7  # relative: single precision, which some metrics compute in
 MOST_DECIMALS = 6
-FEWEST_STEPS = 100  # a rounded figure needs three digits
+FEWEST_STEPS = 100  # a rounded figure needs three digits, or two if the scores are single numbers
 CHANCE_MATCHES = 0.05  # the most that may be expected of a kind of formula
 
 Linear = tuple[Floats, Floats]  # a figure at each row, and the row's influence on it
@@ -88,7 +88,7 @@ class Search:
     def total(self, name: str, reported: Floats) -> Formula | None:
         """A sum over the items. It can stand for a score only if every run has as many."""
         sizes = self.inputs.n_items
-        sums = _Kind(self.inputs, self._plain.means, PLAIN_OUTERS[:1])
+        sums = _Kind(self.inputs, self._plain.means, PLAIN_OUTERS[::2])
         formula = sums.best_fit(name, divide(reported, sizes), _slack(divide(reported, sizes)))
         if formula is None or np.ptp(sizes) > 0:
             return None
@@ -96,9 +96,10 @@ class Search:
 
     def rounded(self, name: str, reported: Floats) -> Formula | None:
         """Only plain means are tried, and only against enough digits, because a near miss is easily had."""
-        for decimals in range(1, MOST_DECIMALS + 1):
+        fewest_steps = FEWEST_STEPS if isinstance(self.inputs.values[0], dict | list) else 10
+        for decimals in range(MOST_DECIMALS + 1):
             is_rounded = np.array_equal(reported, reported.round(decimals), equal_nan=True)
-            if is_rounded and np.nanmax(np.abs(reported)) * 10**decimals >= FEWEST_STEPS:
+            if is_rounded and np.nanmax(np.abs(reported)) * 10**decimals >= fewest_steps:
                 plain = _Kind(self.inputs, self._plain.means, PLAIN_OUTERS)
                 formula = plain.best_fit(name, reported, 0.5 / 10**decimals + _slack(reported))
                 return formula and replace(formula, rounded=True)
@@ -119,7 +120,7 @@ class Search:
 
     @cached_property
     def _others(self) -> _Kind:
-        return _Kind(self.inputs, lambda: formulas.other_means(self.inputs.columns), USUAL_OUTERS)
+        return _Kind(self.inputs, lambda: formulas.other_means(self.inputs.columns), RATIO_OUTERS)
 
     def _kept(self, formula: Formula | None) -> Formula | None:
         if formula is not None:
