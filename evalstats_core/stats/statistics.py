@@ -1,4 +1,4 @@
-"""What a metric computes from its items: a mean, a function of a weighted mean, or a function of counts."""
+"""What a metric computes from its items: a mean, a function of a weighted mean or of counts, or a median."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalstats_core.stats.arrays import Bools, Floats, divide, row_dot
+from evalstats_core.stats.medians import upper_median
 
 Bounds = tuple[float, float]
 
@@ -59,6 +60,11 @@ class OfCounts:
         return Linearized(self.function(totals), influence, weights)
 
 
+@dataclass(frozen=True)
+class Median:
+    """The middle item's score. Its influences depend on the clusters, and come from `stats.medians`."""
+
+
 def _confusion_counts(gold_and_predicted: Floats) -> Floats:
     """Three blocks with a column for each class: rightly predicted, gold, and predicted."""
     classes = np.unique(gold_and_predicted[~np.isnan(gold_and_predicted)])
@@ -95,7 +101,7 @@ def _bleu(totals: Floats) -> Floats:
 
 
 def _chrf(totals: Floats) -> Floats:
-    """From the output's, the reference's and the matching character n-grams of each order, with beta = 2."""
+    """From the output's, the reference's and the matching n-grams of each order, with beta = 2."""
     output, reference, matches = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
     usable = (output > 0) & (reference > 0)
     precision, recall = (
@@ -104,10 +110,24 @@ def _chrf(totals: Floats) -> Floats:
     return 100 * divide(5 * precision * recall, 4 * precision + recall, 0.0)
 
 
+def _moments(pairs: Floats) -> Floats:
+    first, second = pairs[..., 0], pairs[..., 1]
+    return np.stack([np.ones_like(first), first, second, first**2, second**2, first * second], axis=-1)
+
+
+def _pearson(totals: Floats) -> Floats:
+    n, first, second, first_squares, second_squares, products = np.moveaxis(totals, -1, 0)
+    spreads = (n * first_squares - first**2) * (n * second_squares - second**2)
+    return divide(n * products - first * second, np.sqrt(np.maximum(spreads, 0)), 0.0)
+
+
 MEAN = "mean"
+MEDIAN = "median"
 PSEUDO_VALUES = "pseudo_values"  # rows whose mean acts like a figure that only the harness can compute
 
-STATISTICS: dict[str, OfMean | OfCounts] = {
+Statistic = OfMean | OfCounts | Median
+
+STATISTICS: dict[str, Statistic] = {
     MEAN: OfMean(lambda mean: mean, lambda _: 1.0),
     PSEUDO_VALUES: OfMean(lambda mean: mean, lambda _: 1.0),
     "percent": OfMean(lambda mean: 100 * mean, lambda _: 100.0),
@@ -127,6 +147,8 @@ STATISTICS: dict[str, OfMean | OfCounts] = {
     ),
     "bleu": OfCounts(_bleu, (0.0, 100.0), lambda counts: counts[..., 0] + counts[..., 1]),
     "chrf": OfCounts(_chrf, (0.0, 100.0), lambda counts: counts[..., 0] + counts[..., 1]),
+    "pearson": OfCounts(_pearson, (-1.0, 1.0), lambda counts: counts[..., 0], _moments),
+    MEDIAN: Median(),
 }
 
 
@@ -146,6 +168,8 @@ def pseudo_values(first: Linearized, second: Linearized | None = None) -> tuple[
 def figure(statistic: str, scores: Floats, weights: Floats | None = None, parts: Floats | None = None) -> float:
     """A metric's value from one model's rows, leaving out those with no score."""
     known, scored = STATISTICS[statistic], ~np.isnan(scores)
+    if isinstance(known, Median):
+        return upper_median(scores[scored])
     with np.errstate(all="ignore"):
         if isinstance(known, OfCounts):
             return float(known.function(known.expand(np.asarray(parts)[scored]).sum(0)))

@@ -10,14 +10,17 @@ from evalstats_core.errors import InputError
 from evalstats_core.stats import epochs
 from evalstats_core.stats.arrays import Bools, Floats, Ints, Objects, divide, pairwise_correlations
 from evalstats_core.stats.influence import Clusters, Influence, mean_influence
+from evalstats_core.stats.medians import median_influence, median_interval
 from evalstats_core.stats.statistics import (
     MEAN,
     PSEUDO_VALUES,
     STATISTICS,
     Bounds,
     Linearized,
+    Median,
     OfCounts,
     OfMean,
+    Statistic,
     pseudo_values,
 )
 from evalstats_core.table.model import Metric
@@ -64,12 +67,16 @@ class Panel:
         return int(self.row_of.max(initial=0, where=self.row_of >= 0)) + 2, len(self.items)
 
     @property
-    def statistic(self) -> OfMean | OfCounts:
+    def statistic(self) -> Statistic:
         return STATISTICS[self.metric.statistic]
 
     @property
     def is_mean(self) -> bool:
         return self.metric.statistic == MEAN
+
+    @property
+    def is_median(self) -> bool:
+        return isinstance(self.statistic, Median)
 
     def per_item(self, values: Floats | Bools) -> Floats:
         """The sum of one value for each response."""
@@ -170,7 +177,8 @@ class Panel:
             return self.statistic.bounds
         if self.metric.statistic == PSEUDO_VALUES:
             return self.metric.bounds
-        if self.row_bounds is None:
+        # The intervals that use a range take the figure for an average, which a median is not.
+        if self.row_bounds is None or isinstance(self.statistic, Median):
             return None
         low, high = np.sort(self.statistic.function(np.array(self.row_bounds, dtype=float)))
         return float(low), float(high)
@@ -183,6 +191,8 @@ class Panel:
         """Each model's figure or, `of_rows`, the weighted mean that the figure is a function of."""
         rows = self.row_of[models]
         present = self.present[rows]
+        if self.is_median:
+            return median_influence(self.scores[rows], present, self.clusters)
         if self.is_mean or of_rows:
             weights = None if self.weights is None else self.weights[rows]
             return mean_influence(self.scores[rows], self.clusters, present, weights)
@@ -193,11 +203,17 @@ class Panel:
         """The figure of each of the `first` models less that of the `second`, on the items that both have."""
         rows, others = self.row_of[first], self.row_of[second]
         shared = self.present[rows] & self.present[others]
+        if self.is_median:
+            return median_influence(self.scores[rows], shared, self.clusters, less=self.scores[others])
         if self.is_mean and (self.weights is None or np.array_equal(self.weights[rows], self.weights[others])):
             weights = None if self.weights is None else self.weights[rows]
             return mean_influence(self.scores[rows] - self.scores[others], self.clusters, shared, weights)
         values, weights = pseudo_values(self._linearized(rows, shared), self._linearized(others, shared))
         return mean_influence(values, self.clusters, shared, weights)
+
+    def median_interval(self, models: Ints, alpha: float) -> tuple[Floats, Floats]:
+        rows = self.row_of[models]
+        return median_interval(self.scores[rows], self.present[rows], self.clusters, alpha)
 
     def with_worst(self) -> Self:
         """The panel with each missing score as the worst possible one, or the worst seen if there is no bound."""
@@ -205,7 +221,7 @@ class Panel:
         lost = np.isnan(own.values)
         if lost.all() or not lost.any():
             return self
-        rising = isinstance(self.statistic, OfCounts) or np.all(self.statistic.slope(np.array(0.5)) > 0)
+        rising = not isinstance(self.statistic, OfMean) or np.all(self.statistic.slope(np.array(0.5)) > 0)
         low_is_worst = (self.metric.higher_is_better is not False) == rising
         seen = np.nanargmin(own.values) if low_is_worst else np.nanargmax(own.values)
         worst = self.row_bounds[0 if low_is_worst else 1] if self.row_bounds else own.values[seen]
@@ -238,5 +254,6 @@ class Panel:
     def _linearized(self, rows: Ints, present: Bools) -> Linearized:
         if isinstance(self.statistic, OfCounts):
             return self.statistic.linearize(self.counts[rows], present)
+        assert isinstance(self.statistic, OfMean)  # a median has its own influences
         weights = np.ones((1, 1)) if self.weights is None else self.weights[rows]
         return self.statistic.linearize(self.scores[rows], weights, present)
