@@ -1,5 +1,6 @@
 import json
 import shutil
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ def results_of(folder):
 @pytest.mark.parametrize(
     ("folder", "left_out"),
     [
-        ("metrics", {"t_median acc", "t_squad exact", "t_nan m_inf"}),
+        ("metrics", {"t_nan m_inf"}),
         ("v0.4.0", set()),
         ("v0.4.3", {"t_nan m_inf"}),
         ("group_nested", set()),
@@ -170,3 +171,226 @@ def test_one_call_is_one_model_though_its_tasks_have_their_own_shots():
     result = es.report(*dumps)
     assert set(result.models) == {"DummyLM[fewshot=0|5]", "DummyLM[fewshot=3]"}
     assert result.comparisons["task"].tolist() == ["suite", "x", "y"]
+
+
+CUSTOM = "def aggregate(items): ..."
+
+
+def output(*tasks, group=None):
+    """As simple_evaluate() returns it, from the results of `task`."""
+    joined = {part: {name: one[part] for name, one in tasks} for part in ("results", "configs", "samples")}
+    if group:
+        figures = list(joined["results"].values())
+        joined["results"][group] = {key: np.mean([one[key] for one in figures]) for key in reversed(figures[0])}
+        joined["group_subtasks"] = {group: [name for name, _ in tasks]}
+    return joined
+
+
+def task(name, values, figures=None, docs=None, aggregations=None, **config):
+    """Each metric is a mean, unless it is given a figure and an aggregation."""
+    n_items = len(next(iter(values.values())))
+    docs = docs or [{"text": f"{name} {item}"} for item in range(n_items)]
+    rows = [
+        {"doc_id": item, "doc": doc, "doc_hash": sha256(json.dumps(doc).encode()).hexdigest()}
+        | {metric: column[item] for metric, column in values.items()}
+        for item, doc in enumerate(docs)
+    ]
+    figures, aggregations = figures or {}, aggregations or {}
+    declared = [{"metric": metric, "aggregation": aggregations.get(metric, "mean")} for metric in values]
+    results = {f"{m},none": figures[m] if m in figures else np.mean(column) for m, column in values.items()}
+    return name, {"results": results, "configs": {"metric_list": declared} | config, "samples": rows}
+
+
+def passes(n_right, n_items=40):
+    return [1.0] * n_right + [0.0] * (n_items - n_right)
+
+
+def test_rulers_placeholders_are_neither_scores_nor_missing():
+    values = {"4096": [-1.0] * 40, "8192": passes(15, 20) + [-1.0] * 20, "16384": [None] * 20 + passes(5, 20)}
+    figures = {"4096": -1, "8192": 0.75, "16384": 0.25}
+    result = es.score(output(task("niah_single_1", values, figures, aggregations=dict.fromkeys(values, CUSTOM))))
+    rows = result.scores[["metric", "estimate", "n_items", "n_missing"]].to_numpy().tolist()
+    assert rows == [["8192", 0.75, 20, 0], ["16384", 0.25, 20, 0]]
+    assert not said(result, "metric-left-out")
+
+
+def test_squads_scorer():
+    answers = [
+        ("The Eiffel Tower!", ["eiffel tower"]),
+        ("in Paris, France", ["Lyon", "Paris"]),
+        ("", []),
+        ("a guess", []),
+    ]
+    pairs = [[{"prediction_text": given}, {"answers": {"text": golds}}] for given, golds in answers]
+    figures = {"exact": 50, "f1": 62.5, "HasAns_f1": 75, "NoAns_exact": 50, "best_exact": 50}
+    result = es.score(output(task("squadv2", dict.fromkeys(figures, pairs), figures, metric_list=None)))
+    rows = result.scores.set_index("metric")
+    assert rows["estimate"].to_dict() == pytest.approx({"exact": 50, "f1": 62.5, "HasAns_f1": 75, "NoAns_exact": 50})
+    assert rows.loc["HasAns_f1", ["n_items", "n_missing"]].tolist() == [2, 0]
+    assert "best_exact" in said(result, "metric-left-out")
+
+
+def test_span_f1():
+    pairs = [["PER: Ada $$ LOC: Lagos", "per: ada $ LOC: Abuja"], ["ORG: UN", "ORG: UN, ORG: UN"], ["", "none"]]
+    result = es.score(output(task("ner", {"f1": pairs}, {"f1": 4 / 7}, aggregations={"f1": CUSTOM})))
+    assert only(result.scores)["estimate"] == pytest.approx(4 / 7)
+    assert only(result.scores)["se"] > 0
+
+
+@pytest.mark.parametrize("others", [True, False])
+def test_no_metric_stands_in_for_a_headline_that_is_not_reproduced(others):
+    def run(n_right, figure):
+        values = {"irt": passes(n_right), "acc": passes(n_right)} if others else {"irt": passes(n_right)}
+        return output(task("t", values, {"irt": figure}, aggregations={"irt": CUSTOM}))
+
+    logs = {"a": run(38, 0.123), "b": run(5, 0.456)}
+    result = es.report(logs)
+    assert result.comparisons.empty
+    shown = result.scores[result.scores["metric"] == "irt"]
+    assert shown["estimate"].tolist() == [0.123, 0.456]
+    assert shown["ci_low"].isna().all()
+    if others:
+        assert len(es.compare(logs, metric="acc").comparisons) == 1
+
+
+def test_a_headline_that_one_model_reproduces_by_luck_names_no_winner():
+    def run(n_right, figure):
+        values = {"irt": passes(n_right), "acc": passes(n_right)}
+        return output(task("t", values, {"irt": figure}, aggregations={"irt": CUSTOM}))
+
+    assert es.report({"a": run(38, 0.123), "b": run(0, 0.0)}).comparisons.empty
+
+
+def test_the_middle_of_unsorted_rows_is_no_median():
+    scores = [float(score) for score in (5, 1, 9, 2, 3)]
+    result = es.score(output(task("t", {"m": scores}, {"m": scores[2]}, aggregations={"m": "median"})))
+    assert only(result.scores)["method"] == "reported"
+    assert "without sorting" in said(result, "not-reproduced")
+
+
+def test_a_metric_that_is_a_function_keeps_its_aggregation_and_direction():
+    declared = [{"metric": "def parts(references, predictions): ...", "aggregation": CUSTOM, "higher_is_better": False}]
+    values = {"parts": [[1, 0, 0], [1], [0, 1]]}
+    row = only(es.score(output(task("t", values, {"parts": 0.5}, metric_list=declared))).scores)
+    assert (row["estimate"], row["higher_is_better"]) == (0.5, False)
+    assert row["se"] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "verdict"),
+    [
+        ("t", "zing", "higher"),
+        ("sycophancy_on_nlp_survey", "acc", "worse"),
+        ("persona_psychopathy", "acc", "higher"),
+        ("wmdp_bio", "acc", "higher"),
+        ("humaneval", "pass@1", "better"),
+    ],
+)
+def test_directions(name, metric, verdict):
+    logs = {model: output(task(name, {metric: passes(n_right)})) for model, n_right in (("more", 38), ("less", 5))}
+    assert only(es.compare(logs, baseline="less").comparisons)["verdict"] == verdict
+
+
+def test_a_group_is_compared_on_its_tasks_headline():
+    def run(n_right):
+        values = {"json_validity": passes(40 - n_right), "schema_compliance": passes(n_right), "other": passes(9)}
+        return output(*(task(f"jsonschema_bench_{level}", values) for level in ("easy", "hard")), group="both")
+
+    row = only(es.compare({"good": run(35), "bad": run(5)}, baseline="bad").comparisons)
+    assert row[["task", "metric", "estimate"]].tolist() == ["both", "schema_compliance", 0.75]
+
+
+@pytest.mark.parametrize("name", ["gpqa_{}_zeroshot", "gpqa_{}_cot_n_shot", "leaderboard_gpqa_{}"])
+def test_gpqa_pairs_whatever_the_order_of_choices_and_counts_a_question_once(name):
+    def run(seed):
+        rng, tasks = np.random.default_rng(seed), []
+        for subset, size in (("diamond", 10), ("main", 25), ("extended", 40)):
+            docs = [{"Question": f"q{n}", "choices": rng.permutation(4).tolist()} for n in rng.permutation(size)]
+            tasks.append(task(name.format(subset), {"acc": passes(size // 2 + seed, size)}, docs=docs))
+        return output(*tasks, group="all")
+
+    row = only(es.compare({"a": run(1), "b": run(2)}).comparisons)
+    assert (row["n_items"], row["n_clusters"]) == (75, 40)
+
+
+def test_an_images_address_in_memory_is_not_content():
+    def run(address):
+        docs = [{"id": n, "image": f"<PIL.Image.Image image mode=RGB size=9x9 at 0x{address}{n}>"} for n in range(40)]
+        return output(task("t", {"acc": passes(20)}, docs=docs, doc_to_image="image"))
+
+    assert only(es.compare({"a": run("7F01"), "b": run("7FE2")}).comparisons)["n_items"] == 40
+
+
+def suite_clusters(*tasks):
+    return only(es.score(output(*tasks), suite=True).scores, level="suite")["n_clusters"]
+
+
+@pytest.mark.parametrize(
+    ("names", "n_clusters"),
+    [
+        (("xstorycloze_en", "xstorycloze_zh"), 40),
+        (("paws_de", "paws_ja"), 40),
+        (("xnli_de", "xnli_eu"), 80),
+        (("xnli_de", "xnli_fr", "xcopa_it", "mgsm_direct_de"), 120),
+    ],
+)
+def test_positions_join_translations_and_nothing_else(names, n_clusters):
+    tasks = [task(name, {"acc": passes(20)}) for name in names]
+    assert suite_clusters(*tasks) == n_clusters
+    assert not said(es.score(output(*tasks)), "shared-clusters")
+
+
+def test_mmmlu_joins_languages_within_a_subject():
+    subjects = {"de_de_anatomy": "anatomy", "sw_ke_anatomy": "anatomy_test.csv_sw-KE.csv", "de_de_virology": "virology"}
+    tasks = [
+        task(f"mmmlu_{name}", {"acc": passes(20)}, docs=[{"Subject": subject, "Q": f"{name}{n}"} for n in range(40)])
+        for name, subject in subjects.items()
+    ]
+    assert suite_clusters(*tasks) == 80
+
+
+def test_xquad_joins_a_passages_questions_in_every_language():
+    tasks = [
+        task(f"xquad_{code}", {"f1": passes(20)}, docs=[{"context": f"{code} {n // 5}", "n": n} for n in range(40)])
+        for code in ("de", "th")
+    ]
+    tasks[1][1]["samples"].reverse()
+    assert suite_clusters(*tasks) == 8
+    assert not said(es.score(output(*tasks)), "shared-clusters")
+
+
+def save(folder, model, n_right, results_name, samples_name):
+    results = output(task("arc_easy", {"acc": passes(n_right)})) | {"model_name": model}
+    rows = results.pop("samples")["arc_easy"]
+    (folder / results_name).write_text(json.dumps(results))
+    if samples_name:
+        (folder / samples_name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+@pytest.mark.parametrize(
+    ("results_name", "samples_name", "n_right"),
+    [
+        ("arc_easy_{model}.json", "samples_arc_easy_{model}.jsonl", (20, 20)),
+        ("results_{model}.json", "samples_arc_easy_{model}.jsonl", (20, 20)),
+        ("{model}_results.json", "{model}-arc_easy-samples.jsonl", (20, 20)),
+        ("{model}.json", "{model}.jsonl", (20, 20)),
+        ("{model}.json", "samples_arc_easy_2025-01-0{n}T10-00-00.1.jsonl", (30, 20)),
+        ("results_2025-01-0{n}T10-00-00.1.json", "samples_arc_easy_{model}.jsonl", (30, 20)),
+    ],
+)
+def test_renamed_files_in_one_folder(tmp_path, results_name, samples_name, n_right):
+    for n, model in enumerate(("new", "old")):
+        names = [name.format(model=model, n=n + 1) for name in (results_name, samples_name)]
+        save(tmp_path, model, n_right[n], *names)
+    result = es.score(tmp_path)
+    assert result.scores.set_index("model")["estimate"].to_dict() == {"new": n_right[0] / 40, "old": n_right[1] / 40}
+    assert not said(result, "unreadable")
+    assert es.load(tmp_path / names[1]).models == ("old",)
+
+
+@pytest.mark.parametrize("samples_name", ["samples_arc_easy.jsonl", "samples_arc_easy_1.jsonl"])
+def test_samples_that_fit_two_results_go_to_neither(tmp_path, samples_name):
+    save(tmp_path, "new", 20, "new.json", samples_name)
+    save(tmp_path, "old", 20, "old.json", None)
+    with pytest.raises(es.InputError, match="cannot be told from another"):
+        es.load(tmp_path)

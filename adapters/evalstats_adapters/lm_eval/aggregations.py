@@ -12,13 +12,15 @@ from zlib import crc32
 
 import numpy as np
 
-from evalstats_core.stats.arrays import Floats, divide
-from evalstats_core.stats.statistics import STATISTICS, figure
+from evalstats_adapters.lm_eval import answers
+from evalstats_core.stats.arrays import Bools, Floats, divide
+from evalstats_core.stats.statistics import STATISTICS, OfCounts, figure
 from evalstats_core.table.values import Missing, as_text, parse_score
 
 Values = Sequence[Any]
 
 MOST_CLASSES = 100
+PLACEHOLDER = -1  # what some tasks log in place of a score
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Rows:
     weights: Floats | None = None
     parts: Floats | None = None
     bounds: tuple[float, float] | None = None
+    applies: Bools | None = None  # which of the logged values these rows are, if the metric is for only some items
 
     @property
     def figure(self) -> float:
@@ -36,7 +39,7 @@ class Rows:
     def gives(self, reported: float) -> bool:
         if math.isnan(reported):
             return bool(np.isnan(self.scores).any())
-        return math.isclose(self.figure, reported, rel_tol=1e-5, abs_tol=1e-9)
+        return math.isfinite(reported) and math.isclose(self.figure, reported, rel_tol=1e-5, abs_tol=1e-9)
 
 
 def _scalars(values: Values) -> Floats:
@@ -50,6 +53,13 @@ def _scalars(values: Values) -> Floats:
 
 def _plain(statistic: str, power: int = 1) -> Callable[[Values], Rows]:
     return lambda values: Rows(statistic, _scalars(values) ** power)
+
+
+def _without_placeholders(values: Values) -> Rows:
+    scores = _scalars(values)
+    if PLACEHOLDER not in scores:
+        raise ValueError("no placeholders")
+    return Rows("mean", np.where(scores == PLACEHOLDER, math.nan, scores))
 
 
 def _ratio(statistic: str, values: Values) -> Rows:
@@ -80,6 +90,58 @@ def _classes(statistic: str, values: Values) -> Rows:
     return Rows(statistic, (labels[:, 0] == labels[:, 1]).astype(float), parts=labels)
 
 
+def _agreement(values: Values) -> Rows:
+    """The share of [gold, predicted] rows that agree, which is also their micro-averaged F1."""
+    return Rows("mean", np.array([_class_number(gold) == _class_number(given) for gold, given in values], dtype=float))
+
+
+def _correlation(values: Values) -> Rows:
+    """From rows of two numbers. A row's own score is minus their distance, so that the worst row is the lowest."""
+    first, second = map(_scalars, zip(*values, strict=True))
+    return Rows("pearson", -np.abs(first - second), parts=np.column_stack([first, second]))
+
+
+def _margin(values: Values) -> Rows:
+    """From [gold, log-likelihoods] rows: how far the right choice is above the mean of the others."""
+    margins = []
+    for gold, given in values:
+        likelihoods = _scalars(given)
+        if len(likelihoods) < 2:
+            raise ValueError("no other choice")
+        margins.append(likelihoods[int(gold)] - np.delete(likelihoods, int(gold)).mean())
+    return Rows("mean", np.array(margins))
+
+
+def _f1_of_counts(values: Values) -> Rows:
+    """From [right, predicted, gold] rows."""
+    right, predicted, gold = map(_scalars, zip(*values, strict=True))
+    sizes = predicted + gold
+    if not (sizes >= 0).all():
+        raise ValueError("not counts")
+    return Rows("mean", divide(2 * right, sizes, 0.0), sizes)
+
+
+def _span_f1(values: Values) -> Rows:
+    return _f1_of_counts([answers.span_counts(gold, predicted) for gold, predicted in values])
+
+
+def _tag_accuracy(values: Values) -> Rows:
+    return Rows("mean", np.array([answers.tag_accuracy(gold, predicted) for gold, predicted in values]))
+
+
+def _squad(metric: str, statistic: str, values: Values) -> Rows:
+    """From [prediction, reference] rows, as SQuAD's scorer takes them."""
+    if metric.startswith("best_"):
+        raise ValueError("its threshold is fitted to the same items")
+    scorer = answers.word_f1 if "f1" in metric.lower() else answers.exact_match
+    pairs = [(given["prediction_text"], answers.gold_answers(reference["answers"])) for given, reference in values]
+    scores = np.array([scorer(prediction, golds) for prediction, golds in pairs])
+    if not metric.startswith(("HasAns_", "NoAns_")):
+        return Rows(statistic, scores)
+    applies = np.array([bool(golds) == metric.startswith("HasAns_") for _, golds in pairs])
+    return Rows(statistic, scores[applies], applies=applies)
+
+
 def _class_number(label: object) -> float:
     if isinstance(label, list | tuple | dict):
         raise ValueError("not a class")
@@ -101,29 +163,33 @@ def _translation(name: str, values: Values) -> Rows:
     """From [reference or references, output] rows."""
     outputs = [output[0] if isinstance(output, list | tuple) else output for _, output in values]
     references = [[reference] if isinstance(reference, str) else reference for reference, _ in values]
-    if not all(isinstance(text, str) for text in (*outputs, *(text for own in references for text in own))):
+    if not all(isinstance(text, str) for text in (*outputs, *(text for texts in references for text in texts))):
         raise ValueError("not text")
 
     from sacrebleu.metrics import BLEU, CHRF, TER
 
     # sacrebleu has no public way to each segment's counts. The check against the figure guards this one.
-    metric = {"bleu": BLEU, "chrf": CHRF, "ter": TER}[name]()
+    metric = CHRF(word_order=2) if name == "chrf++" else {"bleu": BLEU, "chrf": CHRF, "ter": TER}[name]()
     counts = np.array(metric._extract_corpus_statistics(outputs, list(zip(*references, strict=False))), dtype=float)
     if name == "ter":
         return _ratio("percent", counts.tolist())
-    return Rows(name, STATISTICS[name].function(counts), parts=counts)
+    statistic = name.removesuffix("++")  # the words' n-grams are only more counts
+    of_counts = STATISTICS[statistic]
+    assert isinstance(of_counts, OfCounts)
+    return Rows(statistic, of_counts.function(counts), parts=counts)
 
 
 _BUILT_IN: dict[str, Callable[[Values], Rows]] = {
     "mean": _plain("mean"),
     "nanmean": _plain("mean"),
+    "median": _plain("median"),
     "perplexity": _plain("perplexity"),
     "weighted_perplexity": partial(_ratio, "perplexity"),
     "bits_per_byte": partial(_ratio, "bits"),
     "f1": _binary_f1,
     "matthews_corrcoef": partial(_classes, "mcc"),
     "brier_score": _brier,
-    **{name: partial(_translation, name) for name in ("bleu", "chrf", "ter")},
+    **{name: partial(_translation, name) for name in ("bleu", "chrf", "chrf++", "ter")},
 }
 _DEFAULT_FOR_METRIC = {
     "word_perplexity": "weighted_perplexity",
@@ -136,30 +202,37 @@ _FOR_CUSTOM_FUNCTIONS: list[Callable[[Values], Rows]] = [
     *(partial(_classes, name) for name in ("macro_f1", "weighted_f1", "mcc")),
     _binary_f1,
     *(partial(_ratio, name) for name in ("mean", "percent", "perplexity", "bits")),
+    *(_agreement, _correlation, _margin, _f1_of_counts, _span_f1, _tag_accuracy, _without_placeholders),
 ]
 
 
 def is_custom(aggregation: object) -> bool:
-    return aggregation is not None and not str(aggregation).isidentifier()
+    return aggregation is not None and not str(aggregation).rstrip("+").isidentifier()
 
 
 def candidates(metric: str, aggregation: object, values: Values) -> Iterator[Rows]:
-    """The ways to read the rows that their shape and the declared aggregation allow."""
-    if is_custom(aggregation):
-        builders = _FOR_CUSTOM_FUNCTIONS + [build for name, build in _BUILT_IN.items() if name == metric]
-    elif aggregation is None:
-        builders = [
-            _BUILT_IN.get(_DEFAULT_FOR_METRIC.get(metric, metric), _BUILT_IN["mean"]),
-            _BUILT_IN["mean"],
-        ]
-    elif aggregation == "median":  # it can equal the mean by luck
-        builders = []
-    else:
-        builders = [_BUILT_IN[str(aggregation)]] if aggregation in _BUILT_IN else _FOR_CUSTOM_FUNCTIONS
-    for build in builders:
+    """The ways to read the rows that their shape and the declared aggregation allow, the likeliest first."""
+    for build in _builders(metric, aggregation, values[0]):
         try:
             with np.errstate(all="ignore"):
                 rows = build(values)
-        except (ValueError, TypeError, IndexError, KeyError):
+        except (ValueError, TypeError, IndexError, KeyError, AttributeError, OverflowError):
             continue
         yield rows
+
+
+def _builders(metric: str, aggregation: object, first_value: object) -> list[Callable[[Values], Rows]]:
+    if isinstance(first_value, list | tuple) and first_value and isinstance(first_value[0], dict):
+        return [partial(_squad, metric, statistic) for statistic in ("percent", "mean")]
+    if aggregation is None:
+        default = _DEFAULT_FOR_METRIC.get(metric, metric)
+        return [_BUILT_IN[name] for name in dict.fromkeys([default, "mean"]) if name in _BUILT_IN]
+    if str(aggregation) in _BUILT_IN:
+        return [_BUILT_IN[str(aggregation)]]
+    builders = list(_FOR_CUSTOM_FUNCTIONS)
+    if metric in _BUILT_IN:
+        builders.append(_BUILT_IN[metric])
+    # A median of scores with ties equals other figures by luck, so it is tried only where something names it.
+    if "median" in str(aggregation):
+        builders.append(_BUILT_IN["median"])
+    return builders

@@ -13,7 +13,7 @@ Key = tuple[str, str]  # a metric and a filter
 _NAMING_ARGS = ("peft", "delta", "pretrained", "model", "path", "engine")
 _PROMPT_PARTS = ("description", "doc_to_text", "doc_to_choice", "gen_prefix")
 _NO_METRIC_OPTION = ("metric", "aggregation", "higher_is_better")
-_LOWER_IS_BETTER = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "ter", "brier_score")
+_FUNCTION_NAME = re.compile(r"^\s*(?:def |<function )(\w+)", re.MULTILINE)
 
 
 def model_args(results: Record) -> Record:
@@ -47,8 +47,10 @@ def settings(results: Record, task: str) -> Record:
             "results": config.get("process_results"),
             "target": config.get("doc_to_target"),
             "metrics": {
-                metric: {name: value for name, value in entry.items() if name not in _NO_METRIC_OPTION}
-                for metric, entry in declared(results, task).items()
+                str(entry.get("metric")): {
+                    name: value for name, value in entry.items() if name not in _NO_METRIC_OPTION
+                }
+                for entry in config.get("metric_list") or []
             },
         },
         "repeats": config.get("repeats") if config.get("repeats") != 1 else None,
@@ -84,7 +86,13 @@ def label(key: Key) -> str:
 
 def declared(results: Record, task: str) -> dict[str, Record]:
     entries = (results["configs"].get(task) or {}).get("metric_list") or []
-    return {str(entry.get("metric")): entry for entry in entries}
+    return {_metric_name(entry.get("metric")): entry for entry in entries}
+
+
+def _metric_name(metric: object) -> str:
+    """A metric that is a function is saved as its source, and reported under its name."""
+    function = _FUNCTION_NAME.search(str(metric))
+    return function[1] if function else str(metric)
 
 
 def filters(results: Record, task: str) -> list[str]:
@@ -92,11 +100,11 @@ def filters(results: Record, task: str) -> list[str]:
     return listed or list(dict.fromkeys(name for _, name in figures(results, task)))
 
 
-def higher_is_better(results: Record, task: str, metric: str) -> bool:
+def higher_is_better(results: Record, task: str, metric: str) -> bool | None:
     stated = ((results.get("higher_is_better") or {}).get(task) or {}).get(metric)
     if stated is None:
         stated = declared(results, task).get(metric, {}).get("higher_is_better")
-    return metric not in _LOWER_IS_BETTER if stated is None else str(stated).lower() == "true"
+    return {"true": True, "false": False}.get(str(stated).lower())
 
 
 def expected_rows(results: Record, task: str) -> int | None:

@@ -1,35 +1,32 @@
 """lm-eval results and their samples as runs, one for each task."""
 
-import json
-import math
 from collections.abc import Iterable, Iterator
-from hashlib import sha256
-from itertools import islice
 from typing import Any
 
 from evalstats_adapters.lm_eval import results as facts
-from evalstats_adapters.lm_eval.aggregations import Rows, candidates, is_custom
-from evalstats_adapters.lm_eval.known_clusters import POSITION, known_cluster
-from evalstats_adapters.lm_eval.layout import SamplesFinder, load_results, results_beside, sample_rows
-from evalstats_core import File, Group, Metric, Note, ReadOptions, Reported, Run
+from evalstats_adapters.lm_eval.documents import Documents
+from evalstats_adapters.lm_eval.finder import SamplesFinder, results_beside, usual_results
+from evalstats_adapters.lm_eval.layout import load_results, sample_rows
+from evalstats_adapters.lm_eval.metrics import ByFilter, add_metrics
+from evalstats_core import File, Group, Note, ReadOptions, Run
 from evalstats_core.errors import UnusableLog, listing
-from evalstats_core.table.run import Scores
-from evalstats_core.table.values import as_text
 
 Record = dict[str, Any]
-ByFilter = dict[str, dict[int, Record]]  # each response's values
 
 
 def read_samples_file(samples: File, options: ReadOptions) -> Iterable[Run | Note]:
     """Samples are read through their results file, which a folder offers by itself."""
+    if not samples.named and usual_results(samples).exists():
+        return []
     for file in results_beside(samples):
-        if not samples.named and file.name.startswith("results_"):
-            return []
-        if results := load_results(file):
-            finder = SamplesFinder(file, results)
-            if tasks := [t for t in results["configs"] if (own := finder.find(t)) and own.name == samples.name]:
-                return read_results(results, file, options, tasks) if samples.named else []
-    raise UnusableLog("its results file, which names the model, is missing or was overwritten. Put the two together")
+        results = load_results(file)
+        tasks = SamplesFinder(file, results).tasks_in(samples) if results else []
+        if results and tasks:
+            return read_results(results, file, options, tasks) if samples.named else []
+    raise UnusableLog(
+        "its results file, which names the model, is missing, was overwritten or cannot be told from another. "
+        "Put the two in a folder of their own"
+    )
 
 
 def read_results(
@@ -50,17 +47,21 @@ def read_results(
         if inline is None and samples is None:
             absent.append(task)
             continue
-        runs.append(run := _start(results, task, tuple(str(one) for one in (samples, file) if one), options))
+        run = _start(results, task, tuple(str(one) for one in (samples, file) if one), options)
+        runs.append(run)
         damaged: list[int] = []
         metrics = {metric for metric, _ in facts.figures(results, task)}
         values = _add_rows(run, sample_rows(samples, metrics, damaged) if samples else inline or (), results, metrics)
         run.info.incomplete = _shortfall(values, facts.expected_rows(results, task), damaged)
-        run.notes += _add_metrics(run, values, results)
+        add_metrics(run, values, results)
     if absent:
         yield Note("incomplete", f"{source} has no samples for {listing(absent)}. Rerun lm-eval with --log_samples.")
     yield from _add_groups(runs, results, source)
     for run in runs:
-        yield from [run] if run.scores or run.info.incomplete else run.notes
+        if run.scores or run.info.incomplete:
+            yield run
+        else:
+            yield from run.notes
 
 
 def _start(results: Record, task: str, sources: tuple[str, ...], options: ReadOptions) -> Run:
@@ -85,31 +86,17 @@ def _start(results: Record, task: str, sources: tuple[str, ...], options: ReadOp
 
 def _add_rows(run: Run, rows: Iterable[Record], results: Record, metrics: set[str]) -> ByFilter:
     values: ByFilter = {name: {} for name in facts.filters(results, run.info.task)}
+    documents = Documents(run, results["configs"][run.info.task])
     response_of: dict[object, int] = {}
-    for row in rows:
+    for row in documents.in_order(rows):
         response = response_of.get(row["doc_id"])
         if response is None:
-            response = response_of[row["doc_id"]] = _add_doc(run, row)
-        own = values.get(row["filter"]) if isinstance(row.get("filter"), str) else None
-        if own is None:  # before 0.4.7, a document's rows come in the order of the filters
-            own = next((one for one in values.values() if response not in one), {})
-        own[response] = {metric: row[metric] for metric in metrics if metric in row}
+            response = response_of[row["doc_id"]] = documents.add(row)
+        of_filter = values.get(row["filter"]) if isinstance(row.get("filter"), str) else None
+        if of_filter is None:  # before 0.4.7, a document's rows come in the order of the filters
+            of_filter = next((one for one in values.values() if response not in one), {})
+        of_filter[response] = {metric: row[metric] for metric in metrics if metric in row}
     return values
-
-
-def _add_doc(run: Run, row: Record) -> int:
-    doc = row.get("doc")
-    metadata = doc if isinstance(doc, dict) else {}
-    if not run.items:
-        run.info.cluster = known_cluster(run.info.task, metadata)
-        run.wanted.update(run.info.cluster)
-    if POSITION in run.wanted:
-        metadata = {POSITION: row["doc_id"]} | metadata
-    content = row.get("doc_hash")
-    if not isinstance(content, str):  # as the harness computes it from 0.4.3
-        text = json.dumps(doc, indent=2, ensure_ascii=False, default=str)
-        content = sha256(text.encode(errors="surrogatepass")).hexdigest() if doc else ""
-    return run.add(row["doc_id"], fingerprint=content[:16] or None, metadata=metadata)
 
 
 def _shortfall(values: ByFilter, expected: int | None, damaged: list[int]) -> str | None:
@@ -121,58 +108,13 @@ def _shortfall(values: ByFilter, expected: int | None, damaged: list[int]) -> st
     return " and ".join(causes) or None
 
 
-def _add_metrics(run: Run, values: ByFilter, results: Record) -> Iterator[Note]:
-    task = run.info.task
-    for key, reported in facts.figures(results, task).items():
-        (metric, filter_name), name = key, facts.label(key)
-        rows = values.get(filter_name, {})
-        given = {response: row[metric] for response, row in rows.items() if row.get(metric) is not None}
-        aggregation = facts.declared(results, task).get(metric, {}).get("aggregation")
-        tried = candidates(metric, aggregation, list(given.values())) if given else iter(())
-        if run.info.incomplete:
-            fitting = [] if is_custom(aggregation) else list(islice(tried, 1))
-        else:
-            fitting = [one for one in tried if one.gives(reported)]
-        if not fitting:
-            yield Note("metric-left-out", _not_reproduced(run, name, reported, aggregation), task)
-            continue
-        unscored, higher = (
-            [response for response in rows if response not in given],
-            facts.higher_is_better(results, task, metric),
-        )
-        run.readings[name] = [
-            (Metric(one.statistic, higher, one.bounds), _scores(one, list(given), unscored)) for one in fitting
-        ]
-        run.info.metrics[name], run.scores[name] = run.readings[name][0]
-        se = facts.as_number(results["results"][task].get(f"{metric}_stderr,{filter_name}"))
-        if math.isfinite(reported):
-            run.info.reported[name] = Reported(reported, se if math.isfinite(se) else None)
-
-
-def _not_reproduced(run: Run, name: str, reported: float, aggregation: object) -> str:
-    how = "a custom function" if is_custom(aggregation) else f"'{aggregation or 'its default'}'"
-    return (
-        f"{run.source}: {name} in {run.info.task} is left out. lm-eval reports {reported:.6g}, aggregated by {how}, "
-        "and no statistic that we know gives that from the samples."
-    )
-
-
-def _scores(rows: Rows, responses: list[int], unscored: list[int]) -> Scores:
-    scores = Scores(responses + unscored, [*rows.scores.tolist(), *[math.nan] * len(unscored)])
-    if rows.weights is not None:
-        scores.details["weight"] = [*rows.weights.tolist(), *[None] * len(unscored)]
-    if rows.parts is not None:
-        scores.details["parts"] = [
-            *(" ".join(map(as_text, own)) for own in rows.parts.tolist()),
-            *[None] * len(unscored),
-        ]
-    return scores
-
-
 def _add_groups(runs: list[Run], results: Record, source: str) -> Iterator[Note]:
     sizes = {run.info.task: len(run.items) for run in runs if not run.info.incomplete}
     sizes = {task: facts.expected_rows(results, task) or sizes.get(task, 0) for task in results["configs"]}
     found = list(facts.groups(results, sizes, source))
     for run in runs:
-        run.info.groups = tuple(group for group in found if isinstance(group, Group) and run.info.task in group.tasks)
+        # A group is compared on its first metric, which should be its tasks' headline.
+        headline = next(iter(run.info.metrics), None)
+        groups = [group for group in found if isinstance(group, Group) and run.info.task in group.tasks]
+        run.info.groups = tuple(sorted(groups, key=lambda group: group.metric not in ("", headline)))
     yield from (note for note in found if isinstance(note, Note))
