@@ -41,12 +41,9 @@ def add_metrics(run: Run, values: ByFilter, results: Record) -> None:
             run.info.unreproduced = name
             run.info.metrics[name], run.scores[name] = Metric(), Scores()  # a run with no metric would not be kept
             if math.isfinite(figure.reported.value):
-                run.info.reported[name] = replace(figure.reported, why=_cause(figure, run))
+                run.info.reported[name] = replace(figure.reported, why=_mismatch(figure, run))
         else:
-            message = (
-                f"{run.source}: {name} in {task} is left out. lm-eval reports {figure.reported.value:.6g}, but "
-                f"{_cause(figure, run)}."
-            )
+            message = f"{run.source}: {name} in {task} is left out. {_mismatch(figure, run)}."
             run.notes.append(Note("metric-left-out", message, task))
 
 
@@ -82,6 +79,10 @@ def _readings(figure: _Figure, higher_is_better: bool | None, run: Run) -> list[
         (Metric(rows.statistic, higher_is_better, rows.bounds), _scores(rows, list(given), unscored))
         for rows in fitting
     ]
+
+
+def _mismatch(figure: _Figure, run: Run) -> str:
+    return f"lm-eval reports {figure.reported.value:.6g}, but {_cause(figure, run)}"
 
 
 def _cause(figure: _Figure, run: Run) -> str:
