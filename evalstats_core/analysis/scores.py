@@ -80,14 +80,20 @@ def _scores(endpoint: Endpoint, average: Average, models: Ints, options: ScoreOp
     found = estimate(average, correction_of(options))
     panel, *others = endpoint.panels
     transformed = isinstance(panel.statistic, OfMean) and panel.metric.statistic not in (MEAN, PSEUDO_VALUES)
-    if others or not transformed or options.method in ("cr1", "cr2"):
+    is_ranked = panel.is_median and not others and options.method not in ("cr1", "cr2", "bootstrap")
+    method: Objects | str
+    if is_ranked:
+        (low, high), method = panel.median_interval(models, options.alpha), "order-statistics"
+    elif others or not transformed or options.method in ("cr1", "cr2"):
         low, high, method = _interval(average, found, endpoint.bounds, endpoint, models, options, endpoint.is_mean)
     else:  # the interval of the mean, carried through the function, keeps its coverage
+        assert isinstance(panel.statistic, OfMean)
         of_rows = Average.of(panel.influence(models, of_rows=True))
         *limits, method = _interval(of_rows, estimate(of_rows), panel.row_bounds, endpoint, models, options, True)
         with np.errstate(over="ignore"):
             low, high = np.sort(panel.statistic.function(np.stack(limits)), axis=0)
-    undefined = np.isnan(found.variance) | (found.n_items == 0) | ~(low < high)
+    is_interval = low <= high if is_ranked else low < high  # tied scores can leave a median no doubt
+    undefined = np.isnan(found.variance) | (found.n_items == 0) | ~is_interval
     return design_columns(found) | {
         "estimate": np.where(np.isnan(found.kish_n) & (endpoint.is_mean | (found.n_items == 0)), np.nan, found.value),
         "se": np.where(found.n_items > 0, found.se, np.nan),

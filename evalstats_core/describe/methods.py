@@ -30,6 +30,7 @@ SCORE_METHODS = {
     "wilson": f"score intervals (Wilson, 1927) {_EFFECTIVE_N}",
     "cr2": "t intervals",
     "cr1": "t intervals",
+    "order-statistics": "intervals between two order statistics, allowing for the design effect",
     "reported": "not given",
     "bootstrap": "percentile bootstrap intervals (Efron, 1979)",
 }

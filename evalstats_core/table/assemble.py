@@ -60,6 +60,8 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
         budget = Budget()
         for _, same_task in groupby(attempts, lambda attempt: attempt[0].info.task):
             settle_custom_metrics(list(same_task), options, budget, notes)
+    for of_task in tasks:
+        unreproduced.decline_together(of_task)
     for run in runs:
         unreproduced.add_blank_rows(run)
     for of_task in tasks:

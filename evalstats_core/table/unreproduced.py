@@ -5,11 +5,21 @@ from collections.abc import Sequence
 
 from evalstats_core.errors import listing
 from evalstats_core.notes import Note
-from evalstats_core.table.model import Metric
-from evalstats_core.table.run import Run
+from evalstats_core.table.model import Metric, RunInfo
+from evalstats_core.table.run import Run, Scores
 from evalstats_core.table.values import Missing
 
 NOT_REPRODUCED = "not reproduced"
+
+
+def decline_together(runs: Sequence[Run]) -> None:
+    """For the runs of one task. A formula that fails on one run fits the others only by luck."""
+    failed = {run.info.unreproduced for run in runs if not run.stored}
+    for run in (run for run in runs if not run.stored and run.info.unreproduced is None):
+        name = next((name for name in run.readings if name in failed), None)
+        if name is not None:
+            run.info.unreproduced, run.scores[name] = name, Scores()
+            del run.readings[name]
 
 
 def add_blank_rows(run: Run) -> None:
@@ -27,12 +37,17 @@ def forget_if_filtered_out(run: Run) -> None:
         run.info.unreproduced = None
 
 
+def _has_cause(info: RunInfo) -> bool:
+    figure = info.reported.get(str(info.unreproduced))
+    return bool(figure and figure.why)
+
+
 def unreproduced_note(runs: Sequence[Run]) -> list[Note]:
     """For the runs of one task."""
     failed = [run for run in runs if run.info.unreproduced and not run.stored]
     if not failed:
         return []
-    info = failed[0].info
+    info = max((run.info for run in failed), key=_has_cause)
     name = str(info.unreproduced)
     figure = info.reported.get(name)
     cause = figure.why if figure and figure.why else "no formula that we know gives it from the samples"

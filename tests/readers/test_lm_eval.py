@@ -258,7 +258,9 @@ def test_a_headline_that_one_model_reproduces_by_luck_names_no_winner():
         values = {"irt": passes(n_right), "acc": passes(n_right)}
         return output(task("t", values, {"irt": figure}, aggregations={"irt": CUSTOM}))
 
-    assert es.report({"a": run(38, 0.123), "b": run(0, 0.0)}).comparisons.empty
+    result = es.report({"a": run(38, 0.123), "b": run(0, 0.0), "c": run(40, 1.0)}, missing="worst")
+    assert result.comparisons.empty
+    assert result.scores[result.scores["metric"] == "irt"]["estimate"].tolist() == [0.123, 0.0, 1.0]
 
 
 def test_the_middle_of_unsorted_rows_is_no_median():

@@ -62,7 +62,7 @@ def test_an_empty_log_blocks(logs):
 
 
 @pytest.mark.parametrize(
-    ("n", "reported", "code"), [(100, 0.0, "newer-run"), (143, 0.0, "too-few-items"), (144, 0.2, "damaged-log")]
+    ("n", "reported", "code"), [(100, 0.0, "newer-run"), (143, 0.0, "too-few-items"), (144, 0.2, "no-data")]
 )
 def test_a_newer_run_that_is_passed_over_blocks(logs, n, reported, code):
     results, samples = sorted(logs.glob("lm_eval/*large/*"))

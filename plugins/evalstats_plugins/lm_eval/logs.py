@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from evalstats_adapters.lm_eval import results as facts
-from evalstats_adapters.lm_eval.layout import SamplesFinder, load_results
+from evalstats_adapters.lm_eval.finder import SamplesFinder
+from evalstats_adapters.lm_eval.layout import load_results
 from evalstats_core.files.sources import File
 from evalstats_core.table.reruns import Size
 from evalstats_plugins.after_run.company import Ended
