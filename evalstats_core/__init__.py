@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from evalstats_core.table.values import Missing as Missing
     from evalstats_core.table.values import fingerprint as fingerprint
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _NAMES = {
     "analysis.inference.bootstrap": ("bootstrap",),

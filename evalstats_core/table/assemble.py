@@ -62,6 +62,7 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
             settle_custom_metrics(list(same_task), options, budget, notes)
     for of_task in tasks:
         unreproduced.decline_together(of_task)
+    has_scores = any(len(scores.values) for run in runs for scores in run.scores.values())
     for run in runs:
         unreproduced.add_blank_rows(run)
     for of_task in tasks:
@@ -72,6 +73,8 @@ def _settle_metrics(attempts: list[Attempt], options: ReadOptions, notes: list[N
         unreproduced.forget_if_filtered_out(run)
     for of_task in tasks:
         notes += unreproduced.unreproduced_note(of_task) + disputed_headline_note(of_task)
+    if not has_scores:
+        raise InputError(_nothing_usable(notes))
 
 
 def _with_usable_metrics(attempts: list[Attempt], notes: list[Note]) -> list[Attempt]:

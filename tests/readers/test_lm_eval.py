@@ -230,17 +230,14 @@ def test_squads_scorer():
     assert "best_exact" in said(result, "metric-left-out")
 
 
-def test_span_f1():
-    pairs = [["PER: Ada $$ LOC: Lagos", "per: ada $ LOC: Abuja"], ["ORG: UN", "ORG: UN, ORG: UN"], ["", "none"]]
-    result = es.score(output(task("ner", {"f1": pairs}, {"f1": 4 / 7}, aggregations={"f1": CUSTOM})))
-    assert only(result.scores)["estimate"] == pytest.approx(4 / 7)
-    assert only(result.scores)["se"] > 0
+def test_a_log_with_nothing_that_is_reproduced_is_refused():
+    with pytest.raises(es.InputError, match="cannot reproduce lm-eval's irt"):
+        es.report(output(task("t", {"irt": passes(30)}, {"irt": 0.123}, aggregations={"irt": CUSTOM})))
 
 
-@pytest.mark.parametrize("others", [True, False])
-def test_no_metric_stands_in_for_a_headline_that_is_not_reproduced(others):
+def test_no_metric_stands_in_for_a_headline_that_is_not_reproduced():
     def run(n_right, figure):
-        values = {"irt": passes(n_right), "acc": passes(n_right)} if others else {"irt": passes(n_right)}
+        values = {"irt": passes(n_right), "acc": passes(n_right)}
         return output(task("t", values, {"irt": figure}, aggregations={"irt": CUSTOM}))
 
     logs = {"a": run(38, 0.123), "b": run(5, 0.456)}
@@ -249,8 +246,7 @@ def test_no_metric_stands_in_for_a_headline_that_is_not_reproduced(others):
     shown = result.scores[result.scores["metric"] == "irt"]
     assert shown["estimate"].tolist() == [0.123, 0.456]
     assert shown["ci_low"].isna().all()
-    if others:
-        assert len(es.compare(logs, metric="acc").comparisons) == 1
+    assert len(es.compare(logs, metric="acc").comparisons) == 1
 
 
 def test_a_headline_that_one_model_reproduces_by_luck_names_no_winner():

@@ -171,7 +171,12 @@ def judge(case, task, logs):
     """The outcome, and what we did if that is wrong."""
     key = f"{case.headline},{case.filters[0]}"
     name = key.removesuffix(",none")
-    result = es.report(logs, baseline="bad")
+    try:
+        result = es.report(logs, baseline="bad")
+    except es.InputError as error:
+        if "cannot reproduce" not in str(error):
+            raise
+        return "declined", "no metric is reproduced"
     shown = result.scores[result.scores["metric"] == name].set_index("model")["estimate"].dropna()
     for model, estimate in shown.items():
         reported = logs[model]["results"][task][key]

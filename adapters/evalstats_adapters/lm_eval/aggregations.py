@@ -121,10 +121,6 @@ def _f1_of_counts(values: Values) -> Rows:
     return Rows("mean", divide(2 * right, sizes, 0.0), sizes)
 
 
-def _span_f1(values: Values) -> Rows:
-    return _f1_of_counts([answers.span_counts(gold, predicted) for gold, predicted in values])
-
-
 def _tag_accuracy(values: Values) -> Rows:
     return Rows("mean", np.array([answers.tag_accuracy(gold, predicted) for gold, predicted in values]))
 
@@ -202,7 +198,7 @@ _FOR_CUSTOM_FUNCTIONS: list[Callable[[Values], Rows]] = [
     *(partial(_classes, name) for name in ("macro_f1", "weighted_f1", "mcc")),
     _binary_f1,
     *(partial(_ratio, name) for name in ("mean", "percent", "perplexity", "bits")),
-    *(_agreement, _correlation, _margin, _f1_of_counts, _span_f1, _tag_accuracy, _without_placeholders),
+    *(_agreement, _correlation, _margin, _f1_of_counts, _tag_accuracy, _without_placeholders),
 ]
 
 

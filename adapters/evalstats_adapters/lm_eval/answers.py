@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
-_SPAN_BREAK = re.compile(r"\. |, ")
-_SPAN_PUNCTUATION = re.compile(r"""[!"$%&'()*+,\-./:;<=>?@\[\]^_`{|}~•]+""")
 
 
 def gold_answers(answers: Mapping[str, Sequence[str]] | Sequence[Mapping[str, str]]) -> list[str]:
@@ -41,26 +39,6 @@ def _overlap(predicted: list[str], gold: list[str]) -> float:
     if not predicted and not gold:
         return 1.0
     return 2 * (Counter(predicted) & Counter(gold)).total() / (len(predicted) + len(gold))
-
-
-def span_counts(gold: str | list[str], predicted: str | list[str]) -> tuple[int, int, int]:
-    """How many named entities are right, predicted and gold, in text such as "PER: Ada $$ LOC: Lagos"."""
-    gold_spans, predicted_spans = _spans(gold), _spans(predicted)
-    return (gold_spans & predicted_spans).total(), predicted_spans.total(), gold_spans.total()
-
-
-def _spans(text: str | list[str]) -> Counter[tuple[str, ...]]:
-    if isinstance(text, list):
-        text = " ".join(part.strip() for part in text)
-    pieces = [piece for part in text.split("$") for piece in _SPAN_BREAK.split(part.strip())]
-    spans = [piece.strip().split(": ") for piece in pieces]
-    return Counter(tuple(map(_plain_span, span)) for span in spans if len(span) == 2)
-
-
-def _plain_span(text: str) -> str:
-    text = _ARTICLE.sub(" ", _SPAN_PUNCTUATION.sub(" ", text.strip()))
-    text = re.sub(r"\s{3,}|\t", "", text)
-    return re.sub(r"\s+", " ", text).lower()
 
 
 def tag_accuracy(gold: list[str], predicted: list[list[str]]) -> float:
