@@ -68,7 +68,7 @@ def test_a_plugin_adds_a_section_and_a_command(cli, install):
     ("source", "cause"),
     [
         ("import not_installed", "ModuleNotFoundError"),
-        ("raise SystemExit('token=hunter2')", "SystemExit: token=(hidden)"),
+        ("raise SystemExit('token=hunter2')", "SystemExit: token=#"),
         ("@es.hookimpl\ndef evalstats_reed(file): ...", "Did you mean 'evalstats_read'"),
         ("@es.hookimpl\ndef evalstats_read(path): ...", "PluginValidationError"),
         ("@es.hookimpl(wrapper=True)\ndef evalstats_read(file): return (yield)", "cannot be wrapped"),

@@ -261,9 +261,8 @@ def test_a_headline_that_one_model_reproduces_by_luck_names_no_winner():
 
 def test_the_middle_of_unsorted_rows_is_no_median():
     scores = [float(score) for score in (5, 1, 9, 2, 3)]
-    result = es.score(output(task("t", {"m": scores}, {"m": scores[2]}, aggregations={"m": "median"})))
-    assert only(result.scores)["method"] == "reported"
-    assert "without sorting" in said(result, "not-reproduced")
+    with pytest.raises(es.InputError, match="without sorting"):
+        es.score(output(task("t", {"m": scores}, {"m": scores[2]}, aggregations={"m": "median"})))
 
 
 def test_a_metric_that_is_a_function_keeps_its_aggregation_and_direction():

@@ -107,7 +107,8 @@ def test_an_absent_task_does_not_rename_the_models(logs):
     assert "for large against small." in said(es.gate(logs.parent / "plan.toml", logs / "inspect"))
 
 
-def test_absent_data_keep_the_note_with_their_cause(logs):
+def test_a_figure_that_its_samples_do_not_give_stops_the_gate(logs):
     path = next(logs.glob("lm_eval/*large/results_*"))
     rewrite(path, lambda results: results["results"]["spelling"].update({"exact_match,none": 0.2}))
-    assert "lm-eval reports 0.2" in said(es.gate(logs.parent / "plan.toml", logs / "lm_eval"))
+    with pytest.raises(es.InputError, match=r"lm-eval reports 0\.2"):
+        es.gate(logs.parent / "plan.toml", logs / "lm_eval")

@@ -11,6 +11,7 @@ from enum import Enum, auto
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.header import Record
 from evalstats_adapters.inspect.reductions import reduced_name
+from evalstats_core.table.values import as_text
 
 _MEANS = ("accuracy", "mean")
 _SPREAD = re.compile(
@@ -46,7 +47,7 @@ class Figure:
         """Its name in the report."""
         if self.kind is Kind.MEAN:
             return reduced_name(self.column, self.reducer)
-        return reduced_name(f"{self.column}.{self.name}", self.reducer.rpartition("/")[2])
+        return as_text(reduced_name(f"{self.column}.{self.name}", self.reducer.rpartition("/")[2]))
 
     @property
     def is_overall(self) -> bool:
