@@ -72,11 +72,18 @@ def _last_edited(run: Run) -> float:
 
 def _last_scored(copies: list[Run]) -> list[Run]:
     """Those that were scored last, or all if one does not tell."""
-    times = [run.last_scored() if isinstance(run, EditableRun) else None for run in copies]
+    times = [_scoring_time(run) for run in copies]
     if None in times:
         return copies
     latest = max(time or 0.0 for time in times)
     return [run for run, time in zip(copies, times, strict=True) if time == latest]
+
+
+def _scoring_time(run: Run) -> float | None:
+    try:
+        return run.last_scored() if isinstance(run, EditableRun) else None
+    except Exception:  # a damaged transcript, which the scores did not need, tells no time
+        return None
 
 
 def _are_alike(copies: list[Run]) -> bool:
