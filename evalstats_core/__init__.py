@@ -9,86 +9,68 @@ Each name is imported when it is first used, so that importing the package costs
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from evalstats_core.analysis.inference.bootstrap import bootstrap as bootstrap
-    from evalstats_core.analysis.inference.control_variate import control_variate as control_variate
-    from evalstats_core.analysis.inference.pool import pool as pool
-    from evalstats_core.analysis.judges.agreement import judge_agreement as judge_agreement
-    from evalstats_core.analysis.judges.budget import judge_budget as judge_budget
-    from evalstats_core.analysis.judges.debias import judge_debias as judge_debias
-    from evalstats_core.analysis.judges.sample import judge_sample as judge_sample
-    from evalstats_core.analysis.leaderboards.rank import rank as rank
-    from evalstats_core.analysis.leaderboards.ratings import ratings as ratings
-    from evalstats_core.analysis.planning.power import mde as mde
-    from evalstats_core.analysis.planning.power import power as power
-    from evalstats_core.analysis.planning.variance import variance as variance
-    from evalstats_core.analysis.report import Report as Report
-    from evalstats_core.analysis.report import adjust as adjust
-    from evalstats_core.analysis.report import compare as compare
-    from evalstats_core.analysis.report import report as report
-    from evalstats_core.analysis.report import score as score
-    from evalstats_core.errors import InputError as InputError
-    from evalstats_core.errors import UnusableLog as UnusableLog
-    from evalstats_core.files.sources import File as File
-    from evalstats_core.hookspecs import hookimpl as hookimpl
-    from evalstats_core.loading import load as load
-    from evalstats_core.notes import Note as Note
-    from evalstats_core.options import ReadOptions as ReadOptions
-    from evalstats_core.release.gate import gate as gate
-    from evalstats_core.release.plan import Plan as Plan
-    from evalstats_core.release.verify import verify as verify
-    from evalstats_core.render.document import Column as Column
-    from evalstats_core.render.document import Grid as Grid
-    from evalstats_core.render.document import Paragraph as Paragraph
-    from evalstats_core.render.document import Row as Row
-    from evalstats_core.render.document import Section as Section
-    from evalstats_core.table.model import Group as Group
-    from evalstats_core.table.model import Metric as Metric
-    from evalstats_core.table.model import Reported as Reported
-    from evalstats_core.table.model import Table as Table
-    from evalstats_core.table.run import Run as Run
-    from evalstats_core.table.values import Missing as Missing
-    from evalstats_core.table.values import fingerprint as fingerprint
+from typing import Any
 
 __version__ = "0.2.0"
 
-_NAMES = {
-    "analysis.inference.bootstrap": ("bootstrap",),
-    "analysis.inference.control_variate": ("control_variate",),
-    "analysis.judges.agreement": ("judge_agreement",),
-    "analysis.judges.budget": ("judge_budget",),
-    "analysis.judges.debias": ("judge_debias",),
-    "analysis.judges.sample": ("judge_sample",),
-    "analysis.leaderboards.rank": ("rank",),
-    "analysis.leaderboards.ratings": ("ratings",),
-    "analysis.inference.pool": ("pool",),
-    "analysis.planning.power": ("mde", "power"),
-    "analysis.report": ("Report", "adjust", "compare", "report", "score"),
-    "analysis.planning.variance": ("variance",),
-    "errors": ("InputError", "UnusableLog"),
-    "files.sources": ("File",),
-    "hookspecs": ("hookimpl",),
-    "loading": ("load",),
-    "notes": ("Note",),
-    "options": ("ReadOptions",),
-    "release.gate": ("gate",),
-    "release.plan": ("Plan",),
-    "release.verify": ("verify",),
-    "render.document": ("Column", "Grid", "Paragraph", "Row", "Section"),
-    "table.model": ("Group", "Metric", "Reported", "Table"),
-    "table.run": ("Run",),
-    "table.values": ("Missing", "fingerprint"),
+# Each public name and its module. After a change here, `python3 run stub` rewrites __init__.pyi for editors.
+_HOMES = {
+    # Verbs
+    "load": "loading.load",
+    "report": "reporting.report",
+    "score": "reporting.report",
+    "compare": "reporting.report",
+    "adjust": "reporting.report",
+    "power": "planning.power",
+    "mde": "planning.power",
+    "variance": "planning.variance",
+    "pool": "inference.pool",
+    "control_variate": "inference.control_variate",
+    "bootstrap": "inference.bootstrap",
+    "rank": "leaderboards.rank",
+    "ratings": "leaderboards.ratings",
+    "judge_sample": "judges.sample",
+    "judge_agreement": "judges.agreement",
+    "judge_debias": "judges.debias",
+    "judge_budget": "judges.budget",
+    "Plan": "release.plan",
+    "gate": "release.gate",
+    "verify": "release.verify",
+    # What they give and raise
+    "Report": "reporting.results.report",
+    "Table": "table.model",
+    "Note": "notes",
+    "InputError": "errors",
+    # For plugins
+    "hookimpl": "hookspecs",
+    "Format": "hookspecs",
+    "OptionSet": "option_set",
+    "option": "option_set",
+    "ReadOptions": "options",
+    "File": "files.sources",
+    "UnusableLog": "errors",
+    "Run": "table.run",
+    "Group": "table.model",
+    "Metric": "table.model",
+    "Reported": "table.model",
+    "Missing": "table.values",
+    "fingerprint": "table.values",
+    "MetricFunction": "table.metrics.custom.model",
+    "Block": "render.document",
+    "Column": "render.document",
+    "Grid": "render.document",
+    "Paragraph": "render.document",
+    "Row": "render.document",
+    "Section": "render.document",
 }
-_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_MODULE_OF)
+    return __all__

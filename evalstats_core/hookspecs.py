@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -12,18 +13,33 @@ if TYPE_CHECKING:
 
     import typer
 
-    from evalstats_core.analysis.report import Report
-    from evalstats_core.files.sources import File
-    from evalstats_core.notes import Note
-    from evalstats_core.options import ReadOptions
-    from evalstats_core.render.document import Block
-    from evalstats_core.table.custom.model import MetricFunction
-    from evalstats_core.table.model import Table
-    from evalstats_core.table.run import Run
+    from evalstats_core import Block, File, MetricFunction, Note, OptionSet, ReadOptions, Report, Run, Table
 
 NAME = "evalstats_core"
 hookspec = pluggy.HookspecMarker(NAME)
 hookimpl = pluggy.HookimplMarker(NAME)
+
+
+@dataclass(frozen=True)
+class Format:
+    """What a reader tells users about its format.
+
+    Parameters
+    ----------
+    name : str
+        As it should stand in "Give a table of scores, or logs of NAME".
+    options : subclass of OptionSet, optional
+        Options that only this reader takes. They become flags and keywords of every command that reads logs, and the
+        reader gets them from ``options.of_format(YourOptions)``.
+    """
+
+    name: str
+    options: type[OptionSet] | None = None
+
+
+@hookspec
+def evalstats_format() -> Format | None:
+    """The format that your `evalstats_read` reads."""
 
 
 @hookspec(firstresult=True)

@@ -1,93 +1,25 @@
-"""The options that commands share. Each is declared once, for the command line, Python and the environment."""
+"""The options that commands share: what to read, how to score it, and how to compare."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self, TypeVar
 
 from evalstats_core.errors import InputError, suggestion
+from evalstats_core.option_set import Names, OptionSet, alpha_of, assignments, check_probability, number, option
+from evalstats_core.registry import registry
 
-Names = tuple[str, ...]
+FormatOptions = TypeVar("FormatOptions", bound=OptionSet)
 
-
-def option(default: Any, help: str, metavar: str | None = None, choices: Names = (), aliases: Names = ()) -> Any:
-    return field(default=default, metadata={"help": help, "metavar": metavar, "choices": choices, "aliases": aliases})
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-@dataclass(frozen=True, kw_only=True)
-class OptionSet:
-    """Checks its fields once. A repeatable option takes one name, several, or a mapping for NAME=VALUE."""
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        known = [declared.name for declared in fields(cls)]
-        for name in given:
-            if name not in known:
-                raise InputError(f"There is no option {name!r}. {suggestion(name, known)}")
-        return cls(**{name: value for name, value in given.items() if value is not None})
-
-    @classmethod
-    def within(cls, other: "OptionSet", **changes: Any) -> Self:
-        """These options as another set has them, with defaults for those that it lacks."""
-        return cls(**{one.name: getattr(other, one.name) for one in fields(cls) if hasattr(other, one.name)} | changes)
-
-    def __post_init__(self) -> None:
-        for declared in fields(self):
-            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
-        self.check()
-
-    def check(self) -> None:
-        """Raise InputError for values that cannot go together."""
-
-
-def _checked(declared: Field[Any], value: Any) -> Any:
-    if isinstance(declared.default, tuple):
-        return _names(value)
-    if (
-        (choices := declared.metadata.get("choices"))
-        and value is not None
-        and (value := str(value).lower()) not in choices
-    ):
-        raise InputError(f"{flag(declared.name)} cannot be {value!r}. {suggestion(value, choices)}")
-    return value
-
-
-def _names(value: Any) -> Names:
-    if isinstance(value, Mapping):
-        return tuple(f"{name}={','.join(_names(entry))}" for name, entry in value.items())
-    return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
-
-
-def assignments(name: str, given: Names, form: str) -> dict[str, str]:
-    """NAME=VALUE words as a mapping."""
-    for word in given:
-        if "=" not in word:
-            raise InputError(f"{flag(name)} takes {form}, but got {word!r}.")
-    return dict(word.split("=", 1) for word in given)
-
-
-def number(name: str, text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{flag(name)} needs a number, but got {text!r}.")
-    return value
-
-
-def alpha_of(confidence: float) -> float:
-    return round(1 - confidence, 12)  # 1 - 0.95 is a little over 0.05
-
-
-def check_probability(name: str, value: float) -> None:
-    if not 0 < value < 1:
-        raise InputError(f"{flag(name)} must lie between 0 and 1, such as 0.9, but got {value:g}.")
+# Panels of --help.
+READING = "Which runs and items count"
+MEANING = "What the scores mean"
+TABLES = "Plain tables"
+SCORING = "Scores and intervals"
+TESTING = "Comparisons"
+PANELS = (MEANING, READING, TABLES, SCORING, TESTING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,26 +38,65 @@ class ReadOptions(OptionSet):
         "latest",
         "Of reruns: use the largest and newest, keep all apart, or pool them as epochs.",
         choices=("latest", "all", "pool"),
+        panel=READING,
     )
-    pair_on: str = option("content", "What makes two models' items the same item.", choices=("content", "id"))
-    allow_incomplete: bool = option(False, "Use what unfinished or cut-short logs hold.")
-    map: Names = option((), "Give a text score a number, or call it 'missing'.", "TEXT=NUMBER")
-    lower_is_better: Names = option((), "Metrics where lower is better, or 'all'.", "METRIC")
-    higher_is_better: Names = option((), "Metrics where higher is better, whatever the name or log says.", "METRIC")
-    range: Names = option((), "The least and greatest possible score, such as 1:5 or METRIC=1:5.", "LOW:HIGH")
-    catalogue: Names = option((), "A TOML file with your evaluations' headlines, directions and clusters.", "FILE")
-    column: Names = option((), "Name a table's column for a role, such as score=passed.", "ROLE=NAME")
-    wide: bool = option(False, "Tables have a column of scores for each model.")
-    repeats: bool = option(False, "A table's rows that repeat an item are its epochs.")
-    sheet: Names = option((), "Read these sheets of a workbook. * matches anything.", "NAME")
-    metadata: Names = option((), "A table with a row for each item, whose columns become fields.", "FILE")
-    keep: Names = option((), "Metadata fields to keep as columns of the table.", "FIELD")
-    split: str = option("main", "The split of HELM runs to read: the scenario's main one, another, or 'all'.", "NAME")
-    instances: str | None = option(
-        None, "SWE-bench: score on this list of ids, or on 'all', and not only on those submitted.", "FILE"
+    pair_on: str = option(
+        "content", "What makes two models' items the same item.", choices=("content", "id"), panel=READING
     )
-    audit: bool = option(False, "Read Inspect samples in full, to find scores that were edited by hand.")
-    scheduler: str | None = option(None, "Read the files on the Dask cluster at this address.", "ADDRESS")
+    allow_incomplete: bool = option(False, "Use what unfinished or cut-short logs hold.", panel=READING)
+    map: Names = option((), "Give a text score a number, or call it 'missing'.", "TEXT=NUMBER", panel=MEANING)
+    lower_is_better: Names = option((), "Metrics where lower is better, or 'all'.", "METRIC", panel=MEANING)
+    higher_is_better: Names = option(
+        (), "Metrics where higher is better, whatever the name or log says.", "METRIC", panel=MEANING
+    )
+    range: Names = option(
+        (), "The least and greatest possible score, such as 1:5 or METRIC=1:5.", "LOW:HIGH", panel=MEANING
+    )
+    catalogue: Names = option(
+        (), "A TOML file with your evaluations' headlines, directions and clusters.", "FILE", panel=MEANING
+    )
+    column: Names = option((), "Name a table's column for a role, such as score=passed.", "ROLE=NAME", panel=TABLES)
+    wide: bool = option(False, "Tables have a column of scores for each model.", panel=TABLES)
+    repeats: bool = option(False, "A table's rows that repeat an item are its epochs.", panel=TABLES)
+    sheet: Names = option((), "Read these sheets of a workbook. * matches anything.", "NAME", panel=TABLES)
+    metadata: Names = option(
+        (), "A table with a row for each item, whose columns become fields.", "FILE", panel=READING
+    )
+    keep: Names = option((), "Metadata fields to keep as columns of the table.", "FIELD", panel=READING)
+    scheduler: str | None = option(
+        None, "Read the files on the Dask cluster at this address.", "ADDRESS", panel=READING
+    )
+
+    # The keywords that only one format's reader takes. See `of_format`.
+    format_keywords: tuple[tuple[str, Any], ...] = ()
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        shared = {name: value for name, value in given.items() if name in cls.declared()}
+        if "range" in shared:
+            shared["range"] = _range_words(shared["range"])
+        others = {name: value for name, value in given.items() if name not in shared}
+        shared = {name: value for name, value in shared.items() if value is not None}
+        return cls(**shared, format_keywords=cls._checked_for_formats(others))
+
+    @classmethod
+    def _checked_for_formats(cls, given: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
+        owners = registry().format_options() if given else {}
+        changed = {}
+        for name, value in given.items():
+            if name not in owners:
+                raise InputError(f"There is no option {name!r}. {suggestion(name, [*cls.declared(), *owners])}")
+            checked = getattr(owners[name].of({name: value}), name)
+            if checked != owners[name].declared()[name].default:
+                changed[name] = checked
+        return tuple(sorted(changed.items()))
+
+    def of_format(self, kind: type[FormatOptions]) -> FormatOptions:
+        """The options that a reader declares in its `Format`."""
+        return kind(**{name: value for name, value in self.format_keywords if name in kind.declared()})
+
+    def keywords(self) -> dict[str, Any]:
+        return super().keywords() | dict(self.format_keywords)
 
     def check(self) -> None:
         _ = self.meanings, self.ranges, self.columns
@@ -171,27 +142,38 @@ class ReadOptions(OptionSet):
         return (*(name for names in self.cluster_rules.values() for name in names), *self.keep)
 
 
+def _range_words(given: Any) -> Any:
+    """A pair of numbers is one range, where any other sequence holds several."""
+    if isinstance(given, tuple | list) and len(given) == 2 and all(isinstance(limit, Real) for limit in given):
+        return f"{given[0]}:{given[1]}"
+    return given
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScoreOptions(ReadOptions):
     """How scores and their intervals are computed."""
 
-    confidence: float = option(0.95, "The level of intervals. Tests use alpha = 1 minus this.", "LEVEL")
+    confidence: float = option(0.95, "The level of intervals. Tests use alpha = 1 minus this.", "LEVEL", panel=SCORING)
     method: str = option(
         "auto",
         "How intervals and p-values are made. cr2 and cr1 are the textbook t.",
         choices=("auto", "cr2", "cr1", "wilson", "exact", "bootstrap"),
+        panel=SCORING,
     )
     missing: str = option(
         "exclude",
         "Leave missing scores out, count them as the worst score, or stop.",
         choices=("exclude", "worst", "error"),
+        panel=SCORING,
     )
-    reduce: str = option("mean", "Reduce an item's epochs by mean, max, majority, pass@K or pass^K.", "HOW")
+    reduce: str = option(
+        "mean", "Reduce an item's epochs by mean, max, majority, pass@K or pass^K.", "HOW", panel=SCORING
+    )
     by: Names = option((), "Also report each value of this field as a slice.", "FIELD")
-    subtasks: bool = option(False, "Also show and compare the subtasks of groups.")
-    suite: bool = option(True, "Add the average over tasks.")
-    resamples: int = option(9999, "Draws for the bootstrap and for random sign flips.", "N")
-    seed: int = option(0, "The seed of anything random.", "N")
+    subtasks: bool = option(False, "Also show and compare the subtasks of groups.", panel=SCORING)
+    suite: bool = option(True, "Add the average over tasks.", panel=SCORING)
+    resamples: int = option(9999, "Draws for the bootstrap and for random sign flips.", "N", panel=SCORING)
+    seed: int = option(0, "The seed of anything random.", "N", panel=SCORING)
 
     def check(self) -> None:
         super().check()
@@ -226,19 +208,22 @@ class CompareOptions(ScoreOptions):
     """Which comparisons are made, and how they are tested."""
 
     baseline: str | None = option(None, "Compare each model with this one, and not all pairs.", "MODEL")
-    adjust: str = option("holm", "The correction for making many comparisons.", choices=tuple(ADJUSTMENTS))
-    test: str = option("auto", "Where p-values come from.", choices=("auto", "sign-flip", "mcnemar"))
+    adjust: str = option(
+        "holm", "The correction for making many comparisons.", choices=tuple(ADJUSTMENTS), panel=TESTING
+    )
+    test: str = option("auto", "Where p-values come from.", choices=("auto", "sign-flip", "mcnemar"), panel=TESTING)
     alternative: str = option(
         "different",
         "What to show of each model against the baseline.",
         choices=("different", "better", "worse", "non-inferior", "equivalent"),
+        panel=TESTING,
     )
-    margin: float = option(0.0, "The difference that does not matter, in the metric's units.", "X")
-    unpaired: bool = option(False, "Compare models as independent samples, even on different items.")
+    margin: float = option(0.0, "The difference that does not matter, in the metric's units.", "X", panel=TESTING)
+    unpaired: bool = option(False, "Compare models as independent samples, even on different items.", panel=TESTING)
     published: Names = option(
-        (), "Also compare with a published score: NAME=SCORE,n=ITEMS or NAME=SCORE,se=SE.", "SCORE"
+        (), "Also compare with a published score: NAME=SCORE,n=ITEMS or NAME=SCORE,se=SE.", "SCORE", panel=TESTING
     )
-    simultaneous: bool = option(False, "Add intervals that hold for all comparisons at once.")
+    simultaneous: bool = option(False, "Add intervals that hold for all comparisons at once.", panel=TESTING)
 
     def check(self) -> None:
         super().check()

@@ -12,6 +12,7 @@ from evalstats_core import hookspecs
 from evalstats_core.errors import suggestion
 from evalstats_core.files.secrets import scrub
 from evalstats_core.notes import Note
+from evalstats_core.option_set import OptionSet
 
 BUILT_IN = ("evalstats_core.", "evalstats_adapters.", "evalstats_plugins.")
 HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("evalstats_"))
@@ -40,6 +41,22 @@ class Registry:
             call = partial(found.function, *(arguments[name] for name in found.argnames))
             yield Implementation(found.plugin_name, found.function.__module__.startswith(BUILT_IN), call)
 
+    def formats(self) -> list[hookspecs.Format]:
+        found = []
+        for plugin in self.implementations("evalstats_format"):
+            try:
+                described = plugin.call()
+                if described.options:
+                    described.options.declared()
+                found.append(described)
+            except Exception as error:
+                self.broken[plugin.plugin] = describe_fault(error)
+        return sorted(found, key=lambda one: one.name.casefold())
+
+    def format_options(self) -> dict[str, type[OptionSet]]:
+        """The option set that declares each option of a format, by the option's name."""
+        return {name: one.options for one in self.formats() if one.options for name in one.options.declared()}
+
     def hooks_of(self, name: str) -> list[str]:
         return [caller.name for caller in self.manager.get_hookcallers(self.manager.get_plugin(name)) or ()]
 
@@ -55,10 +72,10 @@ class Registry:
 
     def _check(self, name: str) -> None:
         for hook in self.hooks_of(name):
-            own = [one for one in getattr(self.manager.hook, hook).get_hookimpls() if one.plugin_name == name]
-            if hook not in HOOKS and not all(one.optionalhook for one in own):
+            functions = [one for one in getattr(self.manager.hook, hook).get_hookimpls() if one.plugin_name == name]
+            if hook not in HOOKS and not all(one.optionalhook for one in functions):
                 raise LookupError(f"there is no hook {hook!r}. {suggestion(hook, HOOKS)}")
-            if any(one.wrapper or one.hookwrapper for one in own):
+            if any(one.wrapper or one.hookwrapper for one in functions):
                 raise TypeError(f"{hook} is a wrapper, and hooks cannot be wrapped")
 
 
@@ -67,10 +84,17 @@ def describe_fault(error: BaseException) -> str:
 
 
 @cache
-def registry() -> Registry:
+def registry(*, built_in_only: bool = False) -> Registry:
+    """`built_in_only` is safe while a module is imported, which other packages' plugins may be waiting for."""
     found = Registry(pluggy.PluginManager(hookspecs.NAME))
     found.manager.add_hookspecs(hookspecs)
     # pluggy asks the last registered first, and other people's readers should get the first look.
-    for point in sorted(entry_points(group=hookspecs.NAME), key=lambda p: (not p.value.startswith(BUILT_IN), p.name)):
-        found.add(point)
+    for point in sorted(installed_plugins(), key=lambda p: (not p.value.startswith(BUILT_IN), p.name)):
+        if point.value.startswith(BUILT_IN) or not built_in_only:
+            found.add(point)
     return found
+
+
+@cache
+def installed_plugins() -> tuple[EntryPoint, ...]:
+    return tuple(entry_points(group=hookspecs.NAME))

@@ -1,1 +1,1 @@
-"""The verbs: a table in, a result out."""
+"""What the features share: the study, its endpoints, scores, contrasts and the family of tests."""

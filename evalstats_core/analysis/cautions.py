@@ -13,10 +13,10 @@ from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
 from evalstats_core.stats.arrays import Ints, divide
-from evalstats_core.table.labels import differing_once, short_names
 from evalstats_core.table.model import Reported, RunInfo
 from evalstats_core.table.panel import Panel
-from evalstats_core.table.settings import MODEL_PREFIX
+from evalstats_core.table.runs.labels import differing_once, short_names
+from evalstats_core.table.runs.settings import MODEL_PREFIX
 
 SE_GAP = 1.15  # a harness's standard error further than this factor from ours gets a note
 ITEMS_PER_SQUARED_SKEW = 25  # Cochran's rule for trusting a t interval

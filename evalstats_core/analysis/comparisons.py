@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from evalstats_core.analysis.better import has_direction, lower_is_better, say_direction
 from evalstats_core.analysis.columns import Columns, as_frame
 from evalstats_core.analysis.contrasts import Contrasts
 from evalstats_core.analysis.endpoints import Endpoint
@@ -22,7 +23,6 @@ from evalstats_core.stats.differences import Mixed, Pivot, Tango, TPivot
 from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.power import USUAL_POWER, Design
 from evalstats_core.stats.resampling import step_down_max_t
-from evalstats_core.table.better import has_direction, lower_is_better, say_direction
 
 COMPARISON_COLUMNS = (
     *("model", "baseline", *SCORE_COLUMNS[1:], "p", "p_adjusted", "verdict"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from evalstats_core.errors import InputError
-from evalstats_core.options import flag, number
+from evalstats_core.option_set import flag, number
 from evalstats_core.stats.statistics import Bounds
 
 

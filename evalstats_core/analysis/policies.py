@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalstats_core.analysis.better import say_direction
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ScoreOptions
 from evalstats_core.stats.epochs import epochs_needed
-from evalstats_core.table.better import say_direction
-from evalstats_core.table.checks import unknown_texts
+from evalstats_core.table.metrics.checks import unknown_texts
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.values import NO_SCORE, UNKNOWN_TEXT

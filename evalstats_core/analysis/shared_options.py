@@ -1,15 +1,16 @@
 """Lets an option set take single options from a wider one, so that each is still declared once."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from evalstats_core.options import CompareOptions, ReadOptions, ScoreOptions, alpha_of
+from evalstats_core.option_set import ABOUT, alpha_of
+from evalstats_core.options import CompareOptions, ReadOptions, ScoreOptions
 
 
 def as_in_report(name: str, **changes: Any) -> Any:
     """The report's option of this name. `changes` replace its help or choices."""
-    declared = next(one for one in fields(CompareOptions) if one.name == name)
-    return field(default=declared.default, metadata={**declared.metadata, **changes})
+    declared = CompareOptions.declared()[name]
+    return field(default=declared.default, metadata={ABOUT: replace(declared, **changes)})
 
 
 @dataclass(frozen=True, kw_only=True)

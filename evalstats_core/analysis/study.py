@@ -18,7 +18,7 @@ from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.align import panels
 from evalstats_core.table.model import Group, Table
 from evalstats_core.table.panel import Panel
-from evalstats_core.table.selection import is_model
+from evalstats_core.table.runs.selection import is_model
 
 SUITE = "suite"
 MOST_SLICES = 200

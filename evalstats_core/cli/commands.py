@@ -1,28 +1,47 @@
-"""The built-in commands, registered as any plugin's are."""
+"""Adds each feature's commands to the app, through the hook that any plugin uses.
+
+A feature is a folder with a `commands.py`, whose `COMMANDS` lists its functions and `Group`s.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 
 import typer
 
-from evalstats_core.cli import convert, gate, inference, judge, leaderboards, plan, planning, report
+from evalstats_core.cli.flags import Command
+from evalstats_core.cli.help import PanelledCommand
 from evalstats_core.hookspecs import hookimpl
 
-COMMANDS = (
-    *(report.report, convert.convert, planning.power, planning.variance),
-    *(leaderboards.rank, leaderboards.ratings),
-    *(inference.pool, inference.control_variate, inference.bootstrap),
-    *(gate.gate, gate.verify),
-)
-GROUPS = {
-    "plan": ("Draft, freeze or simulate a release plan.", (plan.init, plan.freeze, plan.simulate)),
-    "judge": ("Check and correct a model judge.", (judge.sample, judge.agreement, judge.debias, judge.budget)),
-}
+LISTED_FIRST = ("reporting", "planning", "leaderboards")  # in --help, where the others follow by name
+
+
+@dataclass(frozen=True)
+class Group:
+    """Commands under one word, as in `eval-stats judge sample`."""
+
+    name: str
+    summary: str
+    members: tuple[Command, ...]
+
+
+def features() -> list[str]:
+    found = {path.parent.name for path in Path(__file__).parents[1].glob("*/commands.py")} - {"cli"}
+    return [*LISTED_FIRST, *sorted(found.difference(LISTED_FIRST))]
 
 
 @hookimpl(tryfirst=True)
 def evalstats_commands(app: typer.Typer) -> None:
-    for command in COMMANDS:
-        app.command()(command)
-    for name, (summary, members) in GROUPS.items():
-        group = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
-        for member in members:
-            group.command()(member)
-        app.add_typer(group, name=name)
+    for feature in features():
+        for command in import_module(f"evalstats_core.{feature}.commands").COMMANDS:
+            _add(app, command)
+
+
+def _add(app: typer.Typer, command: Command | Group) -> None:
+    if isinstance(command, Group):
+        group = typer.Typer(help=command.summary, no_args_is_help=True, rich_markup_mode=None)
+        for member in command.members:
+            _add(group, member)
+        app.add_typer(group, name=command.name)
+    else:
+        app.command(cls=PanelledCommand)(command)

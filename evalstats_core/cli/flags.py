@@ -2,42 +2,48 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import Field, fields
+from dataclasses import replace
 from functools import wraps
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import typer
 
-from evalstats_core.options import OptionSet, flag
+from evalstats_core.option_set import Option, OptionSet, flag
+from evalstats_core.options import ReadOptions
+from evalstats_core.registry import registry
 
 Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH", help="Logs, tables, folders or URLs. NAME=PATH names the model."),
 ]
 Command = Callable[..., None]
+Flags = dict[str, Any]  # a verb's keywords
+FORMATS_PANEL = "Particular formats"
 
 
-def with_options(skip: Collection[str] = (), **groups: type[OptionSet]) -> Callable[[Command], Command]:
-    """Give a command a flag for each field of some option sets.
+def with_options(
+    skip: Collection[str] = (), list_format_options: bool = False, **groups: type[OptionSet]
+) -> Callable[[Command], Command]:
+    """Give a command a flag for each option of some option sets, but for those to `skip`.
 
-    Each keyword names a parameter of the command, which gets a dict of the flags that differ from their defaults.
+    Each other keyword names a parameter of the command, which gets the `Flags` that differ from their defaults.
+    A command that reads logs takes the options of every format, and shows them only if it is to list them.
     """
 
     def decorate(command: Command) -> Command:
-        declared = {group: [one for one in fields(kind) if one.name not in skip] for group, kind in groups.items()}
+        declared = {group: [one for one in _options(kind) if one.name not in skip] for group, kind in groups.items()}
 
         @wraps(command)
         def run(**given: Any) -> None:
-            for group, own in declared.items():
-                values = {one: given.pop(one.name) for one in own}
-                given[group] = {one.name: value for one, value in values.items() if value not in (None, one.default)}
+            for group, options in declared.items():
+                values = [(one, given.pop(one.name)) for one in options]
+                given[group] = {one.name: value for one, value in values if value not in (None, one.default)}
             command(**given)
 
         signature = inspect.signature(command, eval_str=True)
         parameters = [parameter for name, parameter in signature.parameters.items() if name not in groups]
-        for group, kind in groups.items():
-            hints = get_type_hints(kind)
-            parameters += [_parameter(one, hints[one.name]) for one in declared[group]]
+        for options in declared.values():
+            parameters += [_parameter(one, one.panel == FORMATS_PANEL and not list_format_options) for one in options]
         run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
@@ -45,16 +51,28 @@ def with_options(skip: Collection[str] = (), **groups: type[OptionSet]) -> Calla
     return decorate
 
 
-def _parameter(declared: Field[Any], hint: Any) -> inspect.Parameter:
-    name, about, default = flag(declared.name), declared.metadata, declared.default
-    names = [f"{name}/--no-{name[2:]}" if default is True else name, *about["aliases"]]
-    if isinstance(default, tuple):
+def _options(kind: type[OptionSet]) -> list[Option]:
+    options = list(kind.declared().values())
+    if issubclass(kind, ReadOptions):
+        for name, owner in registry().format_options().items():
+            options.append(replace(owner.declared()[name], panel=FORMATS_PANEL))
+    return options
+
+
+def _parameter(declared: Option, hidden: bool) -> inspect.Parameter:
+    name, hint, default = flag(declared.name), declared.hint, declared.default
+    if default is True:
+        name = f"{name}/--no-{name[2:]}"
+    if declared.kind is tuple:
         hint, default = list[str] | None, None
     option = typer.Option(
-        *names,
-        help=about["help"],
-        metavar="|".join(about["choices"]) or about["metavar"],
+        name,
+        *declared.aliases,
+        help=declared.help,
+        metavar="|".join(declared.choices) or declared.metavar,
         show_default=bool(default),
+        rich_help_panel=declared.panel,
+        hidden=hidden,
     )
     return inspect.Parameter(
         declared.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[hint, option]

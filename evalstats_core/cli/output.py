@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evalstats_core.errors import InputError, listing
-from evalstats_core.options import OptionSet, option
+from evalstats_core.option_set import OptionSet, option
 from evalstats_core.render.formats import FORMATS, format_of, plot_format_of
 
 if TYPE_CHECKING:
@@ -27,8 +27,10 @@ class OutputOptions(OptionSet):
     format: str | None = option(None, "Default: text, or what the output file's ending says.", choices=tuple(FORMATS))
     output: str | None = option(None, "Write to this file.", "FILE", aliases=("-o",))
     full: bool = option(False, "Show every row and note, and the methods.")
-    plot: str | None = option(None, "Also draw a plot into this .svg, .png or .pdf file.", "FILE")
-    figure: str | None = option(None, "Which plot to draw, such as differences. Default: the main one.", "NAME")
+    plot: str | None = option(None, "Also draw a plot into this .svg, .png or .pdf file.", "FILE", panel="Plots")
+    figure: str | None = option(
+        None, "Which plot to draw, such as differences. Default: the main one.", "NAME", panel="Plots"
+    )
 
     def check(self) -> None:
         if self.output and not self.format:

@@ -10,8 +10,8 @@ from evalstats_core.files.sources import File
 from evalstats_core.loading.reading import Found
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.table.frames.columns import PASS_FAIL_NAMES
 from evalstats_core.table.run import Run
+from evalstats_core.tabular.columns import PASS_FAIL_NAMES
 
 
 def settle_files(

@@ -13,16 +13,26 @@ from evalstats_core.loading.folders import settle_files
 from evalstats_core.loading.reading import Found, read_file
 from evalstats_core.loading.workers import Progress, read_files
 from evalstats_core.options import ReadOptions
+from evalstats_core.registry import registry
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 Named = tuple[str | None, Any]
 
-KNOWN_FORMATS = (
-    "a table of scores, or logs of Inspect, lm-eval (with samples), OpenAI evals, promptfoo, HELM, SWE-bench, "
-    "HumanEval, EvalPlus or Every Eval Ever"
-)
+
+def known_formats() -> str:
+    *others, last = (one.name for one in registry().formats())
+    return f"a table of scores, or logs of {', '.join(others)} or {last}"
+
+
+def _side_files(options: ReadOptions) -> set[str]:
+    """Files that an option names are no logs, even if they lie among the logs."""
+    paths = list(options.metadata)
+    for name, value in options.format_keywords:
+        if registry().format_options()[name].declared()[name].metavar == "FILE":
+            paths += value if isinstance(value, tuple) else [value]
+    return {os.path.realpath(os.path.expanduser(path)) for path in paths}
 
 
 def read_paths(
@@ -30,7 +40,7 @@ def read_paths(
 ) -> list[Found]:
     files_of: dict[str | None, dict[str, File]] = {}
     below = {path: find_files(path) for _, path in paths}
-    side_files = {os.path.realpath(os.path.expanduser(str(p))) for p in (*options.metadata, options.instances) if p}
+    side_files = _side_files(options)
     for name, path in paths:
         for file in (file for file in below[path] if os.path.realpath(file.path) not in side_files):
             own = files_of.setdefault(name, {})
@@ -73,10 +83,10 @@ def _check_recognised(below: dict[str, list[File]], found: dict[str, Found]) -> 
         file = below[path][0]
         if file.named:
             cause = "is in no format that eval-stats knows" if file.head.strip() else "is empty"
-            raise InputError(f"{file} {cause}. Give {KNOWN_FORMATS}.")
+            raise InputError(f"{file} {cause}. Give {known_formats()}.")
     if unknown:
         raise InputError(
-            f"No logs were found in {listing(map(without_credentials, unknown))}. Give {KNOWN_FORMATS}. "
+            f"No logs were found in {listing(map(without_credentials, unknown))}. Give {known_formats()}. "
             "If a table there holds scores, give its own path to see what it lacks."
         )
 

@@ -11,7 +11,7 @@ from evalstats_core.release.pairs import has_other_items
 from evalstats_core.release.plan import Plan
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
-from evalstats_core.table.selection import task_names
+from evalstats_core.table.runs.selection import task_names
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,6 @@ import pandas as pd
 from evalstats_core.analysis import cautions
 from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study
-from evalstats_core.describe.explanation import explain, release_methods
-from evalstats_core.describe.gate import describe_decision, effects_figure
 from evalstats_core.errors import InputError, suggestion
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.release import digests, looks
@@ -25,6 +23,8 @@ from evalstats_core.release.ledger import GateRun, Revision, now
 from evalstats_core.release.plan import Plan
 from evalstats_core.release.rules import FAIL, INCONCLUSIVE, PASS
 from evalstats_core.release.verdicts import decision_table
+from evalstats_core.release.wording.explanation import explain, release_methods
+from evalstats_core.release.wording.gate import describe_decision, effects_figure
 from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result

@@ -10,22 +10,24 @@ from typing import Any
 import numpy as np
 import tomlkit
 
+from evalstats_core.analysis.better import say_direction
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, listing
 from evalstats_core.files.writing import PathLike, write_text
-from evalstats_core.loading import load_with
+from evalstats_core.loading.inputs import Inputs
+from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note
+from evalstats_core.option_set import flag
 from evalstats_core.options import ScoreOptions
 from evalstats_core.release.freeze import PlanSummary, warnings
 from evalstats_core.release.graders import grader_of, grades_itself
 from evalstats_core.release.options import DraftOptions
 from evalstats_core.release.pairs import item_set
-from evalstats_core.release.parts import Reading
 from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan_tables import Reading
 from evalstats_core.stats.statistics import OfCounts
-from evalstats_core.table.better import say_direction
-from evalstats_core.table.selection import is_model
+from evalstats_core.table.runs.selection import is_model
 
 USUAL_MARGIN = 0.02  # of the range
 _SHOWN = (
@@ -68,20 +70,20 @@ reviewer = ""
 """
 
 
-def draft(*sources: Any, path: PathLike, **keywords: Any) -> PlanSummary:
+@verb
+def draft(inputs: Inputs, options: DraftOptions, *, path: PathLike) -> PlanSummary:
     if os.path.lexists(os.path.expanduser(path)):
         raise InputError(f"{os.fspath(path)} already exists. Edit it, remove it, or choose another name with -o.")
-    table, options = load_with(DraftOptions, sources, keywords)
-    drafter = _Drafter(Study(table, _as_scoring(options)), options)
+    unstorable = [flag(name) for name, _ in options.format_keywords if name not in (*Reading.model_fields, "audit")]
+    if unstorable:
+        raise InputError(f"A plan cannot hold {listing(unstorable)}. Convert the logs with it, and gate that table.")
+    table = inputs.load(options)
+    drafter = _Drafter(Study(table, ScoreOptions.within(options)), options)
     text = drafter.text(os.path.basename(path))
     Plan.of(tomlkit.parse(text).unwrap(), "The draft")
     write_text(path, text, table.sources)
     plan = Plan.read(path)
     return PlanSummary(plan=plan, notes=(*drafter.notes(), *warnings(plan)))
-
-
-def _as_scoring(options: DraftOptions) -> ScoreOptions:
-    return ScoreOptions(**{k: v for k, v in vars(options).items() if k in ScoreOptions.__dataclass_fields__})
 
 
 @dataclass
@@ -184,10 +186,10 @@ class _Drafter:
         for role, name in options.columns:
             columns.setdefault(role, []).append(name)
         meanings = {text: "missing" if math.isnan(value) else value for text, value in options.meanings.items()}
-        given = {name: getattr(options, name) for name in Reading.model_fields}
+        given = {name: value for name, value in options.keywords().items() if name in Reading.model_fields}
         given |= {"map": meanings, "range": options.ranges, "column": columns}
-        if all(run.harness != "HELM" for run in self.study.table.runs):
-            del given["split"]
+        if any(run.harness == "HELM" for run in self.study.table.runs):
+            given.setdefault("split", "main")  # a plan that names no split reads the test split
         return Reading.model_validate(given).model_dump(mode="json", exclude_defaults=True)
 
 

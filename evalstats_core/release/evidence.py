@@ -12,17 +12,17 @@ import numpy as np
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, listing
-from evalstats_core.loading import load
+from evalstats_core.loading.load import load
 from evalstats_core.loading.workers import Progress
 from evalstats_core.options import ScoreOptions
 from evalstats_core.patterns import choose, is_metric
-from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.model import RunInfo, Table
 from evalstats_core.table.panel import Panel
-from evalstats_core.table.selection import is_model, task_names
+from evalstats_core.table.runs.selection import is_model, task_names
 
 NO_FLAGS = "With a plan, such flags are its keys: under [reading], or cluster in a hypothesis."
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.describe.plans import describe_plan
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.release.changes import changes
 from evalstats_core.release.ledger import NAME, Ledger, Revision, locked, now
 from evalstats_core.release.plan import Plan
 from evalstats_core.release.rules import Rules
+from evalstats_core.release.wording.plans import describe_plan
 from evalstats_core.render.document import Document
 from evalstats_core.render.numbers import roughly
 from evalstats_core.render.result import Result

@@ -15,7 +15,7 @@ from evalstats_core.release.ledger import GateRun, Ledger, Revision, locked, now
 from evalstats_core.release.looks import as_taken
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt, set_aside
-from evalstats_core.table.spelling import split_label
+from evalstats_core.table.runs.spelling import split_label
 
 
 def gate(

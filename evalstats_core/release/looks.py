@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalstats_core.release.blockers import Blocker, deciding
 from evalstats_core.release.ledger import GateRun
 from evalstats_core.release.plan import Plan
-from evalstats_core.table.selection import is_model
+from evalstats_core.table.runs.selection import is_model
 
 _REVISE = "Other or more items need a revision of the plan; to look as items come in, declare looks."
 _RERUN = 'If those were faulty, record why with --rerun "REASON".'

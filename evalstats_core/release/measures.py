@@ -13,8 +13,8 @@ from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.hypotheses import Hypothesis
 from evalstats_core.options import CompareOptions
 from evalstats_core.release.evidence import Evidence
-from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.power import USUAL_POWER
 
 

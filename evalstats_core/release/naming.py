@@ -13,11 +13,11 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.files.secrets import without_known_keys
 from evalstats_core.notes import Note
 from evalstats_core.release.graders import is_grading
-from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan_tables import Claim
 from evalstats_core.table.model import RunInfo, Table
-from evalstats_core.table.selection import is_model, task_names
-from evalstats_core.table.spelling import has_setting, spells, split_label, was_ignored
+from evalstats_core.table.runs.selection import is_model, task_names
+from evalstats_core.table.runs.spelling import has_setting, spells, split_label, was_ignored
 
 
 def in_plans_terms(table: Table, plan: Plan) -> Table:

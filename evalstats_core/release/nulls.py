@@ -11,8 +11,8 @@ from evalstats_core.release.evidence import Evidence, with_panels
 from evalstats_core.release.freeze import USUAL_DISAGREEMENT
 from evalstats_core.release.measures import Measurer, continuity
 from evalstats_core.release.missing import as_planned
-from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan_tables import Claim
 from evalstats_core.release.rules import Rules
 from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.stats.differences import Tango, TPivot

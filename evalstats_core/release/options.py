@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from evalstats_core.analysis.shared_options import as_in_report
 from evalstats_core.errors import InputError
-from evalstats_core.options import Names, OptionSet, ReadOptions, ScoreOptions, option
+from evalstats_core.option_set import Names, OptionSet, option
+from evalstats_core.options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +14,7 @@ class DraftOptions(ReadOptions):
     candidate: str | None = option(None, "The model to release. It need not have been run yet.", "MODEL")
     margin: float | None = option(None, "The loss to accept, in the metric's units. Default: 2% of its range.", "X")
     by: Names = option((), "Add an exploratory hypothesis for each value of this field.", "FIELD")
-    reduce: str = option("mean", ScoreOptions.__dataclass_fields__["reduce"].metadata["help"], "HOW")
+    reduce: str = as_in_report("reduce")
     grader_field: str | None = option(None, "The column of a table that names each score's grader.", "FIELD")
 
     def check(self) -> None:
@@ -25,7 +27,8 @@ class DraftOptions(ReadOptions):
             raise InputError("A plan compares one run of each model. Use --runs latest or pool.")
 
     def for_reading(self) -> ReadOptions:
-        return ReadOptions.within(self, audit=True, keep=(*self.by, *filter(None, [self.grader_field])))
+        fields = (*self.by, self.grader_field) if self.grader_field else self.by
+        return ReadOptions.of(ReadOptions.within(self).keywords() | {"audit": True, "keep": fields})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import Field, PrivateAttr, model_validator
 
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.files.writing import PathLike
+from evalstats_core.loading.verbs import shows_options
 from evalstats_core.release import digests
 from evalstats_core.release.changes import changes
-from evalstats_core.release.parts import (
+from evalstats_core.release.options import DraftOptions, SimulateOptions
+from evalstats_core.release.plan_file import parse_toml, validated
+from evalstats_core.release.plan_tables import (
     Claim,
     Count,
     Name,
@@ -27,9 +30,9 @@ from evalstats_core.release.parts import (
     Text,
     Word,
 )
-from evalstats_core.release.plan_file import parse_toml, validated
 
 if TYPE_CHECKING:
+    from evalstats_core import DraftKeywords, SimulateKeywords
     from evalstats_core.release.freeze import PlanSummary
     from evalstats_core.release.simulate import Simulation
 
@@ -84,8 +87,9 @@ class Plan(Part):
         return validated(cls, content, source)
 
     @classmethod
-    def init(cls, path: PathLike, *sources: Any, **options: Any) -> Plan:
-        """Draft a plan at `path` from the structure of some logs. The options are those of `DraftOptions`."""
+    @shows_options(DraftOptions)
+    def init(cls, path: PathLike, *sources: Any, **options: Unpack[DraftKeywords]) -> Plan:
+        """Draft a plan at `path` from the structure of some logs."""
         from evalstats_core.release.draft import draft
 
         return draft(*sources, path=path, **options).plan
@@ -96,11 +100,12 @@ class Plan(Part):
 
         return freeze(opened(self), reason)
 
-    def simulate(self, *sources: Any, **options: Any) -> Simulation:
+    @shows_options(SimulateOptions)
+    def simulate(self, *sources: Any, **options: Unpack[SimulateKeywords]) -> Simulation:
         """How often the plan gives false wins, on simulated scores or on sign flips of some logs."""
         from evalstats_core.release.simulate import simulate
 
-        return simulate(self, *sources, **options)
+        return simulate(*sources, plan=self, **options)
 
     @property
     def path(self) -> Path:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from evalstats_core.errors import InputError, suggestion
-from evalstats_core.release.parts import Claim, Part, Policy, Reading, Signoff
+from evalstats_core.release.plan_tables import Claim, Part, Policy, Reading, Signoff
 
 Model = TypeVar("Model", bound=Part)
 

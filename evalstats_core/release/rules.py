@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from evalstats_core.release.parts import Claim
 from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.arrays import Bools, Floats, Ints
 from evalstats_core.stats.multiplicity import adjust_p
 from evalstats_core.stats.ordered import fixed_order, primary_first

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats_core.describe.plans import describe_simulation, rates_figure
 from evalstats_core.errors import InputError
-from evalstats_core.files.writing import PathLike
+from evalstats_core.loading.inputs import Inputs
+from evalstats_core.loading.verbs import verb
 from evalstats_core.loading.workers import Progress
 from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
 from evalstats_core.release.naming import in_plans_terms
@@ -17,6 +17,7 @@ from evalstats_core.release.nulls import Flipper, Look, pass_fail_looks
 from evalstats_core.release.options import SimulateOptions
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.rules import Rules, is_worthwhile
+from evalstats_core.release.wording.plans import describe_simulation, rates_figure
 from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
@@ -46,14 +47,15 @@ class Simulation(Result):
         return {"rates": rates_figure(self)}
 
 
-def simulate(plan: Plan | PathLike, *sources: Any, progress: Progress | None = None, **keywords: Any) -> Simulation:
+@verb
+def simulate(inputs: Inputs, options: SimulateOptions, *, plan: Plan) -> Simulation:
     """It needs no frozen plan and is no look: flipped signs tell nothing of the real effect."""
-    plan, options = opened(plan), SimulateOptions.of(keywords)
+    plan = opened(plan)
     rules, family = Rules(plan), plan.family
     if options.draws * len(family) * len(plan.looks) > MOST_CELLS:
         raise InputError("That is too many draws for a family of this size. Use fewer --draws.")
-    if sources:
-        looks = _flipped(plan, sources, options, progress)
+    if inputs.sources:
+        looks = _flipped(plan, inputs.sources, options, inputs.progress)
     else:
         rng = np.random.default_rng(options.seed)
         looks = [list(pass_fail_looks(claim, rules, options.draws, rng)) for claim in family]
@@ -66,7 +68,7 @@ def simulate(plan: Plan | PathLike, *sources: Any, progress: Progress | None = N
         passed = _shown(np.where(holds, 0.0, p), rules, corrected) & (worthwhile | holds)
         events = {"false win": _shown(p, rules, corrected).any(-1), "false pass": rules.releases(passed)}
         rows += [_rate(event, corrected, happened.max(0)) for event, happened in events.items()]
-    generator = "sign flips" if sources else "pass/fail"
+    generator = "sign flips" if inputs.sources else "pass/fail"
     return Simulation(plan=plan, options=options, generator=generator, rates=pd.DataFrame(rows))
 
 

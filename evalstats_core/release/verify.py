@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from evalstats_core.describe.verification import describe_verification
 from evalstats_core.errors import counted, listing
 from evalstats_core.files.sources import File
 from evalstats_core.files.writing import PathLike
@@ -23,6 +22,7 @@ from evalstats_core.release.ledger import Ledger
 from evalstats_core.release.naming import in_receipts_terms
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.receipt import Exhibits, Receipt
+from evalstats_core.release.wording.verification import describe_verification
 from evalstats_core.render.document import Document
 from evalstats_core.render.result import Result
 from evalstats_core.table.model import Table

@@ -7,8 +7,8 @@ import pandas as pd
 
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.stats.influence import Clusters
+from evalstats_core.table.items.pairing import first_values
 from evalstats_core.table.model import Table
-from evalstats_core.table.pairing import first_values
 from evalstats_core.table.panel import Panel, Responses
 from evalstats_core.table.run import LOGGED_FINGERPRINT
 

@@ -12,18 +12,19 @@ from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import matches
 from evalstats_core.stats.arrays import Ints, divide
-from evalstats_core.table import checks, clusters, unreproduced
-from evalstats_core.table.custom.functions import Budget
-from evalstats_core.table.custom.settle import settle_custom_metrics
-from evalstats_core.table.directions import settle_directions
-from evalstats_core.table.headlines import disputed_headline_note, follow_declared_headline
-from evalstats_core.table.hints import cluster_hint
-from evalstats_core.table.known import apply_catalogue
+from evalstats_core.table.items import clusters
+from evalstats_core.table.items.hints import cluster_hint
+from evalstats_core.table.items.pairing import Items
+from evalstats_core.table.items.task_items import task_items
+from evalstats_core.table.metrics import checks, unreproduced
+from evalstats_core.table.metrics.custom.functions import Budget
+from evalstats_core.table.metrics.custom.settle import settle_custom_metrics
+from evalstats_core.table.metrics.directions import settle_directions
+from evalstats_core.table.metrics.headlines import disputed_headline_note, follow_declared_headline
+from evalstats_core.table.metrics.known import apply_catalogue
 from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, RunInfo, Table
-from evalstats_core.table.pairing import Items
 from evalstats_core.table.run import Column, Run
-from evalstats_core.table.selection import Attempt, select_runs
-from evalstats_core.table.task_items import task_items
+from evalstats_core.table.runs.selection import Attempt, select_runs
 from evalstats_core.table.values import NO_SCORE
 
 Columns = dict[str, Column]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from evalstats_core.files.writing import PathLike
 
+DEFAULT_TASK = "task"  # of a table that names none
 COLUMNS = ("model", "task", "metric", "item", "epoch", "cluster", "score")
 DETAIL_COLUMNS = ("reason", "weight", "parts", "out_of", "fingerprint")
 

@@ -14,11 +14,11 @@ from evalstats_adapters.openai_evals import evalstats_read
 from evalstats_core import File, InputError, ReadOptions, Run
 from evalstats_core.files.records import parse_json
 from evalstats_core.files.sources import is_url
-from evalstats_core.table.reruns import Size
-from evalstats_plugins.after_run.company import Ended
+from evalstats_core.table.runs.reruns import Size
 from evalstats_plugins.after_run.finish import finish
 from evalstats_plugins.after_run.history import Heading, files_in
 from evalstats_plugins.after_run.outcome import is_off
+from evalstats_plugins.after_run.run_report import Ended
 from evalstats_plugins.child import run_child
 
 DEFAULT_FOLDER = "/tmp/evallogs"  # as oaieval has it, on every system

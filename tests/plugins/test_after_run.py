@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -136,7 +135,7 @@ def test_an_earlier_log_that_does_not_fit_costs_only_its_comparison(write_log, a
 
 
 def test_a_search_that_runs_out_of_time_says_so(write_log, after, monkeypatch):
-    monkeypatch.setattr("evalstats_plugins.after_run.company.SEARCH_SHARE", -1)
+    monkeypatch.setattr("evalstats_plugins.after_run.run_report.SEARCH_SHARE", -1)
     write_log("old")
     report = after(write_log("new"))
     assert report["models"] == ["new"]
@@ -173,7 +172,8 @@ def test_every_option_is_a_variable():
     settings = Settings.from_environment({f"EVAL_STATS_{name}": text for name, text in given.items()})
     expected = CompareOptions(cluster="a,b", published=("x=0.5,n=100", "y=0.6,se=0.1"), suite=False, seed=7)
     assert CompareOptions.within(settings) == expected
-    assert Settings.from_environment({f"EVAL_STATS_{one.name.upper()}": "" for one in fields(CompareOptions)})
+    assert Settings.from_environment({f"EVAL_STATS_{name.upper()}": "" for name in CompareOptions.declared()})
+    assert Settings.from_environment({"EVAL_STATS_AUDIT": "1"}).keywords()["audit"] is True
 
 
 @pytest.mark.parametrize(("log_format", "shortcut"), [("eval", logs._last_member), ("json", logs._json_start)])

@@ -10,7 +10,7 @@ import pytest
 import evalstats_core as es
 from evalstats_plugins.after_run.finish import finish
 from evalstats_plugins.inspect import logs
-from runs.small_logs import estimates, notes, write_log
+from small_logs import estimates, notes, write_log
 
 
 def rescored(log, share, **options):

@@ -146,7 +146,7 @@ def test_a_fault_of_ours_is_one_line(evaluate, capsys, monkeypatch, fault):
     def fail(*_, **__):
         raise fault
 
-    monkeypatch.setattr("evalstats_core.analysis.report.report", fail)
+    monkeypatch.setattr("evalstats_core.reporting.report.report", fail)
     (log,) = evaluate("weak", limit=2)
     err = capsys.readouterr().err
     assert (log.status, len(warnings_in(err))) == ("success", 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from evalstats_core.registry import registry
+from evalstats_core.registry import installed_plugins, registry
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
 SCORES = "model,item,score\na,1,1\na,2,0\nb,1,1\nb,2,1\n"
@@ -21,8 +21,10 @@ def site(workplace, monkeypatch):
     Path("scores.csv").write_text(SCORES)
     monkeypatch.syspath_prepend(folder)
     registry.cache_clear()
+    installed_plugins.cache_clear()
     yield folder
     registry.cache_clear()
+    installed_plugins.cache_clear()
     sys.modules.pop("stranger", None)
 
 

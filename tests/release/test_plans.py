@@ -1,13 +1,13 @@
 import re
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import evalstats_core as es
+from evalstats_core.registry import registry
 from evalstats_core.release.draft import draft
-from evalstats_core.release.parts import Reading
+from evalstats_core.release.plan_tables import Reading
 from known import EXAMPLES
 from release.helpers import content, frozen, gain, guard, said, scores, written
 
@@ -192,7 +192,7 @@ def test_a_plan_that_windows_saved_is_still_frozen(tmp_path):
 def test_a_plan_can_hold_every_option_for_reading():
     elsewhere = {"model", "task", "metric", "cluster", "lower_is_better", "keep", "allow_incomplete", "scheduler"}
     elsewhere |= {"audit"}  # always on
-    assert {one.name for one in fields(es.ReadOptions)} - elsewhere <= set(Reading.model_fields)
+    assert {*es.ReadOptions.declared(), *registry().format_options()} - elsewhere <= set(Reading.model_fields)
 
 
 def test_the_draft_says_what_it_assumes(tmp_path):

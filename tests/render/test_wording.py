@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import evalstats_core as es
-from evalstats_core.describe.methods import CORRECTIONS, DIFFERENCE_METHODS, SCORE_METHODS
+from evalstats_core.analysis.wording.methods import DIFFERENCE_METHODS
 from evalstats_core.options import ADJUSTMENTS
+from evalstats_core.reporting.wording.methods import CORRECTIONS, SCORE_METHODS
 
 LOW, MID, HIGH = [0, 0, 0, 1] * 15, [0, 0, 1, 1] * 15, [0, 1, 1, 1] * 15
 

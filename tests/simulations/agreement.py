@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from debias import LABELS, noise
-from evalstats_core.analysis.judges.measures import Ratings
-from evalstats_core.analysis.judges.options import AgreementOptions
+from evalstats_core.judges.measures import Ratings
+from evalstats_core.judges.options import AgreementOptions
 
 KINDS = [("binary", "50%"), ("binary", "95%"), ("ordinal", "high"), ("continuous", "middling")]
 LAYOUTS = {"30": np.arange(30), "200": np.arange(200), "20 clusters of 10": np.arange(200) // 10}

@@ -6,13 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalstats_adapters.signs import mentions
-from evalstats_core.hookspecs import hookimpl
+from evalstats_adapters.helm.options import HelmOptions
+from evalstats_adapters.json_keys import mentions
+from evalstats_core.hookspecs import Format, hookimpl
 
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
 _SIGN = rb'"(train_trial_index|adapter_spec|sum_squared)"\s*:'
+
+
+@hookimpl
+def evalstats_format() -> Format:
+    return Format("HELM", HelmOptions)
 
 
 @hookimpl

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalstats_adapters.helm.naming import name_run
+from evalstats_adapters.helm.options import HelmOptions
 from evalstats_adapters.helm.schemas import main_metrics, main_split
 from evalstats_adapters.json_logs import load_json
 from evalstats_core import File, Note, ReadOptions, Reported, Run
@@ -58,7 +59,7 @@ def _read(file: File, options: ReadOptions) -> Iterator[Run | Note]:
     entries = load_json(file, _decode)
     originals = [entry for entry in entries if entry["stats"] and not entry.get("perturbation")]
     splits = {_split(entry) for entry in originals}
-    split = _chosen_split(splits, options.split, main_split(naming.scenario, groups))
+    split = _chosen_split(splits, options.of_format(HelmOptions).split, main_split(naming.scenario, groups))
     main = [*run.known.headline, *main_metrics(naming.scenario, groups)]
     chosen = [entry for entry in originals if split in (_split(entry), "all")]
     responses = _add_scores(run, chosen, asked={*options.metric, *main})
@@ -77,7 +78,7 @@ def _read(file: File, options: ReadOptions) -> Iterator[Run | Note]:
 
 def _notes(task: str, entries: list[Record], splits: set[str], split: str, options: ReadOptions) -> Iterator[Note]:
     others = splits - {split}
-    if split != "all" and (others or split not in ("test", options.split)):
+    if split != "all" and (others or split not in ("test", options.of_format(HelmOptions).split)):
         rest = f", not on {listing(sorted(others))}; --split changes that" if others else ", the only one that was run"
         yield Note("helm", f"{task} is scored on HELM's {split} split{rest}.", task)
     perturbed = {entry["instance_id"] for entry in entries if entry.get("perturbation")}

@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from evalstats_adapters.signs import mentions
-from evalstats_core.hookspecs import hookimpl
+from evalstats_adapters.json_keys import mentions
+from evalstats_core.hookspecs import Format, hookimpl
 
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
 _SIGN = rb'"(base_status|nfiles)"\s*:|"result"\s*:\s*"(passed"|failed: |timed out")'
+
+
+@hookimpl
+def evalstats_format() -> Format:
+    return Format("HumanEval, EvalPlus")
 
 
 @hookimpl

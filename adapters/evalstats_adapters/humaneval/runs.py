@@ -8,7 +8,7 @@ from typing import Any
 from evalstats_adapters.json_logs import first_record, load_json, load_lines
 from evalstats_core import File, Note, ReadOptions, Run
 from evalstats_core.files.records import decoder, shape
-from evalstats_core.table.frames.columns import candidates
+from evalstats_core.tabular.columns import candidates
 
 Record = dict[str, Any]
 Sample = tuple[str, Record, Record]  # the problem, its scores, and its fields

@@ -6,10 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalstats_core.hookspecs import hookimpl
+from evalstats_adapters.inspect.options import InspectOptions
+from evalstats_core.hookspecs import Format, hookimpl
 
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
+
+
+@hookimpl
+def evalstats_format() -> Format:
+    return Format("Inspect", InspectOptions)
 
 
 @hookimpl

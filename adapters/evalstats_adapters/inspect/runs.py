@@ -17,6 +17,7 @@ from evalstats_adapters.inspect.figures import (
     without_subgroups,
 )
 from evalstats_adapters.inspect.header import Record
+from evalstats_adapters.inspect.options import InspectOptions
 from evalstats_adapters.inspect.reductions import add_reductions, reduced_name
 from evalstats_adapters.inspect.scores import add_responses, add_scores, scorers_with_item_keys
 from evalstats_adapters.inspect.start import start_run
@@ -28,7 +29,7 @@ _SAMPLE_COUNT = re.compile(r"((n|num|number|total|count|scored|of|samples?|items
 
 def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]:
     run = start_run(log.header, file, options)
-    responses = add_responses(run, log, options.audit)
+    responses = add_responses(run, log, options.of_format(InspectOptions).audit)
     figures = logged_figures(log.header)
     loose = scorers_with_item_keys(responses, {figure.scorer for figure in figures if figure.kind is Kind.CUSTOM})
     loose -= {figure.scorer for figure in figures if figure.column != figure.scorer}

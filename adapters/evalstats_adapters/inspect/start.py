@@ -9,7 +9,7 @@ from typing import Any
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.revisions import last_edited, last_scored
 from evalstats_core import File, Note, ReadOptions, Run
-from evalstats_core.table.copies import EditableRun
+from evalstats_core.table.runs.copies import EditableRun
 
 LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 

@@ -6,10 +6,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalstats_core.hookspecs import hookimpl
+from evalstats_core.hookspecs import Format, hookimpl
 
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
+
+
+@hookimpl
+def evalstats_format() -> Format:
+    return Format("lm-eval (with samples)")
 
 
 @hookimpl

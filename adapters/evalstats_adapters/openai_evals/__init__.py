@@ -6,10 +6,15 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from evalstats_core.hookspecs import hookimpl
+from evalstats_core.hookspecs import Format, hookimpl
 
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
+
+
+@hookimpl
+def evalstats_format() -> Format:
+    return Format("OpenAI evals")
 
 
 @hookimpl

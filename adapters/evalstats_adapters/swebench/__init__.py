@@ -5,13 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from evalstats_adapters.signs import mentions
-from evalstats_core.hookspecs import hookimpl
+from evalstats_adapters.json_keys import mentions
+from evalstats_adapters.swebench.options import SweBenchOptions
+from evalstats_core.hookspecs import Format, hookimpl
 
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
 _SIGN = rb'"(resolved_instances|resolved_ids|no_generation)"\s*:'
+
+
+@hookimpl
+def evalstats_format() -> Format:
+    return Format("SWE-bench", SweBenchOptions)
 
 
 @hookimpl

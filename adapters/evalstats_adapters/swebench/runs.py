@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from evalstats_adapters.json_logs import load_json
+from evalstats_adapters.swebench.options import SweBenchOptions
 from evalstats_core import File, InputError, Note, ReadOptions, Run
 from evalstats_core.errors import UnusableLog, counted
 from evalstats_core.files.sources import one_file
-from evalstats_core.files.tables import as_utf8, read_frame
-from evalstats_core.table.frames.cells import texts
-from evalstats_core.table.frames.columns import usual_column
+from evalstats_core.tabular.cells import texts
+from evalstats_core.tabular.columns import usual_column
+from evalstats_core.tabular.formats import as_utf8, read_frame
 
 Record = dict[str, Any]
 
@@ -39,7 +40,9 @@ def _read(report: Record, file: File, options: ReadOptions) -> Iterator[Run | No
     for item in sorted(items):
         run.add(item, {"resolved": item in resolved}, metadata={"repo": item.rpartition("-")[0].replace("__", "/")})
     yield run
-    if options.instances is None and (total := report.get("total_instances", 0)) > len(items):
+    if options.of_format(SweBenchOptions).instances is None and (total := report.get("total_instances", 0)) > len(
+        items
+    ):
         message = (
             f"{model} is scored on the {len(items):,} instances that were submitted, of {total:,}. On all of them, "
             f"as the leaderboard counts, it has {len(resolved) / total:.1%}: use --instances all."
@@ -54,12 +57,12 @@ def _read(report: Record, file: File, options: ReadOptions) -> Iterator[Run | No
 
 
 def _items(report: Record, options: ReadOptions) -> set[str]:
-    if options.instances not in (None, "all"):
-        return _listed(one_file(str(options.instances)))
+    if options.of_format(SweBenchOptions).instances not in (None, "all"):
+        return _listed(one_file(str(options.of_format(SweBenchOptions).instances)))
     if "resolved_ids" not in report:
         raise UnusableLog("it need not list the instances that failed. Give the dataset's ids with --instances FILE")
     items = {item for key in _EVALUATED for item in report.get(key, ())}
-    if options.instances:
+    if options.of_format(SweBenchOptions).instances:
         items |= set(report.get("incomplete_ids", ()))
         if len(items) < report.get("total_instances", 0):
             raise UnusableLog("it does not name every instance. Give the dataset's ids with --instances FILE")

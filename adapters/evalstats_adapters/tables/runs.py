@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from evalstats_adapters.tables.bystanders import is_bystander, may_hold_scores
+from evalstats_adapters.tables.recognition import is_bystander, may_hold_scores
 from evalstats_core import File, InputError, Note, ReadOptions, Run
 from evalstats_core.errors import listing
-from evalstats_core.files.tables import DELIMITED, column_names, read_sheets, table_format
 from evalstats_core.patterns import choose, matches
-from evalstats_core.table.frames.columns import NoScoreColumn
-from evalstats_core.table.frames.runs import DEFAULT_MODEL, runs_of_frame
-from evalstats_core.table.stored import ABOUT, runs_of_stored
+from evalstats_core.table.stored import ABOUT
+from evalstats_core.tabular.columns import NoScoreColumn
+from evalstats_core.tabular.formats import DELIMITED, column_names, read_sheets, table_format
+from evalstats_core.tabular.runs import DEFAULT_MODEL, runs_of_frame
+from evalstats_core.tabular.stored import runs_of_stored
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:

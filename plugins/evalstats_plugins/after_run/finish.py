@@ -14,7 +14,7 @@ from evalstats_plugins.after_run.settings import Settings
 
 if TYPE_CHECKING:
     from evalstats_core import Report
-    from evalstats_plugins.after_run.company import Ended
+    from evalstats_plugins.after_run.run_report import Ended
 
 ENDINGS = (".md", ".json", ".html")
 
@@ -36,7 +36,7 @@ def _report(describe: Callable[[], Ended | None], settings: Settings, outcome: O
     if ended is None or not any(run.finished or settings.allow_incomplete for run in ended.runs):
         return  # the harness has already said why
 
-    from evalstats_plugins.after_run.company import Company, as_reported
+    from evalstats_plugins.after_run.run_report import Company, as_reported
 
     report = Company(ended, settings).report(outcome)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")

@@ -9,11 +9,11 @@ from functools import cached_property, partial
 from typing import Any
 
 from evalstats_core.files.sources import File, filesystem, forget_listings, is_url
-from evalstats_core.table.labels import label_runs
 from evalstats_core.table.model import RunInfo
-from evalstats_core.table.reruns import Size, counting_rerun
-from evalstats_core.table.selection import is_model
-from evalstats_core.table.settings import clean_settings
+from evalstats_core.table.runs.labels import label_runs
+from evalstats_core.table.runs.reruns import Size, counting_rerun
+from evalstats_core.table.runs.selection import is_model
+from evalstats_core.table.runs.settings import clean_settings
 
 REMOTE_READERS = 16
 

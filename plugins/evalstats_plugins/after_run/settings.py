@@ -1,11 +1,13 @@
 """Options from the environment: `--allow-incomplete` is EVAL_STATS_ALLOW_INCOMPLETE, and so on for each."""
 
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from evalstats_core.errors import InputError, suggestion
-from evalstats_core.options import CompareOptions, option
+from evalstats_core.option_set import Option, option
+from evalstats_core.options import CompareOptions
+from evalstats_core.registry import registry
 from evalstats_plugins.after_run.outcome import NO, SWITCH
 
 YES = ("1", "on", "true", "yes")
@@ -28,7 +30,8 @@ class Settings(CompareOptions):
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        declared = {f"{SWITCH}_{one.name.upper()}": one for one in fields(cls)}
+        of_formats = {name: kind.declared()[name] for name, kind in registry().format_options().items()}
+        declared = {f"{SWITCH}_{name.upper()}": one for name, one in (of_formats | cls.declared()).items()}
         given = {name: text.strip() for name, text in environment.items() if name.startswith(f"{SWITCH}_")}
         for name in sorted(given.keys() - declared.keys()):
             raise InputError(f"There is no setting {name}. {suggestion(name, declared)}")
@@ -39,8 +42,8 @@ class Settings(CompareOptions):
             raise InputError(f"{error} Check {', '.join(sorted(given))}.") from None
 
 
-def _parsed(name: str, text: str, declared: Field[Any]) -> object:
-    kind: type = type(declared.default)
+def _parsed(name: str, text: str, declared: Option) -> object:
+    kind = declared.kind
     if kind is tuple:
         return [word.strip() for word in text.split(SEPARATOR) if word.strip()]
     if kind is bool:

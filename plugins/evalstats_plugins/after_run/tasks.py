@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from evalstats_core import File, ReadOptions
 from evalstats_core.catalogue import known_evaluation
 from evalstats_core.loading.reading import read_file
-from evalstats_core.table.datasets import Data, data_arguments
-from evalstats_core.table.settings import task_arguments
+from evalstats_core.table.runs.datasets import Data, data_arguments
+from evalstats_core.table.runs.settings import task_arguments
 from evalstats_plugins.after_run.history import Heading
 
 

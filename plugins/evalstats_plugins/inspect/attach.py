@@ -18,8 +18,8 @@ from evalstats_core.files.sources import File, is_url
 from evalstats_core.files.writing import whole_file
 from evalstats_core.render.data import SCHEMA, records
 from evalstats_core.render.numbers import decimals_for, number, percent
-from evalstats_plugins.after_run.company import labels_of
 from evalstats_plugins.after_run.history import Heading
+from evalstats_plugins.after_run.run_report import labels_of
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog

@@ -12,7 +12,7 @@ from inspect_ai.hooks import EvalSetEnd, EvalSetStart, Hooks, RunEnd, RunStart, 
 from evalstats_plugins.after_run.outcome import Outcome, is_off
 
 if TYPE_CHECKING:
-    from evalstats_plugins.after_run.company import Ended
+    from evalstats_plugins.after_run.run_report import Ended
 
 
 @hooks(name="eval-stats", description="reports after the run, unless EVAL_STATS=off")

@@ -12,9 +12,9 @@ from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import ArchiveLog, open_log
 from evalstats_core.files.records import parse_json
 from evalstats_core.files.sources import HEAD_BYTES, File, forget_listings, is_url
-from evalstats_core.table.reruns import Size
-from evalstats_plugins.after_run.company import Ended
+from evalstats_core.table.runs.reruns import Size
 from evalstats_plugins.after_run.history import Heading, files_in, survey
+from evalstats_plugins.after_run.run_report import Ended
 from evalstats_plugins.inspect.attach import attach
 
 Record = dict[str, Any]

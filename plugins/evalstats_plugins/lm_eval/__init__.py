@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import evalstats_core as es
 
 KEY = "eval_stats"
 
 
-def attach(results: Mapping[str, Any] | None, *others: Any, **options: Any) -> es.Report | None:
+def attach(results: Mapping[str, Any] | None, *others: Any, **options: Unpack[es.CompareKeywords]) -> es.Report | None:
     """Report on what `simple_evaluate()` returned, and keep the report in it under the key "eval_stats".
 
     `results` may also be a dict of several by model name, and then each gets the report. `others` are more sources

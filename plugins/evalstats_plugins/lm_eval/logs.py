@@ -9,9 +9,9 @@ from evalstats_adapters.lm_eval import results as facts
 from evalstats_adapters.lm_eval.finder import SamplesFinder
 from evalstats_adapters.lm_eval.layout import load_results
 from evalstats_core.files.sources import File
-from evalstats_core.table.reruns import Size
-from evalstats_plugins.after_run.company import Ended
+from evalstats_core.table.runs.reruns import Size
 from evalstats_plugins.after_run.history import Heading
+from evalstats_plugins.after_run.run_report import Ended
 
 
 def ended_run(written: Sequence[str], output: str) -> Ended | None:

@@ -1,0 +1,560 @@
+# Written by `python3 run stub` from the exports and their declared options. Do not edit.
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from os import PathLike
+from typing import Any, Literal, TypedDict, Unpack
+
+from numpy.typing import ArrayLike
+from pandas import DataFrame
+
+from evalstats_core.errors import InputError, UnusableLog
+from evalstats_core.files.sources import File
+from evalstats_core.hookspecs import Format, hookimpl
+from evalstats_core.inference.results.bootstrap import Bootstrapped
+from evalstats_core.inference.results.control_variate import ControlVariate
+from evalstats_core.inference.results.pool import Pool
+from evalstats_core.judges.results.agreement import Agreement
+from evalstats_core.judges.results.budget import Budget
+from evalstats_core.judges.results.debias import Debiased
+from evalstats_core.judges.results.sample import Sample
+from evalstats_core.leaderboards.results.rank import Ranking
+from evalstats_core.leaderboards.results.ratings import Ratings
+from evalstats_core.notes import Note
+from evalstats_core.option_set import OptionSet, option
+from evalstats_core.options import ReadOptions
+from evalstats_core.planning.results.power import Power
+from evalstats_core.planning.results.variance import Variance
+from evalstats_core.release.gate import gate
+from evalstats_core.release.plan import Plan
+from evalstats_core.release.verify import verify
+from evalstats_core.render.document import Block, Column, Grid, Paragraph, Row, Section
+from evalstats_core.reporting.report import adjust
+from evalstats_core.reporting.results.report import Report
+from evalstats_core.table.metrics.custom.model import MetricFunction
+from evalstats_core.table.model import Group, Metric, Reported, Table
+from evalstats_core.table.run import Run
+from evalstats_core.table.values import Missing, fingerprint
+
+__version__: str
+__all__ = [
+    "Block",
+    "Column",
+    "File",
+    "Format",
+    "Grid",
+    "Group",
+    "InputError",
+    "Metric",
+    "MetricFunction",
+    "Missing",
+    "Note",
+    "OptionSet",
+    "Paragraph",
+    "Plan",
+    "ReadOptions",
+    "Report",
+    "Reported",
+    "Row",
+    "Run",
+    "Section",
+    "Table",
+    "UnusableLog",
+    "adjust",
+    "bootstrap",
+    "compare",
+    "control_variate",
+    "fingerprint",
+    "gate",
+    "hookimpl",
+    "judge_agreement",
+    "judge_budget",
+    "judge_debias",
+    "judge_sample",
+    "load",
+    "mde",
+    "option",
+    "pool",
+    "power",
+    "rank",
+    "ratings",
+    "report",
+    "score",
+    "variance",
+    "verify",
+]
+
+class ReadKeywords(TypedDict, total=False):
+    model: str | Iterable[Any] | None
+    """Keep these models. * matches anything. """
+    task: str | Iterable[Any] | None
+    """Keep these tasks or groups. """
+    metric: str | Iterable[Any] | None
+    """Keep and compare these metrics, or 'all'. Default: compare the primary one. """
+    cluster: str | Iterable[Any] | None
+    """The field that groups related items, such as a passage. Also A,B or TASK=FIELD or 'none'. """
+    runs: Literal["latest", "all", "pool"] | None
+    """Of reruns: use the largest and newest, keep all apart, or pool them as epochs. """
+    pair_on: Literal["content", "id"] | None
+    """What makes two models' items the same item. """
+    allow_incomplete: bool | None
+    """Use what unfinished or cut-short logs hold. """
+    map: str | Iterable[Any] | None
+    """Give a text score a number, or call it 'missing'. """
+    lower_is_better: str | Iterable[Any] | None
+    """Metrics where lower is better, or 'all'. """
+    higher_is_better: str | Iterable[Any] | None
+    """Metrics where higher is better, whatever the name or log says. """
+    range: str | Iterable[Any] | None
+    """The least and greatest possible score, such as 1:5 or METRIC=1:5. """
+    catalogue: str | Iterable[Any] | PathLike[str] | None
+    """A TOML file with your evaluations' headlines, directions and clusters. """
+    column: str | Iterable[Any] | None
+    """Name a table's column for a role, such as score=passed. """
+    wide: bool | None
+    """Tables have a column of scores for each model. """
+    repeats: bool | None
+    """A table's rows that repeat an item are its epochs. """
+    sheet: str | Iterable[Any] | None
+    """Read these sheets of a workbook. * matches anything. """
+    metadata: str | Iterable[Any] | PathLike[str] | None
+    """A table with a row for each item, whose columns become fields. """
+    keep: str | Iterable[Any] | None
+    """Metadata fields to keep as columns of the table. """
+    scheduler: str | None
+    """Read the files on the Dask cluster at this address. """
+    split: str | None
+    """HELM: the split to read, which is the scenario's main one, another, or 'all'. """
+    audit: bool | None
+    """Inspect: read samples in full, to find scores that were edited by hand. """
+    instances: str | PathLike[str] | None
+    """SWE-bench: score on this list of ids, or on 'all', and not only on those submitted. """
+    executor: Executor | None
+    """Read the files on this executor of `concurrent.futures`. """
+    progress: Callable[[int, int], None] | None
+    """Called with the bytes read so far and in all. """
+
+class CompareKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    method: Literal["auto", "cr2", "cr1", "wilson", "exact", "bootstrap"] | None
+    """How intervals and p-values are made. cr2 and cr1 are the textbook t. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    by: str | Iterable[Any] | None
+    """Also report each value of this field as a slice. """
+    subtasks: bool | None
+    """Also show and compare the subtasks of groups. """
+    suite: bool | None
+    """Add the average over tasks. """
+    resamples: int | None
+    """Draws for the bootstrap and for random sign flips. """
+    seed: int | None
+    """The seed of anything random. """
+    baseline: str | None
+    """Compare each model with this one, and not all pairs. """
+    adjust: Literal["holm", "hochberg", "hommel", "bonferroni", "bh", "by", "max-t", "none"] | None
+    """The correction for making many comparisons. """
+    test: Literal["auto", "sign-flip", "mcnemar"] | None
+    """Where p-values come from. """
+    alternative: Literal["different", "better", "worse", "non-inferior", "equivalent"] | None
+    """What to show of each model against the baseline. """
+    margin: float | None
+    """The difference that does not matter, in the metric's units. """
+    unpaired: bool | None
+    """Compare models as independent samples, even on different items. """
+    published: str | Iterable[Any] | None
+    """Also compare with a published score: NAME=SCORE,n=ITEMS or NAME=SCORE,se=SE. """
+    simultaneous: bool | None
+    """Add intervals that hold for all comparisons at once. """
+
+class ScoreKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    method: Literal["auto", "cr2", "cr1", "wilson", "exact", "bootstrap"] | None
+    """How intervals and p-values are made. cr2 and cr1 are the textbook t. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    by: str | Iterable[Any] | None
+    """Also report each value of this field as a slice. """
+    subtasks: bool | None
+    """Also show and compare the subtasks of groups. """
+    suite: bool | None
+    """Add the average over tasks. """
+    resamples: int | None
+    """Draws for the bootstrap and for random sign flips. """
+    seed: int | None
+    """The seed of anything random. """
+
+class PowerKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    baseline: str | None
+    """Compare each model with this one, and not all pairs. """
+    delta: float | None
+    """The true difference to detect. """
+    n_items: int | None
+    """The number of items for each model. """
+    power: float | None
+    """The wanted chance of detecting it. Default: 0.8. """
+    epochs: int | None
+    """Responses to each item. """
+    comparisons: int | None
+    """How many the report will hold. Default: 1, or as in the pilot. """
+    one_sided: bool | None
+    """Plan a one-sided test. For non-inferiority, --delta is the margin. """
+    unpaired: bool | None
+    """Compare models as independent samples, even on different items. """
+    p_a: float | None
+    """The pass rate of one model. """
+    p_b: float | None
+    """The pass rate of the other. """
+    correlation: float | None
+    """Between the two models' item scores. Default: 0. """
+    sd_diff: float | None
+    """The SD of an item's difference, with one response each. """
+    sd_response: float | None
+    """The SD between one model's responses to one item. """
+    icc: float | None
+    """How alike the differences in a cluster are, from 0 to 1. """
+    cluster_size: float | None
+    """The mean number of items in a cluster. """
+    cluster_cv: float | None
+    """The SD of cluster sizes over their mean. Default: 0. """
+
+class VarianceKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    baseline: str | None
+    """Compare each model with this one, and not all pairs. """
+
+class PoolKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    method: Literal["auto", "cr2"] | None
+    """auto allows for few tasks and clusters; cr2 is the textbook. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    baseline: str | None
+    """Compare each model with this one, and not all pairs. """
+    subtasks: bool | None
+    """Pool the subtasks of groups, in place of the groups. """
+    adjust: Literal["holm", "hochberg", "hommel", "bonferroni", "bh", "by", "none"] | None
+    """The correction for making many comparisons. """
+
+class ControlKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    method: Literal["auto", "cr2", "cr1"] | None
+    """auto guards small samples; cr2 and cr1 do not. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    reference: str | Iterable[Any] | None
+    """A model and its known mean: NAME=MEAN, or NAME=MEAN,se=SE. """
+
+class BootstrapKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    statistic: str | Callable[[Any], Any] | None
+    """mean, median, sd, or a percentile such as p90. In Python also a function of the scores. """
+    interval: Literal["percentile", "basic"] | None
+    """The kind of interval. """
+    baseline: str | None
+    """Also give each model's statistic less this one's. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    resamples: int | None
+    """How many resamples to draw. """
+    seed: int | None
+    """The seed of anything random. """
+
+class RankKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    method: Literal["auto", "cr2", "cr1", "wilson", "exact", "bootstrap"] | None
+    """How intervals and p-values are made. cr2 and cr1 are the textbook t. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    by: str | Iterable[Any] | None
+    """Also report each value of this field as a slice. """
+    subtasks: bool | None
+    """Also show and compare the subtasks of groups. """
+    suite: bool | None
+    """Add the average over tasks. """
+    resamples: int | None
+    """Draws for the bootstrap and for random sign flips. """
+    seed: int | None
+    """The seed of anything random. """
+    adjust: Literal["holm", "bonferroni", "max-t"] | None
+    """The correction for making many comparisons. """
+    test: Literal["auto", "sign-flip", "mcnemar"] | None
+    """Where p-values come from. """
+    marginal: bool | None
+    """Narrower rank intervals that hold for each model alone, and not for all at once. """
+    bootstrap_ranks: bool | None
+    """Also show each model's ranks over resamples and the share that it won. They are no intervals. """
+
+class RatingKeywords(ReadKeywords, total=False):
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    method: Literal["auto", "cr2", "cr1"] | None
+    """How intervals and p-values are made. cr2 and cr1 are the textbook t. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    ties: Literal["split", "drop"] | None
+    """Count a tie as half a win for each side, or leave it out. """
+    anchor: str | float | None
+    """The average rating, or MODEL=RATING to rate all against one model. """
+    position_effect: bool | None
+    """Allow for an advantage of the side that is shown first. """
+    marginal: bool | None
+    """Narrower rank intervals that hold for each model alone, and not for all at once. """
+
+class SampleKeywords(ReadKeywords, total=False):
+    items: int | None
+    """How many items of each task to draw, for all models alike. """
+    seed: int | None
+    """The seed of anything random. """
+    judge: str | Iterable[Any] | None
+    """The column or scorer with the judge's scores. """
+    show: str | Iterable[Any] | None
+    """Copy this column of a table into the sheet, such as the response. """
+
+class AgreementKeywords(ReadKeywords, total=False):
+    judge: str | Iterable[Any] | None
+    """The column or scorer with a judge's scores. * matches anything. """
+    human: str | Iterable[Any] | None
+    """The column or scorer with human labels. Several are combined. """
+    labels: str | PathLike[str] | DataFrame | None
+    """A table of human labels by item, such as a sheet from 'judge sample'. """
+    levels: str | Iterable[Any] | None
+    """The possible labels from worst to best, such as bad,fair,good. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    scale: Literal["auto", "binary", "nominal", "ordinal", "continuous"] | None
+    """What kind of scale the labels are on. """
+    by: str | Iterable[Any] | None
+    """Show each value of this field apart, such as 'model'. """
+    method: Literal["auto", "cr2", "cr1", "wilson"] | None
+    """How intervals and p-values are made. cr2 and cr1 are the textbook t. """
+
+class DebiasKeywords(ReadKeywords, total=False):
+    judge: str | Iterable[Any] | None
+    """The column or scorer with a judge's scores. * matches anything. """
+    human: str | Iterable[Any] | None
+    """The column or scorer with human labels. Several are combined. """
+    labels: str | PathLike[str] | DataFrame | None
+    """A table of human labels by item, such as a sheet from 'judge sample'. """
+    levels: str | Iterable[Any] | None
+    """The possible labels from worst to best, such as bad,fair,good. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    method: Literal["auto", "cr2", "cr1", "ppi-python"] | None
+    """cr2 and cr1 drop the guard for few labels. ppi-python matches that library, and ignores clusters. """
+    judge_weight: float | None
+    """Fix PPI's lambda: 1 is classic PPI, 0 ignores the judge. """
+    baseline: str | None
+    """Compare each model with this one, and not all pairs. """
+    adjust: Literal["holm", "hochberg", "hommel", "bonferroni", "bh", "by", "none"] | None
+    """The correction for making many comparisons. """
+
+class BudgetKeywords(ReadKeywords, total=False):
+    judge: str | Iterable[Any] | None
+    """The column or scorer with a judge's scores. * matches anything. """
+    human: str | Iterable[Any] | None
+    """The column or scorer with human labels. Several are combined. """
+    labels: str | PathLike[str] | DataFrame | None
+    """A table of human labels by item, such as a sheet from 'judge sample'. """
+    levels: str | Iterable[Any] | None
+    """The possible labels from worst to best, such as bad,fair,good. """
+    missing: Literal["exclude", "worst", "error"] | None
+    """Leave missing scores out, count them as the worst score, or stop. """
+    confidence: float | None
+    """The level of intervals. Tests use alpha = 1 minus this. """
+    se: float | None
+    """The standard error to reach. """
+    mde: float | None
+    """The difference to detect. """
+    power: float | None
+    """The chance of detecting it. """
+    items: int | None
+    """How many items the judge scores. Default: as many as in the pilot. """
+    correlation: float | None
+    """With no pilot: the correlation of judge and human. """
+    sd: float | None
+    """With no pilot: the standard deviation of human labels. Default: 0.5. """
+    icc: float | None
+    """With no pilot: the correlation of labels within a cluster. """
+    cluster_size: float | None
+    """With no pilot: the items in a cluster. """
+
+class DraftKeywords(ReadKeywords, total=False):
+    baseline: str | None
+    """The model in use now. """
+    candidate: str | None
+    """The model to release. It need not have been run yet. """
+    margin: float | None
+    """The loss to accept, in the metric's units. Default: 2% of its range. """
+    by: str | Iterable[Any] | None
+    """Add an exploratory hypothesis for each value of this field. """
+    reduce: str | None
+    """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
+    grader_field: str | None
+    """The column of a table that names each score's grader. """
+
+class SimulateKeywords(TypedDict, total=False):
+    draws: int | None
+    """How many releases to simulate. """
+    seed: int | None
+    """The seed of the simulation. """
+    executor: Executor | None
+    """Read the files on this executor of `concurrent.futures`. """
+    progress: Callable[[int, int], None] | None
+    """Called with the bytes read so far and in all. """
+
+def load(*sources: Any, **options: Unpack[ReadKeywords]) -> Table:
+    """Read logs and tables into one long table."""
+
+def report(*sources: Any, **options: Unpack[CompareKeywords]) -> Report:
+    """Score every model, compare them in pairs, and correct for the number of comparisons.
+
+    Sources are those of `load`. The options are the command line's, as keywords (see `CompareOptions`).
+    docs/methods.md gives the formulas and their sources.
+
+    >>> result = report({"old": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10})
+    >>> result.scores["estimate"].tolist(), result.family.n_decided
+    ([0.75, 0.25], 1)"""
+
+def score(*sources: Any, **options: Unpack[ScoreKeywords]) -> Report:
+    """Each model's scores, with cluster-robust standard errors and intervals.
+
+    >>> score([1] * 50).to_frame()["ci_low"].round(3).item()
+    0.929"""
+
+def compare(*sources: Any, **options: Unpack[CompareKeywords]) -> Report:
+    """Differences between models on the items that they share, as one corrected family."""
+
+def power(*sources: Any, **options: Unpack[PowerKeywords]) -> Power:
+    """Give two of `delta`, `n_items` and `power` (0.8), and get the third, from pilot logs or from assumptions.
+
+    In large samples it is n = (z(1 - alpha/2) + z(power))^2 sd^2 / delta^2, as in Miller (2024).
+
+    >>> power(delta=0.03, sd_diff=1 / 3).n_items
+    969"""
+
+def mde(*sources: Any, **options: Unpack[PowerKeywords]) -> Power:
+    """The smallest true difference that `n_items` can detect. The options are those of `power`.
+
+    >>> round(mde(n_items=500, p_a=0.72, p_b=0.7, correlation=0.7, icc=0.25, cluster_size=8).mde, 4)
+    0.073"""
+
+def variance(*sources: Any, **options: Unpack[VarianceKeywords]) -> Variance:
+    """Split the noise of each score and paired difference into clusters, items and responses.
+
+    The parts come from a one-way analysis of variance of item means, less the spread between an item's epochs.
+
+    >>> split = variance([[1, 1], [0, 1], [0, 0], [1, 1]]).components
+    >>> split["var_response"].item()
+    0.125"""
+
+def pool(
+    *sources: Any, estimates: ArrayLike | None = ..., se: ArrayLike | None = ..., **options: Unpack[PoolKeywords]
+) -> Pool:
+    """Fixed- and random-effects (DerSimonian and Laird) pooling of paired differences, with Q and I squared.
+
+    Give logs or tables, or the `estimates` and `se` of each task.
+
+    >>> pool(estimates=[0.02, 0.04], se=[0.01, 0.01]).pooled["estimate"].round(2).tolist()
+    [0.03, 0.03]"""
+
+def control_variate(*sources: Any, **options: Unpack[ControlKeywords]) -> ControlVariate:
+    """Correct each model's score for how easy its items were, judged by a `reference` with a known mean.
+
+    The estimate is the intercept of a regression on the reference's scores less their known mean.
+
+    >>> scores = {"new": [1, 1, 0, 1, 0, 1], "old": [1, 1, 0, 1, 0, 0]}
+    >>> control_variate(scores, reference={"old": 0.4}).scores["estimate"].round(2).item()
+    0.6"""
+
+def bootstrap(*sources: Any, **options: Unpack[BootstrapKeywords]) -> Bootstrapped:
+    """An interval for any function of a model's item scores, by resampling whole clusters (Efron's bootstrap).
+
+    `statistic` is a name, or a function from an array of item scores to a number.
+
+    >>> bootstrap(np.arange(101), statistic=np.median).to_frame()["estimate"].item()
+    50.0"""
+
+def rank(*sources: Any, **options: Unpack[RankKeywords]) -> Ranking:
+    """Rank the models on each task and on the suite, with the ranks that each could truly have.
+
+    A model's interval runs from 1 plus the number of models that beat it, to the number of models less those
+    that it beats. Sources are those of `load`, and the options those of `RankOptions`.
+
+    >>> scores = {"a": [1, 1, 1, 0] * 10, "b": [1, 1, 1, 0] * 9 + [0] * 4, "c": [1, 0, 0, 0] * 10}
+    >>> rank(scores).ranks[["rank", "rank_low", "rank_high"]].to_numpy().tolist()
+    [[1, 1, 2], [2, 1, 2], [3, 3, 3]]"""
+
+def ratings(*sources: Any, **options: Unpack[RatingKeywords]) -> Ratings:
+    """Rate models from their games, with cluster-robust intervals and the ranks that each could truly have.
+
+    A source is a table of battles (`model_a`, `model_b`, `winner`), or anything that `load` takes, whose items
+    then are the games. The options are those of `RatingOptions`. docs/leaderboards.md gives the formulas.
+
+    >>> battles = pd.DataFrame({"model_a": "new", "model_b": "old", "winner": ["new", "new", "tie", "old"] * 50})
+    >>> ratings(battles).ratings["estimate"].round().tolist()
+    [1544.0, 1456.0]"""
+
+def judge_sample(*sources: Any, **options: Unpack[SampleKeywords]) -> Sample:
+    """Draw random items for people to label, as a sheet that hides the judge's scores and that `labels=` reads back.
+
+    Every model gets the same items, with one epoch of each. A larger draw with the same seed holds the smaller.
+
+    >>> judge_sample(pd.DataFrame({"item": range(100), "judge": 1}), items=20).sheet.shape
+    (20, 2)"""
+
+def judge_agreement(*sources: Any, **options: Unpack[AgreementKeywords]) -> Agreement:
+    """Measure each judge against the human labels: accuracy, kappa, bias and more, with cluster-robust intervals.
+
+    Sources are those of `load`, and the options those of `AgreementOptions`. docs/judges.md gives the formulas.
+
+    >>> rows = pd.DataFrame({"judge": [1, 1, 1, 0] * 25, "human": [1, 1, 0, 0] * 25})
+    >>> judge_agreement(rows).agreement.set_index("statistic")["estimate"][["accuracy", "kappa"]].tolist()
+    [0.75, 0.5]"""
+
+def judge_debias(*sources: Any, **options: Unpack[DebiasKeywords]) -> Debiased:
+    """Correct each model's judged score, and each difference, with human labels on a random subset (PPI++).
+
+    Sources are those of `load`, and the options those of `DebiasOptions`. docs/judges.md gives the formulas.
+
+    >>> rows = pd.DataFrame({"judge": [1, 1, 1, 1, 0] * 80, "human": ([1, 1, 1, 0, 0] + [None] * 15) * 20})
+    >>> judge_debias(rows).scores[["judge_estimate", "estimate"]].round(2).to_numpy().tolist()
+    [[0.8, 0.6]]"""
+
+def judge_budget(*sources: Any, **options: Unpack[BudgetKeywords]) -> Budget:
+    """The human labels that a corrected score needs for a standard error (`se`), or to detect a difference (`mde`).
+
+    Give a pilot as for `judge_debias`, or assume `items`, `correlation` and `sd`. The options are those of
+    `BudgetOptions`, and docs/judges.md gives the formula.
+
+    >>> judge_budget(items=20_000, correlation=0.8, se=0.01).budget["labels"].tolist()
+    [979]"""

@@ -1,0 +1,1 @@
+"""Words that several features use for tasks, directions, verdicts and methods."""

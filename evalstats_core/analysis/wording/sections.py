@@ -1,0 +1,70 @@
+"""Splits result rows by what they measure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.analysis.wording.directions import direction_remarks
+from evalstats_core.render.document import Section, as_cell
+from evalstats_core.table.model import DEFAULT_TASK, Table
+
+ENDPOINT = ["level", "task", "metric", "slice"]
+
+
+def by_endpoint(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    for _, own in rows.groupby(ENDPOINT, sort=False, dropna=False):
+        yield own
+
+
+def rows_by_endpoint(rows: pd.DataFrame) -> list[list[Any]]:
+    """As named tuples, which is far quicker than a frame for each of many endpoints."""
+    groups: dict[tuple[str, ...], list[Any]] = {}
+    for row in rows.itertuples():
+        groups.setdefault(endpoint_key(row), []).append(row)
+    return list(groups.values())
+
+
+def endpoint_key(row: Any) -> tuple[str, ...]:
+    return row.level, row.task, row.metric, row.slice if isinstance(row.slice, str) else ""
+
+
+def same_endpoint(rows: pd.DataFrame, like: Any) -> pd.DataFrame:
+    rows = rows[rows["task"] == like.task]
+    sliced = rows["slice"] == like.slice if isinstance(like.slice, str) else rows["slice"].isna()
+    same: pd.DataFrame = rows[sliced & (rows["metric"] == like.metric) & (rows["level"] == like.level)]
+    return same
+
+
+def endpoint_name(row: Any) -> str:
+    """For a sentence."""
+    if row.level == "suite":
+        return "the suite's average"
+    name = "these items" if row.task == DEFAULT_TASK else str(row.task)
+    return f"{name} ({row.slice})" if isinstance(row.slice, str) else name
+
+
+def endpoint_title(row: Any, table: Table | None = None) -> str:
+    """For a heading. With the `table`, it also says how the items are clustered."""
+    title = str(row.metric) if row.task == DEFAULT_TASK else f"{row.task}: {row.metric}"
+    title = "suite average" if row.level == "suite" else title
+    remarks = [row.slice] * isinstance(row.slice, str) + ["group"] * (row.level == "group")
+    remarks += direction_remarks(row)
+    if table and (key := table.clusters.get(row.task)):
+        remarks.append("clustered" if key == "cluster" else f"clustered by {key}")
+    return f"{title} ({', '.join(remarks)})" if remarks else title
+
+
+def turned_if_alike(sections: Sequence[Section]) -> Sequence[Section]:
+    """Where every section has one row of the same name, the name becomes the heading and the headings rows."""
+    labels = {as_cell(row.cells[0]).text for section in sections for row in section.rows}
+    if len(sections) < 2 or len(labels) > 1:
+        return sections
+    rows = [replace(row, cells=[section.title, *row.cells[1:]]) for section in sections for row in section.rows]
+    return [Section(labels.pop(), rows)]
+
+
+def row_name(row: Any, names: Mapping[str, str]) -> str:
+    """A model, or a pair where the row has a baseline."""
+    return f"{names[row.model]} vs {names[row.baseline]}" if isinstance(row.baseline, str) else names[row.model]

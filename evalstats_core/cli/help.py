@@ -1,0 +1,30 @@
+"""A command's --help, with its common options first and the rest in named panels."""
+
+from typing import Any
+
+from typer.core import TyperCommand
+
+from evalstats_core.option_set import COMMON
+from evalstats_core.options import PANELS
+
+ARGUMENTS = "Arguments"
+
+
+class PanelledCommand(TyperCommand):
+    """Typer draws panels only with rich, which is slow to import and boxes the text."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        panels: dict[str, list[tuple[str, str]]] = {title: [] for title in (ARGUMENTS, COMMON, *PANELS)}
+        for parameter in self.get_params(ctx):
+            record = parameter.get_help_record(ctx)
+            if record is None:
+                continue
+            if parameter.param_type_name == "argument":
+                title = ARGUMENTS
+            else:
+                title = getattr(parameter, "rich_help_panel", None) or COMMON
+            panels.setdefault(title, []).append(record)
+        for title, records in panels.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)

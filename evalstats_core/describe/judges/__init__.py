@@ -1,1 +1,0 @@
-"""The results about model judges, in words, tables and figures."""

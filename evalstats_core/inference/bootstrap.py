@@ -1,0 +1,127 @@
+"""The cluster bootstrap for any statistic of item scores."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.study import Study
+from evalstats_core.errors import InputError, listing
+from evalstats_core.inference.options import BootstrapOptions
+from evalstats_core.inference.results.bootstrap import Bootstrapped
+from evalstats_core.loading.inputs import Inputs
+from evalstats_core.loading.verbs import verb
+from evalstats_core.notes import Note, by_importance
+from evalstats_core.options import ScoreOptions
+from evalstats_core.stats.arrays import Floats
+from evalstats_core.stats.engine import estimate
+from evalstats_core.stats.influence import Clusters, mean_influence
+from evalstats_core.stats.resampling import Bootstrap, replicate_statistic
+from evalstats_core.table.panel import Panel
+
+Statistic = Callable[[Floats], Any]
+
+ENOUGH_CLUSTERS = 20
+NAMED: dict[str, Statistic] = {"mean": np.mean, "median": np.median, "sd": partial(np.std, ddof=1)}
+
+
+@verb
+def bootstrap(inputs: Inputs, options: BootstrapOptions) -> Bootstrapped:
+    """An interval for any function of a model's item scores, by resampling whole clusters (Efron's bootstrap).
+
+    `statistic` is a name, or a function from an array of item scores to a number.
+
+    >>> bootstrap(np.arange(101), statistic=np.median).to_frame()["estimate"].item()
+    50.0
+    """
+    table = inputs.load(options)
+    statistic: str | Statistic = options.statistic
+    study = Study(table, ScoreOptions.within(options))
+    study.require_a_metric()
+    function = (
+        statistic if callable(statistic) else NAMED.get(statistic) or partial(np.percentile, q=float(statistic[1:]))
+    )
+    baseline = [study.model(options.baseline, "baseline")] if options.baseline else []
+    singles, pairs = [[model] for model in study.everyone], [[m, b] for b in baseline for m in study.everyone if m != b]
+    panels = dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels)
+    if others := [
+        f"{panel.name} in {panel.task}" for panel in panels if not panel.is_mean or panel.weights is not None
+    ]:
+        raise InputError(
+            f"The items of {listing(others)} have no plain scores. Use report --method bootstrap for them."
+        )
+    found = [
+        row for panel in panels for models in singles + pairs if (row := _row(study, panel, models, function, options))
+    ]
+    rows = pd.DataFrame([row for row, _ in found])
+    return Bootstrapped(
+        estimates=rows,
+        replicates=np.stack([replicates for _, replicates in found]),
+        statistic=getattr(statistic, "__name__", "statistic") if callable(statistic) else statistic,
+        options=options,
+        notes=by_importance(study.notes + _cautions(rows)),
+        sources=table.sources,
+    )
+
+
+def _row(
+    study: Study, panel: Panel, models: list[Any], function: Statistic, options: BootstrapOptions
+) -> tuple[dict[str, Any], Floats] | None:
+    shared = panel.present[panel.row_of[models]].all(0)
+    if not shared.any():
+        return None
+    scores, clusters = (
+        panel.scores[panel.row_of[models]][:, shared],
+        np.unique(panel.units[shared], return_inverse=True)[1],
+    )
+    if clusters.max() == 0:
+        raise InputError(f"{panel.task} has one cluster, so there is nothing to resample. Try --cluster none.")
+
+    def contrast(sample: Floats) -> float:
+        return float(function(sample[0])) - (float(function(sample[1])) if len(sample) > 1 else 0.0)
+
+    value, replicates = (
+        contrast(scores),
+        replicate_statistic(contrast, scores, clusters, options.resamples, options.seed),
+    )
+    defined = replicates[np.isfinite(replicates)]
+    df = estimate(mean_influence(scores[:1], Clusters.of(clusters))).df
+    limits = Bootstrap(defined[None], df).interval(study.options.alpha) if len(defined) > 1 else (np.nan, np.nan)
+    low, high = np.ravel(limits)
+    low, high = (2 * value - high, 2 * value - low) if options.interval == "basic" else (low, high)
+    if panel.bounds and len(models) == 1 and function in (np.mean, np.median):
+        low, high = np.clip([low, high], *panel.bounds)
+    row = {
+        "model": study.models[models[0]],
+        "baseline": study.models[models[1]] if len(models) > 1 else None,
+        "task": panel.task,
+        "metric": panel.label,
+        "estimate": value,
+        "se": defined.std(ddof=1) if len(defined) > 1 else np.nan,
+        "ci_low": low if low < high else np.nan,
+        "ci_high": high if low < high else np.nan,
+        "n_items": int(shared.sum()),
+        "n_clusters": int(clusters.max()) + 1,
+        "n_undefined": len(replicates) - len(defined),
+        "method": options.interval,
+    }
+    return row, replicates
+
+
+def _cautions(rows: pd.DataFrame) -> list[Note]:
+    causes = {
+        f"there are under {ENOUGH_CLUSTERS} clusters or items, so the bootstrap's intervals can be too narrow. "
+        "For a mean, use report": rows["n_clusters"] < ENOUGH_CLUSTERS,
+        "the statistic is undefined in some resamples, which are left out and may bias the interval": rows[
+            "n_undefined"
+        ]
+        > 0,
+        "nearly all resamples give one value, so there is no interval": rows["ci_low"].isna(),
+    }
+    return [
+        Note("bootstrap", f"In {listing(rows['task'][where].unique())}, {cause}.")
+        for cause, where in causes.items()
+        if where.any()
+    ]

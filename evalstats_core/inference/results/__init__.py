@@ -1,0 +1,1 @@
+"""What `pool`, `control_variate` and `bootstrap` return, and how each says it."""

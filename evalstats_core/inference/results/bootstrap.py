@@ -1,0 +1,90 @@
+"""Bootstrap intervals in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.analysis.wording.sections import row_name
+from evalstats_core.inference.options import BootstrapOptions
+from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
+from evalstats_core.render.figures import Facet, Figure, Forest, Point
+from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, percent, short_names
+from evalstats_core.render.result import Result
+from evalstats_core.stats.arrays import Floats
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Bootstrapped(Result):
+    """`replicates` has a row for each row of `estimates`. Rows with a `baseline` are paired differences."""
+
+    estimates: pd.DataFrame
+    replicates: Floats
+    statistic: str
+    options: BootstrapOptions
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"estimates": self.estimates}
+
+    def facts(self) -> dict[str, Any]:
+        return {"statistic": self.statistic, "resamples": self.options.resamples, "seed": self.options.seed}
+
+    def document(self, *, full: bool = False) -> Document:
+        return describe_bootstrap(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return bootstrap_figures(self)
+
+    def methods(self) -> str:
+        return bootstrap_methods(self)
+
+
+def describe_bootstrap(result: Bootstrapped, *, full: bool) -> Document:
+    sections = []
+    for title, rows in _by_task(result):
+        decimals = decimals_for((row.ci_high - row.ci_low for _, row in rows), (row.estimate for _, row in rows))
+        sections.append(Section(title, [_row(name, row, decimals) for name, row in rows]))
+    titles = (result.statistic, f"{percent(result.options.confidence)} interval", "SE", "items", "clusters")
+    blocks: list[Block] = [
+        Paragraph(_lead(result), "conclusion"),
+        Grid("Bootstrap", [Column("", "left"), *map(Column, titles)], sections, "Each interval is for its own row."),
+    ]
+    return Document("Bootstrap", blocks + notes_block(result.notes, full=full))
+
+
+def bootstrap_figures(result: Bootstrapped) -> dict[str, Figure]:
+    facets = [
+        Facet(title, [Point(name, row.estimate, row.ci_low, row.ci_high) for name, row in rows])
+        for title, rows in _by_task(result)
+    ]
+    return {"estimates": Forest("Bootstrap intervals", result.statistic, facets)}
+
+
+def bootstrap_methods(result: Bootstrapped) -> str:
+    options = result.options
+    return (
+        f"Intervals are {percent(options.confidence)} {options.interval} bootstrap intervals (Efron, 1979) for the "
+        f"{result.statistic} of item scores, from {options.resamples:,} resamples of whole clusters, or of items where "
+        f"there are none (seed {options.seed}). The percentiles are widened for the number of clusters."
+    )
+
+
+def _lead(result: Bootstrapped) -> str:
+    name, row = _by_task(result)[0][1][0]
+    decimals = decimals_for([row.ci_high - row.ci_low], [row.estimate])
+    value, interval = number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)
+    return f"The {result.statistic} of {name}'s item scores on {row.task} is {value.text}, interval {interval.text}."
+
+
+def _by_task(result: Bootstrapped) -> list[tuple[str, list[tuple[str, Any]]]]:
+    names = short_names(result.estimates["model"].unique())
+
+    return [
+        (f"{task}: {metric}", [(row_name(row, names), row) for row in own.itertuples()])
+        for (task, metric), own in result.estimates.groupby(["task", "metric"], sort=False)
+    ]
+
+
+def _row(name: str, row: Any, decimals: int) -> Row:
+    cells = [number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)]
+    return Row([name, *cells, number_cell(row.se, decimals), count_cell(row.n_items), count_cell(row.n_clusters)])

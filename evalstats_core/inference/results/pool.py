@@ -1,0 +1,111 @@
+"""Pooled differences in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.analysis.wording.verdicts import TONES
+from evalstats_core.errors import counted
+from evalstats_core.inference.options import PoolOptions
+from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
+from evalstats_core.render.figures import Facet, Figure, Forest, Point
+from evalstats_core.render.numbers import decimals_for, interval_cell, number_cell, p_cell, percent, short_names
+from evalstats_core.render.result import Result
+
+MOST_PAIRS = 10
+SCOPES = {"fixed": "these tasks (fixed)", "random": "tasks like these (random)"}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Pool(Result):
+    """`pooled` has two rows for each pair: `effects` is fixed or random. `tasks` holds what was pooled."""
+
+    pooled: pd.DataFrame
+    tasks: pd.DataFrame
+    options: PoolOptions
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"pooled": self.pooled}
+
+    def facts(self) -> dict[str, Any]:
+        return {"family": {"size": len(self.pooled) // 2, "adjust": self.options.adjust}}
+
+    def document(self, *, full: bool = False) -> Document:
+        return describe_pool(self, full=full)
+
+    def figures(self) -> dict[str, Figure]:
+        return pool_figures(self)
+
+    def methods(self) -> str:
+        return pool_methods(self)
+
+
+def describe_pool(result: Pool, *, full: bool) -> Document:
+    rows, alpha = result.pooled, result.options.alpha
+    decided, n_pairs = (rows["verdict"] != "inconclusive").groupby(rows["effects"]).sum(), len(rows) // 2
+    lead = (
+        f"Of {counted(n_pairs, 'pooled difference')}, {decided['fixed']} can be told from zero on these tasks, and "
+        f"{decided['random']} on tasks like them."
+    )
+    if n_pairs == 1:
+        fixed, random = ("holds" if decided[effects] else "is inconclusive" for effects in SCOPES)
+        lead = f"The pooled difference {fixed} for these tasks, and {random} for tasks like them."
+    decimals, pairs = decimals_for(rows["ci_high"] - rows["ci_low"], rows["estimate"]), _pairs(result, full=full)
+    sections = [Section(title, [_row(row, decimals, alpha) for row in own]) for title, own in pairs]
+    columns = [Column("", "left"), Column("diff"), Column(f"{percent(1 - alpha)} interval"), Column("adj. p")]
+    caption = f"{counted(n_pairs - len(pairs), 'more pair')}: --full shows all. " * (n_pairs > len(pairs)) + (
+        "I\N{SUPERSCRIPT TWO} is the share of the tasks' disagreement that noise does not explain. Pooling gives the "
+        "precise tasks the most weight; for the plain average of the tasks, use report."
+    )
+    blocks: list[Block] = [
+        Paragraph(lead, "conclusion"),
+        Grid("Pooled", [*columns, Column("verdict", "left")], sections, caption),
+    ]
+    return Document("Pooled across tasks", blocks + notes_block(result.notes, full=full))
+
+
+def pool_figures(result: Pool) -> dict[str, Figure]:
+    facets = [Facet(title, list(map(_point, own)), zero=0.0) for title, own in _pairs(result, full=False)]
+    return {"pooled": Forest("Pooled differences", "difference", facets)}
+
+
+def pool_methods(result: Pool) -> str:
+    tests = "Intervals are normal."
+    if result.options.method == "auto":
+        tests = (
+            "The fixed effect allows for estimated weights (Meier's correction), and the random effects use the t "
+            "interval of Hartung and Knapp (2001), with no smaller a standard error than the usual one."
+        )
+    return (
+        "Paired differences were pooled across tasks with inverse-variance weights, with a fixed effect and with the "
+        f"random effects of DerSimonian and Laird (1986). {tests} Cochran's Q and I squared give the heterogeneity."
+    )
+
+
+def _pairs(result: Pool, *, full: bool) -> list[tuple[str, list[Any]]]:
+    rows: list[Any] = list((result.pooled if full else result.pooled.head(2 * MOST_PAIRS)).itertuples())
+    names = short_names({*result.pooled["model"], *result.pooled["baseline"]})
+    return [
+        (
+            f"{names[row.model]} vs {names[row.baseline]}: {row.n_tasks} tasks, "
+            f"I\N{SUPERSCRIPT TWO} {row.i_squared:.0%}, Q {row.q:.1f} (p {p_cell(row.q_p).text})",
+            [row, random],
+        )
+        for row, random in zip(rows[::2], rows[1::2], strict=True)
+    ]
+
+
+def _point(row: Any) -> Point:
+    return Point(
+        SCOPES[row.effects], row.estimate, row.ci_low, row.ci_high, TONES.get(row.verdict, "good"), row.verdict
+    )
+
+
+def _row(row: Any, decimals: int, alpha: float) -> Row:
+    cells = [
+        number_cell(row.estimate, decimals, signed=True),
+        interval_cell(row.ci_low, row.ci_high, decimals, signed=True),
+    ]
+    verdict = Cell(row.verdict, tone=TONES.get(row.verdict, "good"))
+    return Row([SCOPES[row.effects], *cells, p_cell(row.p_adjusted, alpha), verdict])

@@ -1,0 +1,157 @@
+"""The measures of one judge's agreement with the humans, each with a cluster-robust interval."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from evalstats_core.analysis.hypotheses import Hypothesis
+from evalstats_core.judges.options import AgreementOptions
+from evalstats_core.stats import agreement
+from evalstats_core.stats.arrays import Bools, Floats, Ints
+from evalstats_core.stats.differences import TPivot, guard, paired_pivot
+from evalstats_core.stats.engine import Estimate, estimate
+from evalstats_core.stats.influence import Average, Clusters, Influence, mean_influence
+from evalstats_core.stats.intervals import Bounds, Interval, bounded_interval, t_interval, wilson_interval
+from evalstats_core.stats.resampling import SignFlip, Signs
+
+Measure = dict[str, Any]
+SIGN_FLIPS = 9999
+RANKS_COST = 1.06  # the variance of Fisher's z for Spearman's correlation, over that for Pearson's
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """The responses that both scored. `levels` are the values that a scale with categories has."""
+
+    judge: Floats
+    human: Floats
+    units: Ints
+    scale: str
+    levels: Floats
+    span: float
+    same_scale: bool
+    options: AgreementOptions
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return Clusters.of(self.units)
+
+    @cached_property
+    def codes(self) -> tuple[Ints, Ints]:
+        return np.searchsorted(self.levels, self.human), np.searchsorted(self.levels, self.judge)
+
+    def measures(self) -> Iterator[Measure]:
+        if self.scale != "continuous":
+            yield self._rate("accuracy", self.judge == self.human)
+            yield self._kappa("kappa", 1 - np.eye(len(self.levels)))
+        if self.scale == "binary":
+            passed = self.human == self.levels[-1]
+            yield self._rate("sensitivity", self.judge == self.human, passed)
+            yield self._rate("specificity", self.judge == self.human, ~passed)
+            yield self._mcnemar()
+        if self.scale == "ordinal":
+            distances = np.abs(self.levels[:, None] - self.levels)
+            yield from (self._kappa("kappa_linear", distances), self._kappa("kappa_quadratic", distances**2))
+        if self.scale != "nominal":
+            yield from (self._plain("judge_mean", self.judge), self._plain("human_mean", self.human))
+            yield self._correlation("pearson", agreement.pearson(self.judge, self.human), 1)
+        if self.scale in ("ordinal", "continuous"):
+            yield self._correlation("spearman", agreement.spearman(self.judge, self.human), RANKS_COST)
+        if self.scale != "nominal" and self.same_scale:
+            yield from self._differences()
+
+    def _differences(self) -> Iterator[Measure]:
+        yield self._bias()
+        if self.scale != "binary":
+            z = float(ndtri(1 - self.options.alpha / 2))
+            for name, n_deviations in (("lower_limit", -z), ("upper_limit", z)):
+                yield self._plain(name, agreement.limit_of_agreement(self.judge - self.human, n_deviations))
+
+    @property
+    def _textbook(self) -> bool:
+        return self.options.method in ("cr1", "cr2")
+
+    def _influence(self, values: Floats | Bools, present: Bools | None = None) -> Influence:
+        return mean_influence(values[None].astype(float), self.clusters, None if present is None else present[None])
+
+    def _estimate(self, values: Floats | Bools, present: Bools | None = None) -> Estimate:
+        return estimate(self._influence(values, present), "cr1" if self.options.method == "cr1" else "cr2")
+
+    def _bounded(self, found: Estimate, bounds: Bounds, *, is_mean: bool) -> Interval:
+        if self._textbook:
+            return t_interval(found, self.options.alpha)
+        interval = wilson_interval if self.options.method == "wilson" else bounded_interval
+        return interval(found, bounds, self.options.alpha, is_mean=is_mean)
+
+    def _guarded(self, found: Estimate, influence: float) -> Estimate:
+        """A rare label that the sample happens to lack must not make a measure look certain."""
+        return found if self._textbook else replace(found, variance=found.variance + guard(found, np.array(influence)))
+
+    def _plain(self, name: str, values: Floats) -> Measure:
+        if self.scale == "binary":
+            found = self._estimate(values)
+            return _measure(name, found, self._bounded(found, (self.levels[0], self.levels[-1]), is_mean=True))
+        return _measure(name, found := self._estimate(values), t_interval(found, self.options.alpha))
+
+    def _rate(self, name: str, hits: Bools, among: Bools | None = None) -> Measure:
+        if among is not None and not among.any():
+            return self._undefined(name) | {"n_items": 0, "n_clusters": 0}
+        return _measure(name, found := self._estimate(hits, among), self._bounded(found, (0, 1), is_mean=True))
+
+    def _kappa(self, name: str, distances: Floats) -> Measure:
+        """Kappa is a rate of agreement, rescaled by chance, so it takes a rate's interval on its own range."""
+        if (kappa := agreement.kappa(*self.codes, distances)) is None:
+            return self._undefined(name)
+        found = self._estimate(kappa.pseudo_values)
+        found = replace(found, variance=found.variance * (1 - 1 / found.n_items))  # as Fleiss, Cohen and Everitt
+        low, high = self._bounded(self._guarded(found, kappa.unseen), (kappa.least, 1), is_mean=False)
+        return _measure(name, found, (low if self._textbook else np.maximum(low, -1), high))
+
+    def _bias(self) -> Measure:
+        found = self._estimate(self.judge - self.human)
+        pivot = paired_pivot(found, self.span, not self._textbook)
+        return _measure("bias", found, pivot.interval(self.options.alpha)) | {"p": Hypothesis().p(pivot, True).item()}
+
+    def _mcnemar(self) -> Measure:
+        """Flipping the sign of each cluster's disagreements is McNemar's exact test when a cluster is one response."""
+        leans = np.sign(self.judge - self.human)
+        dense = replace(self, units=np.unique(self.units, return_inverse=True)[1])
+        test = SignFlip(Average.of(dense._influence(leans)), Signs.draw(len(self.clusters.units), SIGN_FLIPS, 0))
+        return self._undefined("mcnemar") | {"estimate": leans.sum(), "p": Hypothesis().p(test, True).item()}
+
+    def _correlation(self, name: str, values: Floats | None, cost: float) -> Measure:
+        """On Fisher's z scale. The sandwich runs low in small samples, so normal theory is its floor."""
+        if values is None:
+            return self._undefined(name)
+        found = self._estimate(values)
+        r, n = float(np.clip(found.value.item(), -1, 1)), len(values)
+        if abs(r) > 1 - 1e-12 or n < 4:
+            return self._undefined(name) | {"estimate": r}
+        unseen = agreement.unseen_agreement(self.judge, self.human) if name == "pearson" else 0.0
+        variance = np.maximum(self._guarded(found, unseen).variance / (1 - r**2) ** 2 * n / (n - 3), cost / (n - 3))
+        low, high = TPivot(np.arctanh([r]), variance, found.df).interval(self.options.alpha)
+        return _measure(name, found, (np.tanh(low), np.tanh(high)))
+
+    def _undefined(self, name: str) -> Measure:
+        numbers = dict.fromkeys(("estimate", "se", "df", "ci_low", "ci_high", "p"), math.nan)
+        return {"statistic": name, **numbers, "n_items": len(self.judge), "n_clusters": len(self.clusters.units)}
+
+
+def _measure(name: str, found: Estimate, interval: Interval) -> Measure:
+    low, high = (limit.item() for limit in interval)
+    return {
+        "statistic": name,
+        "estimate": found.value.item(),
+        "se": found.se.item(),
+        "df": found.df.item(),
+        "ci_low": low if low < high else math.nan,
+        "ci_high": high if low < high else math.nan,
+        "p": math.nan,
+        "n_items": int(found.n_items.item()),
+        "n_clusters": int(found.n_clusters.item()),
+    }

@@ -1,0 +1,1 @@
+"""What the judge verbs return, and how each says it."""

@@ -1,0 +1,50 @@
+"""The options of `rank` and `ratings`."""
+
+from dataclasses import dataclass
+
+from evalstats_core.analysis.shared_options import as_in_report
+from evalstats_core.option_set import alpha_of, check_probability, number, option
+from evalstats_core.options import ReadOptions, ScoreOptions
+
+_MARGINAL = "Narrower rank intervals that hold for each model alone, and not for all at once."
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankOptions(ScoreOptions):
+    adjust: str = as_in_report("adjust", choices=("holm", "bonferroni", "max-t"))
+    test: str = as_in_report("test")
+    marginal: bool = option(False, _MARGINAL)
+    bootstrap_ranks: bool = option(
+        False, "Also show each model's ranks over resamples and the share that it won. They are no intervals."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatingOptions(ReadOptions):
+    confidence: float = as_in_report("confidence")
+    method: str = as_in_report("method", choices=("auto", "cr2", "cr1"))
+    missing: str = as_in_report("missing")
+    ties: str = option("split", "Count a tie as half a win for each side, or leave it out.", choices=("split", "drop"))
+    anchor: str = option(
+        "1500",
+        "The average rating, or MODEL=RATING to rate all against one model.",
+        "RATING",
+        python_type="str | float",
+    )
+    position_effect: bool = option(False, "Allow for an advantage of the side that is shown first.")
+    marginal: bool = option(False, _MARGINAL)
+
+    def check(self) -> None:
+        super().check()
+        check_probability("confidence", self.confidence)
+        _ = self.anchor_point
+
+    @property
+    def alpha(self) -> float:
+        return alpha_of(self.confidence)
+
+    @property
+    def anchor_point(self) -> tuple[str, float]:
+        """The model that is held fixed, or "" for the average, and its rating."""
+        model, _, rating = str(self.anchor).rpartition("=")
+        return model, number("anchor", rating)

@@ -1,0 +1,1 @@
+"""What `rank` and `ratings` return, and how each says it."""

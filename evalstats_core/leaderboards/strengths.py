@@ -1,0 +1,81 @@
+"""Fits the rated models, under the clustering that leaves them least certain."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalstats_core.analysis.hypotheses import Hypothesis
+from evalstats_core.errors import InputError, listing
+from evalstats_core.leaderboards.contests import Contests
+from evalstats_core.notes import Note
+from evalstats_core.stats.arrays import Ints
+from evalstats_core.stats.bradley_terry import ELO_PER_LOGIT, Fit, NoMaximum, Uncertainty
+from evalstats_core.stats.games import Battles
+
+CLEAR_SIDE_EFFECT = 0.001  # a p-value
+
+
+@dataclass(frozen=True)
+class Strengths:
+    known: Uncertainty
+    key: str
+    notes: list[Note]
+
+
+def fit_strengths(contests: Contests, rated: Ints) -> Strengths:
+    key, games = next(iter(contests.games.items()))
+    if not len(rated):
+        nothing, square = np.zeros(0), np.zeros((0, 0))
+        return Strengths(Uncertainty(nothing, square, square, nothing, rated), key, [])
+    try:
+        fit = Fit.of(games.tally.among(rated), position=contests.options.position_effect)
+    except NoMaximum:
+        raise InputError(
+            "These games cannot tell a position effect from the models' strengths: models need to win and lose on "
+            "both sides. Drop --position-effect, or add games with the sides swapped."
+        ) from None
+    under = {key: _uncertainty(fit, contests, key, rated) for key in contests.games}
+    key = max(under, key=lambda key: _typical_width(under[key]))
+    notes = [*_note_clusters(contests, under, key, rated), *_note_side_effect(fit, contests, key, rated)]
+    return Strengths(under[key], key, notes)
+
+
+def _uncertainty(fit: Fit, contests: Contests, key: str, rated: Ints) -> Uncertainty:
+    method = contests.options.method
+    return Uncertainty.of(
+        fit, contests.games[key], rated, "cr1" if method == "cr1" else "cr2", guarded=method == "auto"
+    )
+
+
+def _typical_width(known: Uncertainty) -> float:
+    low, high = known.each().interval(0.05)
+    return float(np.median(np.nan_to_num(high - low, nan=np.inf)))
+
+
+def _note_clusters(contests: Contests, under: Mapping[str, Uncertainty], key: str, rated: Ints) -> Iterator[Note]:
+    if contests.guessed:
+        others = [f", which gives wider intervals than --cluster {shlex.quote(own)}" for own in under if own != key]
+        message = f"Battles that share a {key} are clustered{''.join(others)}. --cluster none turns that off."
+        yield Note("cluster-field", message)
+    if len(alone := rated[np.isnan(under[key].df[: len(rated)])]):
+        names = listing(contests.models[model] for model in alone)
+        cause = f"all in one cluster of {key}. Add games, or choose a finer --cluster" if key else "too few. Add games"
+        yield Note("one-cluster", f"There is no interval for {names}, whose games are {cause}.")
+
+
+def _note_side_effect(fit: Fit, contests: Contests, key: str, rated: Ints) -> Iterator[Note]:
+    if fit.position or not isinstance(contests.games[key], Battles) or abs(fit.side_surprise()) < 2:
+        return
+    try:
+        pivot = _uncertainty(Fit.of(fit.tally, position=True), contests, key, rated).each()
+    except NoMaximum:
+        return
+    if Hypothesis().p(pivot, True)[-1] < CLEAR_SIDE_EFFECT:
+        side, points = "model_a" if pivot.value[-1] > 0 else "model_b", ELO_PER_LOGIT * abs(pivot.value[-1])
+        message = (
+            f"Being {side} is worth about {points:,.0f} rating points in these battles, which favours models that "
+            "were on that side more often. --position-effect allows for it."
+        )
+        yield Note("position-effect", message)

@@ -1,0 +1,1 @@
+"""What `variance` and `power` return, and how each says it."""

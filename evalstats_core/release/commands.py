@@ -1,0 +1,93 @@
+"""The commands `plan ...`, `gate` and `verify`."""
+
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import evalstats_core as es
+from evalstats_core.cli.commands import Group
+from evalstats_core.cli.flags import Flags, Paths, with_options
+from evalstats_core.cli.output import OutputOptions, reading_progress, run_verb, show
+from evalstats_core.release.options import DraftOptions, SimulateOptions
+
+PlanFile = Annotated[str, typer.Argument(metavar="PLAN", help="The plan's TOML file.")]
+
+
+@with_options(options=DraftOptions, shown=OutputOptions, skip=("output", "keep", "model", "allow_incomplete", "audit"))
+def init(
+    paths: Paths,
+    options: Flags,
+    shown: Flags,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The plan to write.")] = "plan.toml",
+) -> None:
+    """Draft a plan from the logs' tasks, items and graders. It does not use their scores."""
+    from evalstats_core.release.draft import draft
+
+    run_verb(partial(draft, path=output), *paths, output=shown, **options)
+
+
+@with_options(shown=OutputOptions, skip=("output",))
+def freeze(
+    plan: PlanFile,
+    shown: Flags,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why a frozen plan was changed.")] = None,
+) -> None:
+    """Record the plan's meaning in the ledger beside it, so that any later edit shows."""
+    how = OutputOptions.of(shown)
+    show(es.Plan.read(plan).freeze(reason), how)
+
+
+@with_options(options=SimulateOptions, output=OutputOptions)
+def simulate(
+    plan: PlanFile,
+    options: Flags,
+    output: Flags,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Logs to flip the signs of.")] = None,
+) -> None:
+    """Show how often the plan gives false wins, with and without its correction."""
+    run_verb(es.Plan.read(plan).simulate, *(paths or ()), output=output, **options)
+
+
+Explain = Annotated[str | None, typer.Option(metavar="ID", help="Say why this hypothesis got its verdict.")]
+
+
+@with_options(shown=OutputOptions, skip=("output",))
+def gate(
+    plan: PlanFile,
+    paths: Paths,
+    shown: Flags,
+    output: Annotated[str | None, typer.Option("--output", "-o", metavar="DIR", help="Write the receipt here.")] = None,
+    explain: Explain = None,
+    rerun: Annotated[str | None, typer.Option(metavar="REASON", help="Why scores already gated were redone.")] = None,
+) -> None:
+    """Decide a release by a frozen plan.
+
+    Exits with 0 for pass, 1 for fail, 3 for inconclusive and 2 for an error.
+    """
+    how = OutputOptions.of(shown)
+    with reading_progress() as progress:
+        decision = es.gate(plan, *paths, output=output, explain=explain, rerun=rerun, progress=progress)
+    show(decision, how)
+    if output is not None:
+        sys.stderr.write(f"Wrote the receipt to {output}\n")
+    raise typer.Exit(decision.exit_code)
+
+
+@with_options(output=OutputOptions)
+def verify(
+    receipt: Annotated[str, typer.Argument(metavar="DIR", help="The folder that gate -o wrote.")],
+    paths: Paths,
+    output: Flags,
+    plan: Annotated[str | None, typer.Option(metavar="FILE", help="Also check this plan and its ledger.")] = None,
+    explain: Explain = None,
+) -> None:
+    """Recompute a receipt from the logs, and name what differs.
+
+    Exits with 0 if nothing does, whatever the receipt's outcome, and otherwise with 1.
+    """
+    raise typer.Exit(0 if run_verb(es.verify, receipt, *paths, output=output, plan=plan, explain=explain) else 1)
+
+
+COMMANDS = (gate, verify, Group("plan", "Draft, freeze or simulate a release plan.", (init, freeze, simulate)))

@@ -1,0 +1,1 @@
+"""Plans, decisions and verifications in words, tables and figures."""

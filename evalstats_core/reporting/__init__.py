@@ -1,0 +1,1 @@
+"""The report: scores, comparisons and their conclusion, and how the input was read."""

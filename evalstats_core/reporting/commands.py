@@ -1,0 +1,38 @@
+"""The commands `report` and `convert`."""
+
+from typing import Annotated
+
+import typer
+
+import evalstats_core as es
+from evalstats_core.cli.flags import Flags, Paths, with_options
+from evalstats_core.cli.output import OutputOptions, reading_progress, run_verb, show
+from evalstats_core.options import CompareOptions, ReadOptions
+
+
+@with_options(options=CompareOptions, output=OutputOptions, skip=("keep",), list_format_options=True)
+def report(paths: Paths, options: Flags, output: Flags) -> None:
+    """Score and compare models, and say which differences hold."""
+    run_verb(es.report, *paths, output=output, **options)
+
+
+Output = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv, .jsonl or .parquet file. Default: only look."),
+]
+
+
+@with_options(options=ReadOptions, shown=OutputOptions, skip=("output", "plot", "figure"), list_format_options=True)
+def convert(paths: Paths, options: Flags, shown: Flags, output: Output = None) -> None:
+    """Show how logs are read, or save them as one table."""
+    from evalstats_core.reporting.contents import contents
+
+    how = OutputOptions.of(shown)
+    with reading_progress() as progress:
+        table = es.load(*paths, progress=progress, **options)
+    if output:
+        table.save(output)
+    show(contents(table, written_to=output), how)
+
+
+COMMANDS = (report, convert)

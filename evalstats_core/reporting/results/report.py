@@ -1,0 +1,59 @@
+"""The result of `report`, `score` and `compare`."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from evalstats_core.analysis.findings import Findings
+from evalstats_core.render.document import Block, Document
+from evalstats_core.render.figures import Figure
+from evalstats_core.render.result import Result
+from evalstats_core.reporting.disagreements import disagreements
+from evalstats_core.reporting.wording.document import describe_report
+from evalstats_core.reporting.wording.figures import report_figures
+from evalstats_core.reporting.wording.methods import report_methods
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Report(Findings, Result):
+    """What `report`, `score` and `compare` return. Print it, or `save` it in any format.
+
+    Attributes
+    ----------
+    scores, comparisons : DataFrame
+        One row for each estimate, with its standard error and interval. A comparison also has p-values and a verdict.
+    models : tuple of str
+        Best first.
+    family : FamilySummary
+        How many comparisons were corrected together, by which method, and how many were decided.
+    notes : tuple of Note
+        What could mislead a reader, the most important first.
+    table : Table
+        The long table behind the numbers.
+    """
+
+    sections: tuple[Block, ...] = field(default=())  # from plugins
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {name: getattr(self, name) for name in self.shows}
+
+    def document(self, *, full: bool = False) -> Document:
+        return describe_report(self, "full" if full else "short", self.sections)
+
+    def long_document(self) -> Document:
+        return describe_report(self, "long", self.sections)
+
+    def figures(self) -> dict[str, Figure]:
+        return report_figures(self)
+
+    def methods(self) -> str:
+        return report_methods(self)
+
+    def disagreements(self, model: str, baseline: str) -> pd.DataFrame:
+        """The shared items on which two models score differently, task by task, with the largest gaps first.
+
+        >>> import evalstats_core as es
+        >>> es.report({"old": [0, 1, 1], "new": [1, 1, 0]}).disagreements("new", "old")["better"].tolist()
+        ['new', 'old']
+        """
+        return disagreements(self.study, self.study.model(model), self.study.model(baseline, "baseline"))

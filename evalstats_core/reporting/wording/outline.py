@@ -1,0 +1,98 @@
+"""What a report leads with: its main endpoint, its leader, and the rows that matter most when not all fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.better import has_direction, lower_is_better
+from evalstats_core.analysis.findings import Findings
+from evalstats_core.analysis.wording.sections import ENDPOINT, same_endpoint
+from evalstats_core.render.document import LONG_ROWS
+from evalstats_core.render.numbers import short_names
+
+MANY_MODELS = 7  # from here on, all pairs are too many to read
+FEW_SCORES = 24
+
+
+@dataclass(frozen=True)
+class Outline:
+    report: Findings
+
+    @cached_property
+    def baselines(self) -> list[str]:
+        return list(self.report.comparisons["baseline"].unique())
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return short_names([*self.report.models, *self.baselines])
+
+    @cached_property
+    def all_pairs(self) -> bool:
+        """Whether the question is which of any two models is better."""
+        options = self.report.options
+        return options.baseline is None and options.alternative == "different" and not options.published
+
+    @cached_property
+    def ranked(self) -> bool:
+        many = len(self.baselines) + 1 >= MANY_MODELS and len(self.report.comparisons) > 20
+        return self.all_pairs and many and self.has_direction
+
+    @cached_property
+    def has_direction(self) -> bool:
+        """Whether it is known which way is better on the main endpoint."""
+        return bool(has_direction(self.main).all())
+
+    @cached_property
+    def main(self) -> pd.DataFrame:
+        """The comparisons on the first endpoint, which is the suite where there is one."""
+        rows = self.report.comparisons
+        return same_endpoint(rows, rows.iloc[0])
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The models compared on the main endpoint, best first."""
+        compared = {*self.main["model"].unique(), *self.main["baseline"].unique()}
+        scored = same_endpoint(self.report.scores, self.main.iloc[0])
+        order = list(best_score_first(scored)["model"]) if compared <= {*scored["model"]} else self.report.models
+        return [model for model in order if model in compared]
+
+    def scores(self, most: int) -> pd.DataFrame:
+        """The fullest of these that fits: every score, each task's primary metric, or the endpoints compared."""
+        scores = self.report.scores
+        if len(scores) <= (most if most >= LONG_ROWS else FEW_SCORES):
+            return scores
+        headline = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(self.report.headline)
+        headline |= (scores["method"] == "reported").to_numpy()
+        primary = headline | (scores["metric"] == scores.groupby("task")["metric"].transform("first"))
+        scores = scores[primary if primary.sum() <= most else headline]
+        endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
+        fitting = max(int((np.cumsum(np.bincount(endpoint)) <= most).sum()), 1)
+        kept = scores[endpoint < fitting]
+        return best_score_first(kept).head(most) if len(kept) > most else kept
+
+    def comparisons(self, most: int) -> pd.DataFrame:
+        """In their own order. A ranking keeps its top; otherwise the suite stays, then losses and small p-values."""
+        rows = self.report.comparisons
+        if len(rows) <= most:
+            return rows
+        if self.ranked:
+            keys = [~involving(rows, self.contenders[0]), ~rows.index.isin(self.main.index)]
+        else:
+            keys = [
+                rows["p"].to_numpy(),
+                (rows["verdict"] != "worse").to_numpy(),
+                (rows["level"] != "suite").to_numpy(),
+            ]
+        return rows.iloc[np.sort(np.lexsort(keys)[:most])]
+
+
+def involving(comparisons: pd.DataFrame, model: str) -> np.ndarray:
+    return ((comparisons["model"] == model) | (comparisons["baseline"] == model)).to_numpy()
+
+
+def best_score_first(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sort_values("estimate", ascending=bool(lower_is_better(rows)[0]), kind="stable")

@@ -1,0 +1,124 @@
+"""The table of scores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.analysis.wording.sections import endpoint_key, endpoint_title, rows_by_endpoint, turned_if_alike
+from evalstats_core.errors import counted
+from evalstats_core.options import ADJUSTMENTS
+from evalstats_core.render.document import Cell, Column, Grid, Row, Section
+from evalstats_core.render.numbers import count_cell, decimals_of, interval_cell, number_cell, percent
+from evalstats_core.reporting.wording.outline import MANY_MODELS, Outline
+from evalstats_core.stats.ranks import tie_groups
+
+FEW_DF = 30
+
+Beats = dict[tuple[str, str], bool]  # for each tested pair, both ways round: whether the first beats the second
+
+
+def score_grid(outline: Outline, most: int) -> Grid:
+    report, shown = outline.report, outline.scores(most)
+    optional = {
+        "clusters": bool((shown["n_clusters"] < shown["n_items"]).any()),
+        "missing": bool(shown["n_missing"].any()),
+        "tier": outline.ranked,
+    }
+    extra = [name for name, needed in optional.items() if needed]
+    titles = ["score", f"{percent(report.options.confidence)} interval", "items", *extra]
+    beats = _beats(report.comparisons, set(shown["task"])) if report.options.alternative == "different" else {}
+    endpoints = rows_by_endpoint(shown)
+    sections = [_section(outline, own, beats.get(endpoint_key(own[0]), {}), extra) for own in endpoints]
+    uneven = any(_is_uneven(row) for own in endpoints for row in own)
+    caption = " ".join(_caption(outline, len(report.scores) - len(shown), uneven=uneven))
+    columns = [Column("", "left"), *map(Column, titles)]
+    return Grid("Scores", columns, turned_if_alike(sections), caption, _marks(outline) if beats else "")
+
+
+def in_shown_order(outline: Outline, rows: Sequence[Any]) -> Sequence[Any]:
+    """A few models keep one order on every endpoint, so that a reader can follow each down the page."""
+    return _best_first(rows) if len(rows) >= MANY_MODELS or outline.ranked else rows
+
+
+def _best_first(rows: Iterable[Any]) -> list[Any]:
+    def shortfall(row: Any) -> float:
+        if math.isnan(row.estimate):
+            return math.inf
+        is_cost = row.higher_is_better is not None and not row.higher_is_better
+        return float(row.estimate if is_cost else -row.estimate)
+
+    return sorted(rows, key=shortfall)
+
+
+def _section(outline: Outline, own: Sequence[Any], beats: Beats, extra: Sequence[str]) -> Section:
+    ranking, decimals = [row.model for row in _best_first(own)], decimals_of(own)
+    tiers = {} if own[0].higher_is_better is None else _tiers(ranking, beats)
+    reference = outline.baselines[0] if outline.baselines and not outline.all_pairs else ranking[0]
+    rows = []
+    for row in in_shown_order(outline, own):
+        differs = beats.get((reference, row.model)) or beats.get((row.model, reference))
+        cells = [Cell(outline.names[row.model]), replace(number_cell(row.estimate, decimals), mark="*" * bool(differs))]
+        cells += [interval_cell(row.ci_low, row.ci_high, decimals), count_cell(row.n_items)]
+        more = {"clusters": _clusters_cell(row), "missing": _missing_cell(row), "tier": tiers.get(row.model, Cell(""))}
+        rows.append(Row(cells + [more[name] for name in extra]))
+    return Section(endpoint_title(own[0], outline.report.table), rows)
+
+
+def _beats(comparisons: pd.DataFrame, tasks: Collection[str]) -> dict[tuple[str, ...], Beats]:
+    own = comparisons[comparisons["task"].isin(tasks)]
+    found: dict[tuple[str, ...], Beats] = {}
+    for _, rows in own.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False):
+        models, baselines, verdicts = (rows[name].to_numpy() for name in ("model", "baseline", "verdict"))
+        beats = dict(zip(zip(models, baselines, strict=True), np.isin(verdicts, ["better", "higher"]), strict=True))
+        beats |= zip(zip(baselines, models, strict=True), np.isin(verdicts, ["worse", "lower"]), strict=True)
+        found[endpoint_key(rows.iloc[0])] = beats
+    return found
+
+
+def _tiers(ranking: Sequence[str], beats: Beats) -> dict[str, Cell]:
+    tested = {model for model, _ in beats}
+    models = [model for model in ranking if model in tested]
+    wins = np.array([[bool(beats.get((one, other))) for other in models] for one in models])
+    return dict(zip(models, map(count_cell, tie_groups(wins, np.arange(len(models))).tolist()), strict=True))
+
+
+def _is_uneven(row: Any) -> bool:
+    """Unequal clusters are worth fewer than their number, and the df says how many."""
+    few = row.df < FEW_DF and row.df < 0.75 * (row.n_clusters - 1)
+    return bool(few and row.n_clusters < row.n_items and row.level != "suite")
+
+
+def _clusters_cell(row: Any) -> Cell:
+    if row.n_clusters == row.n_items:
+        return Cell("-")
+    return Cell(f"{row.n_clusters:,}" + f" ({row.df:.1f} df)" * _is_uneven(row), row.n_clusters)
+
+
+def _missing_cell(row: Any) -> Cell:
+    return Cell(f"{row.n_missing:,}", row.n_missing, "unsure") if row.n_missing else Cell("-", 0)
+
+
+def _caption(outline: Outline, n_hidden: int, *, uneven: bool) -> Iterator[str]:
+    if outline.report.scores["level"].iloc[0] == "suite":
+        yield "The suite's average gives each task equal weight."
+    if outline.report.study.unreproduced:
+        yield "A figure that we cannot reproduce is shown as the harness reported it, with no interval."
+    if uneven:
+        yield "Uneven clusters are worth only about df + 1 even ones, which widens the intervals."
+    if outline.ranked:
+        yield "A tier ends where its top model first beats another. Models in a tier need not be equal."
+        yield "--baseline MODEL tests against one model, with more power; --full lists every pair."
+    if n_hidden:
+        yield f"{counted(n_hidden, 'more score')}: --full shows all, and --task or --metric picks some."
+
+
+def _marks(outline: Outline) -> str:
+    options = outline.report.options
+    reference = "the best score" if outline.all_pairs else outline.names[outline.baselines[0]]
+    return f"* Differs from {reference} at level {options.alpha:g}, with {ADJUSTMENTS[options.adjust]} correction."

@@ -1,0 +1,1 @@
+"""Which items of different runs are the same, and how items cluster."""

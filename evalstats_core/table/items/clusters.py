@@ -1,0 +1,142 @@
+"""Chooses each task's cluster key, and gives each item its cluster."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import InputError, counted, listing, suggestion
+from evalstats_core.notes import Note
+from evalstats_core.option_set import Names
+from evalstats_core.options import ReadOptions
+from evalstats_core.patterns import choose, matches
+from evalstats_core.stats.arrays import Objects
+from evalstats_core.table.items.pairing import Items, first_values
+from evalstats_core.table.model import Table
+from evalstats_core.table.run import Run
+from evalstats_core.table.runs.selection import task_names
+
+TASK = "task"  # a field of every run, so that a key can be made the task's own
+_COUNTER = re.compile(r"\D{0,10}\d{1,4}")
+
+
+def has_field(runs: Sequence[Run], name: str) -> bool:
+    return name == TASK or any(len(column := run.fields.get(name, ())) and pd.notna(column).any() for run in runs)
+
+
+def field_values(runs: Sequence[Run], name: str) -> Objects:
+    """One value for each response, or None."""
+    columns = []
+    for run in runs:
+        given = run.fields.get(name, [run.info.task] * len(run.items) if name == TASK else ())
+        columns.append(np.full(len(run.items), None, dtype=object))
+        columns[-1][: len(given)] = given
+    return np.concatenate(columns)
+
+
+def check_fields(runs: Sequence[Run], options: ReadOptions) -> None:
+    """A field or task that the user named and no run has is an error."""
+    tasks = set().union(*(task_names(run.info) for run in runs))
+    choose("task", options.cluster_rules, tasks, matches)
+    for name in options.wanted_fields:
+        if not has_field(runs, name):
+            known = {field for run in runs for field in run.fields} - {name}
+            stored = " A loaded or converted table has only the fields that were kept with --keep."
+            raise InputError(
+                f"No task has a field {name!r} (read {listing(sorted({run.source for run in runs}), 1)}). "
+                f"{suggestion(name, known)}{stored * any(run.stored for run in runs)}"
+            )
+
+
+def asked_key(runs: Sequence[Run], options: ReadOptions) -> Names | None:
+    """The key that the user gave for this task. A rule for the task wins over the rule for all."""
+    names, rules = set().union(*(task_names(run.info) for run in runs)), options.cluster_rules
+    for pattern in sorted(rules, key=lambda pattern: (pattern == "*", pattern != runs[0].info.task)):
+        if any(matches(name, pattern) for name in names):
+            return rules[pattern]
+    return None
+
+
+def cluster_key(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) -> Names:
+    asked = asked_key(runs, options)
+    if asked is not None and all(has_field(runs, name) for name in asked):
+        return asked
+    key = _default_key(runs)
+    if asked:
+        outcome = f"it keeps its own clusters, by {'+'.join(key)}" if key else "its items count as independent"
+        task = runs[0].info.task
+        message = f"{task} has no field {'+'.join(asked)}, so {outcome}. --cluster TASK=FIELD sets one for each task."
+        notes.append(Note("cluster-field", message, task))
+    return key
+
+
+def _default_key(runs: Sequence[Run]) -> Names:
+    """The log's key, or else the catalogue's."""
+    declared = [run.info.cluster for run in runs if run.info.cluster and not run.stored]
+    stored = [run.info.cluster for run in runs if run.info.cluster and run.stored]
+    known = [key for run in runs if not run.stored for key in run.known.cluster_keys]
+    usable = [key for key in dict.fromkeys([*declared, *stored, *known]) if all(has_field(runs, name) for name in key)]
+    if not usable:
+        return ()
+    # A stored table has a key of several fields as one field, which logs do not have.
+    return max((key for key in usable if "+".join(key) == "+".join(usable[0])), key=len)
+
+
+def set_cluster_key(runs: Sequence[Run], key: Names, options: ReadOptions) -> None:
+    """A key that the log declares, or that the user gave for every task, belongs to no family."""
+    is_general = key == options.cluster_rules.get("*") or any(run.info.cluster == key for run in runs if not run.stored)
+    families = {run.info.cluster_family for run in runs if run.info.cluster == ("+".join(key),)}
+    families |= {run.known.cluster_family for run in runs if key in run.known.cluster_keys}
+    family = None if is_general else min(filter(None, families), default=None)
+    for run in runs:
+        run.info.cluster, run.info.cluster_family = key, family
+
+
+def _key_values(runs: Sequence[Run], key: Names) -> Objects:
+    """Each response's cluster, or None."""
+    values = field_values(runs, key[0])
+    if len(key) == 1:
+        return values
+    for name in key[1:]:
+        pairs = zip(values, field_values(runs, name), strict=True)
+        values = np.array([None if None in pair else f"{pair[0]}|{pair[1]}" for pair in pairs], dtype=object)
+    stored = field_values(runs, "+".join(key))
+    return np.where(pd.notna(values), values, stored)
+
+
+def item_clusters(runs: Sequence[Run], key: Names, items: Items, notes: list[Note]) -> Objects:
+    """Each item's cluster. None makes the item a cluster of its own."""
+    if not key:
+        return np.full(len(items.ids), None, dtype=object)
+    values = _key_values(runs, key)
+    clusters = first_values(values, items.of_response, len(items.ids))
+    task, name = runs[0].info.task, "+".join(key)
+    if len(clashes := np.flatnonzero(pd.notna(values) & (values != clusters[items.of_response]))):
+        response, item = clashes[0], items.of_response[clashes[0]]
+        run = runs[np.searchsorted(np.cumsum([len(run.items) for run in runs]), response, side="right")]
+        raise InputError(
+            f"{run.source}: item {items.ids[item]!r} of {task} is in two clusters: its {name} is both "
+            f"{clusters[item]!r} and {values[response]!r}. An item needs one cluster in every row. "
+            "Name another field with --cluster FIELD, or use --cluster none."
+        )
+    if alone := int(pd.isna(clusters).sum()):
+        message = f"In {task}, {name} is blank for {counted(alone, 'item')}; each counts as a cluster of its own."
+        notes.append(Note("cluster-field", message, task))
+    return clusters
+
+
+def shared_counters(table: Table) -> Iterator[Note]:
+    """Ids like c1, c2 in several tasks may name the same passages, or may only have been numbered afresh."""
+    known = {run.task for run in table.runs if run.cluster_family}
+    tasks = [task for task, key in table.clusters.items() if key != "doc_id" and task not in known]
+    if len(tasks) > 1:
+        pairs = table.frame[["task", "cluster"]].drop_duplicates().dropna()
+        shared = pairs[pairs["task"].isin(tasks) & pairs["cluster"].duplicated(keep=False)]
+        if len(shared) and all(map(_COUNTER.fullmatch, shared["cluster"].unique())):
+            names = shared["task"].unique()
+            message = (
+                f"{listing(names, 3)} have cluster ids in common, and averages count each as one cluster. If the ids "
+                f"only start afresh in each task, use --cluster task,{table.clusters[names[0]].replace('+', ',')}."
+            )
+            yield Note("shared-clusters", message)

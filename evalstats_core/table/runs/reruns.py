@@ -1,0 +1,145 @@
+"""Which of several runs with the same model, task and settings counts."""
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import NormalDist, fmean
+from typing import NamedTuple
+
+from evalstats_core.errors import counted
+from evalstats_core.notes import Note
+from evalstats_core.table.run import Run
+from evalstats_core.table.runs.copies import grouped
+
+Attempt = list[Run]  # one run, or the shards of one
+
+TRIAL_SHARE = 0.75  # a run with less than this share of the largest run's size is a trial
+FALSE_ALARMS = 0.05  # about how often reruns that differ only by noise may be said to differ
+
+
+class Size(NamedTuple):
+    items: int
+    responses: int
+
+
+def counting_rerun(oldest_first: Sequence[Size]) -> int:
+    """The position of the newest run that is no trial, in items or else in responses."""
+    most_items = max(size.items for size in oldest_first)
+    broad = {at: size for at, size in enumerate(oldest_first) if size.items >= TRIAL_SHARE * most_items}
+    most_responses = max(size.responses for size in broad.values())
+    return max(at for at, size in broad.items() if size.responses >= TRIAL_SHARE * most_responses)
+
+
+def settle_reruns(runs: list[Run], policy: str, notes: list[Note]) -> list[Attempt]:
+    attempts = _attempts(runs, policy)
+    if len(attempts) == 1:
+        return attempts
+    model, task = runs[0].info.model, runs[0].info.task
+    if policy == "all":
+        for number, attempt in enumerate(attempts, 1):
+            for run in attempt:
+                run.info.model = f"{model[:-1]},run={number}]" if model.endswith("]") else f"{model}[run={number}]"
+        return attempts
+    chosen = attempts[counting_rerun([_size(attempt) for attempt in attempts])]
+    notes += _disagreement(chosen, [attempt for attempt in attempts if attempt is not chosen])
+    said = f"{model} has {len(attempts)} runs of {task} with the same settings."
+    if policy == "pool":
+        pooled = _as_epochs(attempts)
+        notes.append(
+            Note("reruns", f"{said} {counted(len(pooled), 'distinct run')} of them became epochs.", task, model)
+        )
+        return pooled
+    code, outcome = _why_chosen(chosen, attempts[-1])
+    notes.append(Note(code, f"{said} {outcome} --runs all keeps them apart; --runs pool averages them.", task, model))
+    return [chosen]
+
+
+def _attempts(runs: list[Run], policy: str) -> list[Attempt]:
+    """Oldest first. Where the times are equal or unknown, the largest is taken as the newest."""
+
+    def whole(run: Run) -> object:
+        # Tables are pieces of one whole, unless the user says that they repeat each other.
+        is_joined = run.part_of and (run.info.harness != "table" or policy == "latest")
+        return run.part_of if is_joined else id(run)
+
+    attempts = sorted(grouped(runs, whole), key=lambda attempt: (attempt[0].info.created or 0, attempt[0].source))
+    if policy == "latest" and len(attempts) > 1:
+        attempts.sort(key=lambda attempt: (attempt[0].info.created or 0, _size(attempt)))
+    return attempts
+
+
+def _size(attempt: Attempt) -> Size:
+    return Size(sum(run.n_items for run in attempt), sum(len(run.items) for run in attempt))
+
+
+def _file_name(attempt: Attempt) -> str:
+    return os.path.basename(attempt[0].source)
+
+
+def _why_chosen(chosen: Attempt, newest: Attempt) -> tuple[str, str]:
+    if (newest[0].info.created or 0) <= (chosen[0].info.created or 0):
+        return "reruns", f"The newest counts: {_file_name(chosen)}."
+    lack = "items" if _size(newest).items < TRIAL_SHARE * _size(chosen).items else "responses"
+    return "newer-run-ignored", f"The newest has fewer {lack}, and is left out as a trial. {_file_name(chosen)} counts."
+
+
+def _disagreement(chosen: Attempt, others: list[Attempt]) -> list[Note]:
+    """Compares each other run with the one that counts, item by item on the primary metric.
+
+    On the same items, only the sampling of responses is noise, so clusters play no part. For passes and fails this
+    is McNemar's test.
+    """
+    info = chosen[0].info
+    metric = next((name for name in info.metrics if name in chosen[0].scores), "")
+    chosen_means = _item_means(chosen, metric)
+    needed = NormalDist().inv_cdf(1 - FALSE_ALARMS / len(others) / 2)
+    for other in reversed(others):
+        other_means = _item_means(other, metric)
+        shared = sorted(chosen_means.keys() & other_means.keys())
+        differences = [chosen_means[item] - other_means[item] for item in shared]
+        if abs(math.fsum(differences)) > max(needed * math.hypot(*differences), 1e-9):
+            ours, theirs = (fmean(means[item] for item in shared) for means in (chosen_means, other_means))
+            message = (
+                f"Reruns of {info.model} on {info.task} differ by more than noise. On the "
+                f"{counted(len(shared), 'item')} that they share, the mean item's {metric} is {ours:.3g} in "
+                f"{_file_name(chosen)} and {theirs:.3g} in {_file_name(other)}. Something changed that the logs do "
+                "not record."
+            )
+            return [Note("reruns-differ", message, info.task, info.model)]
+    return []
+
+
+def _item_means(attempt: Attempt, metric: str) -> dict[str, float]:
+    values = defaultdict(list)
+    for run in (run for run in attempt if metric in run.scores):
+        scores = run.scores[metric]
+        for response, value in zip(scores.responses, scores.values, strict=True):
+            if math.isfinite(value):
+                values[run.fingerprints[response], run.items[response]].append(value)
+    # Content names an item, unless several items share it.
+    uses = Counter(content for content, _ in values)
+    return {
+        f"{content}" if content and uses[content] == 1 else f"{content}/{item}": fmean(of_item)
+        for (content, item), of_item in values.items()
+    }
+
+
+def _as_epochs(attempts: list[Attempt]) -> list[Attempt]:
+    distinct: list[tuple[Attempt, set[tuple[str, str, int, str]]]] = []
+    for attempt in sorted(attempts, key=lambda attempt: -sum(len(run.items) for run in attempt)):
+        rows = {
+            (metric, run.fingerprints[response] or run.items[response], run.epochs[response], str(value))
+            for run in attempt
+            for metric, scores in run.scores.items()
+            for response, value in zip(scores.responses, scores.values, strict=True)
+        }
+        if not any(rows <= other for _, other in distinct):
+            distinct.append((attempt, rows))
+    last_epoch = 0
+    for attempt, _ in distinct:
+        shift = last_epoch + 1 - min(min(run.epochs) for run in attempt)
+        for run in attempt:
+            run.epochs = [epoch + shift for epoch in run.epochs]
+        last_epoch = max(max(run.epochs) for run in attempt)
+    return [attempt for attempt, _ in distinct]

@@ -1,0 +1,122 @@
+"""Decides which runs count, and under which label."""
+
+from dataclasses import replace
+
+from evalstats_core.files.secrets import SHORT_HASH, is_hash, scrub
+from evalstats_core.notes import Note
+from evalstats_core.options import ReadOptions
+from evalstats_core.patterns import choose, matches
+from evalstats_core.table.model import RunInfo
+from evalstats_core.table.run import Run
+from evalstats_core.table.runs.copies import grouped, once_each
+from evalstats_core.table.runs.datasets import has_data_name, split_tasks
+from evalstats_core.table.runs.labels import label_runs, with_settings
+from evalstats_core.table.runs.reruns import Attempt as Attempt
+from evalstats_core.table.runs.reruns import settle_reruns
+from evalstats_core.table.runs.settings import VERSION, clean_settings, task_arguments
+from evalstats_core.table.runs.spelling import bare_name, respell, split_label, with_safe_values
+from evalstats_core.table.values import as_text
+
+
+def is_model(label: str, pattern: str) -> bool:
+    """A model answers to its label, and to that without its provider or its settings."""
+    name = label.partition("[")[0]
+    names = (label, name, name.rpartition("/")[2], label[len(name.rpartition("/")[0]) :].lstrip("/"))
+    if "#" in name and scrub(pattern) in names:  # a name with a hidden part, typed in full
+        return True
+    return any(matches(known, pattern) for known in names)
+
+
+def task_names(run: RunInfo) -> set[str]:
+    """A task answers to its name, with or without its package and its data arguments, and to those of its groups."""
+    task, shown = split_label(run.task)
+    choices = [{}, shown]
+    for name, value in task_arguments(run.settings).items():
+        if has_data_name(name):
+            choices.append({name: value[:SHORT_HASH] if is_hash(value) else value})
+    names = {with_settings(name, choice) for name in (task, task.rpartition("/")[2]) for choice in choices}
+    groups = {name for group in run.groups for name in (group.name, split_label(group.name)[0], *group.within)}
+    return {run.task, *names, *groups}
+
+
+def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> list[Attempt]:
+    """The runs that count, with `info.model` set to their labels. Pooled reruns share a label."""
+    _make_safe(runs, notes)
+    _join_stored(runs)
+    if options.task:
+        runs = _of_asked_tasks(runs, options)
+    runs = _whole(once_each(runs, options.runs), options, notes)
+    split_tasks(runs)
+    for run, label in zip(runs, label_runs([run.info for run in runs]), strict=True):
+        run.info.model = label
+    attempts = [
+        attempt
+        for reruns in grouped(runs, lambda run: (run.info.task, run.info.model))
+        for attempt in settle_reruns(reruns, options.runs, notes)
+    ]
+    if options.model and attempts:
+        models = choose("model", options.model, (attempt[0].info.model for attempt in attempts), is_model)
+        attempts = [attempt for attempt in attempts if attempt[0].info.model in models]
+    for run in (run for attempt in attempts for run in attempt):
+        notes += [replace(note, model=note.model and run.info.model) for note in run.notes]
+    return sorted(attempts, key=lambda attempt: (attempt[0].info.task, attempt[0].info.model))
+
+
+def _make_safe(runs: list[Run], notes: list[Note]) -> None:
+    """Cleans the names and settings, and the notes in which readers have used those names."""
+    hidden = {}
+    for run in runs:
+        info, model = run.info, as_text(run.info.model)
+        settings = clean_settings(info.settings, run.model_args)
+        if run.stored:
+            safe = scrub(with_safe_values(model, info.settings, settings))
+        else:
+            safe = scrub(model)
+            if info.harness != "table":
+                settings[VERSION] = "2"
+        if safe != model:
+            hidden[info.model] = safe
+        info.model, info.task, info.settings = safe, as_text(info.task), dict(sorted(settings.items()))
+    for every in (notes, *(run.notes for run in runs)) if hidden else ():
+        every[:] = [_with_names(note, hidden) for note in every]
+
+
+def _with_names(note: Note, names: dict[str, str]) -> Note:
+    message = note.message
+    for name in sorted(names, key=len, reverse=True):
+        message = message.replace(name, names[name])
+    return replace(note, message=message, model=note.model and names.get(note.model, note.model))
+
+
+def _join_stored(runs: list[Run]) -> None:
+    """Lets the runs of a converted table be labelled afresh, together with those of logs."""
+    logged = {run.info.model for run in runs if not run.stored and run.info.harness != "table"}
+    for run in (run for run in runs if run.stored):
+        name = bare_name(run.info.model, run.info)
+        if name in logged:
+            run.info.model = name
+    for of_task in grouped(runs, lambda run: (split_label(run.info.task)[0], run.info.harness)):
+        newer = [run.info for run in of_task if VERSION in run.info.settings]
+        for run in of_task:
+            if newer and VERSION not in run.info.settings:
+                respell(run.info, newer)
+
+
+def _of_asked_tasks(runs: list[Run], options: ReadOptions) -> list[Run]:
+    """A name with data arguments is known only once all the runs of its task have been seen together."""
+    if any("[" in pattern for pattern in options.task):
+        split_tasks(runs)
+    tasks = choose("task", options.task, set().union(*(task_names(run.info) for run in runs)), matches)
+    return [run for run in runs if task_names(run.info) & tasks]
+
+
+def _whole(runs: list[Run], options: ReadOptions, notes: list[Note]) -> list[Run]:
+    for run in (run for run in runs if run.info.incomplete and not run.stored):
+        if not run.scores:
+            outcome = "It holds no scores, so it is left out."
+        elif options.allow_incomplete:
+            outcome = "What it holds is used, and may not be a fair sample."
+        else:
+            outcome = "It is left out; --allow-incomplete uses what it holds."
+        notes.append(Note("incomplete", f"{run.source} is incomplete: {run.info.incomplete}. {outcome}", run.info.task))
+    return [run for run in runs if run.scores and (options.allow_incomplete or run.stored or not run.info.incomplete)]

@@ -1,0 +1,197 @@
+"""Reads tables of battles: two models and a winner in each row."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import InputError, counted, listing, suggestion
+from evalstats_core.files.secrets import scrub
+from evalstats_core.notes import Note
+from evalstats_core.options import ReadOptions
+from evalstats_core.stats.arrays import Floats, Ints, Objects
+from evalstats_core.table.values import NO_SCORE, Missing, parse_score
+from evalstats_core.tabular.cells import coded, numbers, text_or_none, whole_ids
+from evalstats_core.tabular.columns import among, check_spellings, column_flag, plain
+from evalstats_core.tabular.plain import PlainTable
+
+USUAL_NAMES = {
+    "model_a": ("model_1", "left", "left_model", "player_a", "system_a", "a"),
+    "model_b": ("model_2", "right", "right_model", "player_b", "system_b", "b"),
+    "winner": ("outcome", "result", "preference", "preferred", "vote", "verdict", "choice", "label"),
+    "cluster": ("cluster_id",),
+    "task": ("task_name", "benchmark", "dataset"),
+    "metric": ("metric_name", "criterion", "dimension", "aspect"),
+    "count": ("n_battles", "num_battles", "n_games", "num_games"),
+}
+_PERHAPS_COUNTS = ("n", "counts", "battles", "games", "votes", "freq", "frequency", "size", "weight", "proportion")
+MOST_COUNTED = 20_000_000  # battles in a table of counts
+ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
+# Side A's points, by the winner's label without its case and punctuation.
+LABELS = {
+    **dict.fromkeys(("modela", "a", "left", "first", "model1"), 1.0),
+    **dict.fromkeys(("modelb", "b", "right", "second", "model2"), 0.0),
+    **dict.fromkeys(("tie", "draw", "equal", "tiebothbad", "bothbad", "tiebothgood", "bothgood"), 0.5),
+}
+POINTS = (0.0, 0.5, 1.0)
+
+
+def has_battles(names: Sequence[str], options: ReadOptions) -> bool:
+    """By a table's column names. Single letters and words like `result` are too common to tell by."""
+    given = [name for role, name in options.columns if role in ("model_a", "model_b", "winner")]
+    sides = [bool(among(names, [role, *USUAL_NAMES[role][:-1]])) for role in ("model_a", "model_b")]
+    return bool(among(names, [*given, "winner", *ONE_HOT]) or all(sides))
+
+
+@dataclass(frozen=True)
+class BattleTable:
+    """`first` and `second` are positions in `models`. `points` are side A's, and NaN where no winner is given."""
+
+    table: PlainTable
+    roles: dict[str, str]
+    models: tuple[str, ...]
+    first: Ints
+    second: Ints
+    points: Floats
+
+    @classmethod
+    def read(cls, tables: Sequence[PlainTable], options: ReadOptions, notes: list[Note]) -> Self:
+        own = [cls._of(table, options, notes) for table in sorted(tables, key=lambda table: table.source)]
+        if len(own) == 1:
+            return own[0]
+        frames = [one.table.frame.rename(columns={name: role for role, name in one.roles.items()}) for one in own]
+        joined = PlainTable(listing(table.source for table in tables), pd.concat(frames, ignore_index=True))
+        roles = {role: role for one in own for role in one.roles}
+        return cls(joined, roles, *_sides(joined, roles), np.concatenate([one.points for one in own]))
+
+    @classmethod
+    def _of(cls, table: PlainTable, options: ReadOptions, notes: list[Note]) -> Self:
+        roles = _roles(table, options)
+        if table.frame.empty:
+            raise InputError(f"{table.source} has a header but no battles.")
+        models, first, second = _sides(table, roles)
+        if "winner" in roles:
+            points = _Winners(table, roles, models, options.meanings).points(first, second, notes)
+        else:
+            points = _one_hot_points(table)
+        if "count" in roles:
+            rows = _counted_rows(table, roles["count"], notes)
+            table = PlainTable(table.source, table.frame.iloc[rows].reset_index(drop=True))
+            first, second, points = first[rows], second[rows], points[rows]
+        return cls(table, roles, models, first, second, points)
+
+    def codes(self, name: str) -> tuple[Ints, Objects]:
+        """A column as positions in its sorted values, with -1 for a blank."""
+        return coded(whole_ids(self.table.frame[name]), text_or_none)
+
+
+def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
+    given = dict(options.columns)
+    if unknown := sorted(given.keys() - USUAL_NAMES.keys()):
+        raise InputError(f"--column has no role {unknown[0]!r} for battles. {suggestion(unknown[0], USUAL_NAMES)}")
+    found = {r: table.named(given[r]) if r in given else table.find(r, usual) for r, usual in USUAL_NAMES.items()}
+    one_hot = len(among(table.names, ONE_HOT)) == len(ONE_HOT)
+    for role in ("model_a", "model_b", *["winner"] * (not one_hot)):
+        if not found[role]:
+            raise InputError(
+                f"{table.source} has no {role} column. Its columns are {listing(map(repr, table.names), 12)}. "
+                f"Name it: --column {role}=NAME."
+            )
+    if not found["count"] and (
+        unclear := [name for name in among(table.names, _PERHAPS_COUNTS) if name not in found.values()]
+    ):
+        raise InputError(
+            f"{table.source}: column {unclear[0]!r} may say how many battles a row stands for. If so, use "
+            f"{column_flag('count', unclear[0])}. If not, rename or remove it."
+        )
+    return {role: name for role, name in found.items() if name}
+
+
+def _counted_rows(table: PlainTable, name: str, notes: list[Note]) -> Ints:
+    """Each row's position, once for each of its battles."""
+    counts = numbers(table.frame[name], {}, table.source)[0]
+    if (wrong := ~(counts >= 0) | (counts != np.floor(counts))).any():
+        raise InputError(
+            f"{_row(table, wrong)}, column {name!r} is no whole number of battles. Mend or remove the row."
+        )
+    if counts.sum() > MOST_COUNTED:
+        raise InputError(f"{table.source}: {name!r} adds up to over {MOST_COUNTED:,} battles, the limit. Check it.")
+    notes.append(Note("columns", f"Read column {name!r} as the number of battles that a row stands for."))
+    return np.repeat(np.arange(len(counts)), counts.astype(np.int64))
+
+
+def _sides(table: PlainTable, roles: Mapping[str, str]) -> tuple[tuple[str, ...], Ints, Ints]:
+    sides = {roles[role]: coded(table.frame[roles[role]], text_or_none) for role in ("model_a", "model_b")}
+    if len(sides) < 2:
+        raise InputError(f"{table.source}: model_a and model_b must be two columns. Check --column.")
+    for name, (codes, _) in sides.items():
+        if (codes < 0).any():
+            raise InputError(f"{_row(table, codes < 0)}, column {name!r} is blank. Fill it in, or remove the row.")
+    models = pd.Index(sorted({name for _, names in sides.values() for name in names}))
+    first, second = (models.get_indexer(pd.Index(names))[codes] for codes, names in sides.values())
+    check_spellings("model", list(models), table.source)
+    return tuple(map(scrub, models)), first, second
+
+
+def _row(table: PlainTable, wrong: np.ndarray) -> str:
+    return f"{table.source}: in data row {np.argmax(wrong) + 1:,}"
+
+
+def _one_hot_points(table: PlainTable) -> Floats:
+    marks = np.nan_to_num([numbers(table.frame[table.named(name)], {})[0] for name in ONE_HOT])
+    if (wrong := ~np.isin(marks, (0, 1)).all(0) | (marks.sum(0) > 1)).any():
+        raise InputError(f"{_row(table, wrong)}, {listing(ONE_HOT)} must hold a single 1. Mend or remove the row.")
+    return np.where(marks.any(0), np.array(list(ONE_HOT.values())) @ marks, np.nan)
+
+
+class _Winners:
+    """What each label in the winner column means: --map first, then a model's name, then a side or a tie."""
+
+    def __init__(
+        self, table: PlainTable, roles: Mapping[str, str], models: Sequence[str], meanings: Mapping[str, float]
+    ) -> None:
+        if any(points not in POINTS and not math.isnan(points) for points in meanings.values()):
+            raise InputError("For battles, --map gives the points of model_a: 1 for a win, 0.5 for a tie or 0.")
+        self.table, self.models, self.meanings = table, models, meanings
+        self.codes, self.labels = coded(table.frame[roles["winner"]], text_or_none)
+        self.words = LABELS | {plain(roles["model_a"]): 1.0, plain(roles["model_b"]): 0.0}
+
+    def points(self, first: Ints, second: Ints, notes: list[Note]) -> Floats:
+        place = {name: index for index, name in enumerate(self.models)}
+        model = np.array(
+            [-1 if label in self.meanings else place.get(scrub(label), -1) for label in self.labels] + [-1]
+        )
+        meant = np.array([*map(self._meaning, self.labels), np.nan])
+        winner = model[self.codes]
+        self._refuse((winner >= 0) & (winner != first) & (winner != second), "is a model that did not play in it")
+        self._refuse(((model < 0) & np.isinf(meant))[self.codes], "is neither model, a side nor a tie")
+        if any(self._is_number(label) for label, own in zip(self.labels, model, strict=False) if own < 0):
+            message = f"{self.table.source}: a winner of 1 is read as a win for model_a, and 0 as one for model_b."
+            notes.append(Note("winner-labels", f"{message} If it is the other way round: --map 0=1 --map 1=0."))
+        return np.where(winner >= 0, winner == first, meant[self.codes])
+
+    def _is_number(self, label: str) -> bool:
+        return label not in self.meanings and parse_score(label, {}) in (0, 1)
+
+    def _meaning(self, label: str) -> float:
+        """Side A's points: NaN for no winner, and infinite for a label that means nothing."""
+        if label in self.meanings:
+            return self.meanings[label]
+        if plain(label) in self.words:
+            return self.words[plain(label)]
+        points = parse_score(label.replace(",", "."), {})
+        if isinstance(points, Missing):
+            return math.nan if points.reason == NO_SCORE else math.inf
+        return points if points in POINTS else math.inf
+
+    def _refuse(self, wrong: np.ndarray, problem: str) -> None:
+        if wrong.any():
+            label = scrub(self.labels[self.codes[np.argmax(wrong)]])[:60]
+            raise InputError(
+                f"{_row(self.table, wrong)}, the winner {label!r} {problem} ({counted(wrong.sum(), 'row')} like it). "
+                "Write model_a, model_b, tie or the winner's name, or give the label model_a's points with "
+                "--map LABEL=1, 0.5 or 0."
+            )

@@ -1,0 +1,120 @@
+"""Table files as DataFrames, with every cell as it was written and text as categoricals."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import pandas as pd
+
+from evalstats_core.errors import InputError, listing
+from evalstats_core.files.records import BYTE_ORDER_MARK
+from evalstats_core.files.sources import File
+from evalstats_core.tabular.formats import delimited, nested, workbook
+
+DELIMITED, JSON, PARQUET, WORKBOOK = "CSV", "JSON", "Parquet", "a workbook"
+PREVIEW_BYTES = 2**22
+
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_NOT_ASCII = bytes(range(128, 256))
+_TABLE_NAME = re.compile(r"\.(csv|tsv|tab|jsonl?|ndjson|parquet|xls[xmb]?|ods)(\.\w{2,3})?$", re.IGNORECASE)
+_JSON_START = re.compile(rb"\s*(```\w*\s+)?((//|#).*\s+)*(\{|\[\s*[{\]])")
+
+
+def table_format(file: File) -> str | None:
+    """Told by content. A file that was only found in a folder must have a table's ending too."""
+    if not file.named and not _TABLE_NAME.search(file.name):
+        return None
+    if file.head.startswith(b"PAR1"):
+        return PARQUET
+    if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        inner = _unzipped(file)
+        return table_format(inner) if inner is not file else None if file.name.endswith(".zip") else WORKBOOK
+    start = re.sub(rb"\A[\0\xbb\xbf\xef\xfe\xff]+|\0", b"", file.head)  # ASCII shows through UTF-16
+    if _JSON_START.match(start):
+        return JSON
+    is_text = start.strip() and not re.search(rb"[\x01-\x08]", start[:40])
+    return DELIMITED if is_text and (re.search(rb"[,;|\t]", start) or _TABLE_NAME.search(file.name)) else None
+
+
+def read_frame(file: File) -> pd.DataFrame:
+    """The one table in a CSV, TSV, JSON, JSON Lines, Parquet or spreadsheet file."""
+    sheets = read_sheets(file)
+    if len(sheets) > 1:
+        raise InputError(f"{file} has tables on the sheets {listing(map(repr, sheets))}. Save one of them alone.")
+    return next(iter(sheets.values()))
+
+
+def read_sheets(file: File, damaged: list[int] | None = None) -> dict[str, pd.DataFrame]:
+    """A workbook's tables by their sheets' names, or another file's table under "".
+
+    Given `damaged`, the numbers of broken JSON lines go there and are no error.
+    """
+    with _blaming(file):
+        kind, inner = table_format(file), _unzipped(file)
+        if kind is None:
+            cause = "is not a table" if file.head.strip() else "is empty"
+            raise InputError(f"{file} {cause}. Give a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file.")
+        if kind == WORKBOOK:
+            return workbook.read_workbook(inner)
+        if kind == PARQUET:
+            return {"": _parquet(inner)}
+        data = as_utf8(inner.read())
+        return {"": nested.read_json(data, file, damaged) if kind == JSON else delimited.read_delimited(data, file)}
+
+
+def column_names(file: File) -> list[str] | None:
+    """A quick look that works on a huge or damaged file too. For JSON, it gives keys at any depth."""
+    with _blaming(file):
+        kind, inner = table_format(file), _unzipped(file)
+        if kind == WORKBOOK:
+            return None
+        with inner.open() as stream:
+            if kind == PARQUET:
+                from pyarrow.parquet import read_schema
+
+                return [leaf.name for column in read_schema(stream) for leaf in column.flatten()]
+            start = stream.read(PREVIEW_BYTES if kind == JSON else PREVIEW_BYTES // 16)
+        start = as_utf8(start if b"\0" in start[:4] else start.rstrip(_NOT_ASCII))
+        return nested.keys_in(start) if kind == JSON else delimited.find_layout(start).names
+
+
+def as_utf8(data: bytes) -> bytes:
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data[:4] and (data.isascii() or data.decode()):
+            return data.removeprefix(BYTE_ORDER_MARK)
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    return (data.decode(errors="backslashreplace") if text is None else str(text)).encode()
+
+
+@contextmanager
+def _blaming(file: File) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # each parser and codec has errors of its own
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({type(error).__name__})"
+        raise InputError(f"{file} cannot be read as a table: {cause}. Copy or save it again.") from None
+
+
+def _unzipped(file: File) -> File:
+    """The only file in a zip archive, else the file itself."""
+    if not file.head.startswith(b"PK\x03\x04"):
+        return file
+    with _blaming(file), file.open() as stream, zipfile.ZipFile(stream) as archive:
+        members = [one for one in archive.infolist() if not one.is_dir() and not one.filename.startswith("__MACOSX")]
+        if len(members) != 1 or not _TABLE_NAME.search(members[0].filename):
+            return file
+        with archive.open(members[0]) as member:
+            return File(file.path, content=file.whole(member, members[0].file_size))
+
+
+def _parquet(file: File) -> pd.DataFrame:
+    from pyarrow.parquet import ParquetFile
+
+    with file.open() as stream:
+        frame = ParquetFile(stream).read().to_pandas(strings_to_categorical=True, integer_object_nulls=True)
+    return nested.flattened(frame)

@@ -1,0 +1,54 @@
+"""Runs from what a Python program has in hand: a table, a DataFrame or an array."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import InputError
+from evalstats_core.notes import Note
+from evalstats_core.options import ReadOptions
+from evalstats_core.table.model import Table
+from evalstats_core.table.run import Run
+from evalstats_core.table.stored import ABOUT
+from evalstats_core.tabular.formats.nested import flattened
+from evalstats_core.tabular.runs import runs_of_frame
+from evalstats_core.tabular.stored import runs_of_stored, runs_of_table
+
+
+def runs_of_object(value: Any, options: ReadOptions) -> Iterable[Run | Note]:
+    if isinstance(value, Table):
+        return runs_of_table(value, options)
+    frame = frame_of_object(value)
+    if ABOUT in frame:
+        return runs_of_stored(frame, options, "the data", is_csv=False)
+    return runs_of_frame(frame, options)
+
+
+def frame_of_object(value: Any) -> pd.DataFrame:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
+        value = pd.DataFrame(list(value), dtype=object)
+    elif hasattr(value, "to_pandas"):  # polars, Arrow and Hugging Face datasets
+        value = value.to_pandas()
+    return flattened(value) if isinstance(value, pd.DataFrame) else frame_of_array(value)
+
+
+def frame_of_array(scores: Any, **fields: Any) -> pd.DataFrame:
+    """One score for each item, or items by epochs. A Series names its items by its index."""
+    try:
+        values = np.asarray(scores, dtype=float)
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if values.ndim not in (1, 2) or not values.size:
+        raise InputError(
+            f"Cannot read scores from this {type(scores).__name__}. Give paths, a DataFrame, or an array of numbers "
+            "with a row for each item."
+        )
+    n_items, n_epochs = len(values), values.size // len(values)
+    items = scores.index.to_numpy() if isinstance(scores, pd.Series) else np.arange(n_items)
+    for name, labels in fields.items():
+        if len(labels) != n_items:
+            raise InputError(f"There are {n_items:,} items, but {name} has {len(labels):,} labels.")
+    columns = {name: np.repeat(np.asarray(labels), n_epochs) for name, labels in ({"item": items} | fields).items()}
+    return pd.DataFrame(columns | {"epoch": np.tile(np.arange(n_epochs) + 1, n_items), "score": values.ravel()})

@@ -1,0 +1,124 @@
+"""Brings the shapes that tables come in to one: a row for each response, with an item and a score."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.options import ReadOptions
+from evalstats_core.table.run import look_up
+from evalstats_core.table.values import NO_SCORE
+from evalstats_core.tabular.cells import numbers, whole_ids
+from evalstats_core.tabular.columns import (
+    NoScoreColumn,
+    Roles,
+    among,
+    candidates,
+    named_column,
+)
+from evalstats_core.tabular.formats.layout import UNNAMED
+
+INDEXES = (f"{UNNAMED}0", "index", "idx")
+TOTAL = re.compile(r"((grand|sub) ?)?totals?|overall|(?P<also_an_id>average|avg|mean|sum)", re.IGNORECASE)
+
+
+@dataclass
+class Sheet:
+    """A table on its way to that shape. `said` is what the user is to be told of how it was read."""
+
+    frame: pd.DataFrame
+    columns: dict[str, str]
+    scores: tuple[str, ...]
+    options: ReadOptions
+    source: str
+    said: list[str] = field(default_factory=list)
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.columns, self.scores)
+
+    @property
+    def free(self) -> list[str]:
+        used = self.roles.used
+        return [name for name in self.frame.columns if name not in used]
+
+    def labels(self, *roles: str) -> list[str]:
+        return [self.columns[role] for role in roles if role in self.columns]
+
+    def add(self, role: str, values: Any) -> None:
+        self.columns[role] = f"({role})"
+        self.frame[f"({role})"] = values
+
+
+def with_deep_columns(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """With a column for each path that the user named and that goes through a list, as `grades.0.value` does."""
+    for path in (*(name for _, name in options.columns), *options.wanted_fields):
+        starts = [name for name in frame.columns if path.startswith(f"{name}.") and frame[name].dtype == object]
+        if starts and path not in frame:
+            rest = path.removeprefix(start := max(starts, key=len))
+            cells = (cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in frame[start])
+            frame[path] = pd.Series([look_up({"cell": cell}, f"cell{rest}") for cell in cells], dtype=object)
+    return frame
+
+
+def settle_ids(sheet: Sheet) -> None:
+    for name in sheet.labels("item", "epoch", "cluster"):
+        sheet.frame[name] = whole_ids(sheet.frame[name])
+
+
+def melt_models(sheet: Sheet) -> None:
+    """From a column for each model to a row for each model and item."""
+    if "model" in sheet.columns:
+        raise InputError(f"{sheet.source} names its models in column {sheet.columns['model']!r}, so drop --wide.")
+    models, frame = sheet.scores or _model_columns(sheet), sheet.frame
+    if not candidates("item", list(frame.columns)) and all(re.fullmatch(r"[01](\.\d*)?", name) for name in models):
+        raise InputError(f"{sheet.source} has scores in its first row. Add a header that names the models.")
+    scores = np.concatenate([_scores_or_text(sheet, name) for name in models])
+    sheet.frame = frame.drop(columns=list(models)).iloc[np.tile(np.arange(len(frame)), len(models))]
+    sheet.frame = sheet.frame.drop(columns=among(sheet.frame.columns, ["score"])).reset_index(drop=True)
+    sheet.add("model", pd.Categorical.from_codes(np.repeat(np.arange(len(models)), len(frame)), pd.Index(models)))
+    sheet.frame["score"], sheet.scores = scores, ("score",)
+    sheet.said.append(f"read {counted(len(models), 'column')} as models")
+
+
+def _scores_or_text(sheet: Sheet, name: str) -> Any:
+    scores, reasons = numbers(sheet.frame[name], sheet.options.meanings, sheet.source)
+    is_mapped = sheet.options.map or (np.isnan(scores) & (reasons != NO_SCORE)).any()
+    return sheet.frame[name].to_numpy(dtype=object) if is_mapped else scores
+
+
+def _model_columns(sheet: Sheet) -> tuple[str, ...]:
+    wanted = [named_column(name, sheet.free) for name in sheet.options.wanted_fields]
+    free = [name for name in sheet.free if name not in (*wanted, *among(sheet.free, INDEXES))]
+    read = {name: numbers(sheet.frame[name], sheet.options.meanings, sheet.source) for name in free}
+    models = [
+        name
+        for name, (scores, reasons) in read.items()
+        if 2 * (~np.isnan(scores)).sum() > (reasons != NO_SCORE).sum() and not TOTAL.fullmatch(name)
+    ]
+    shares = [name for name in models if not ((read[name][0] < 0) | (read[name][0] > 1)).any()]
+    if 2 * len(shares) > len(models):  # beside shares, a column of lengths or years is no model
+        models = shares
+    if not models:
+        raise NoScoreColumn(
+            f"{sheet.source} has no column of scores for --wide. Its columns are "
+            f"{listing(map(repr, sheet.frame.columns), 12)}. If the scores are text, use --map TEXT=NUMBER."
+        )
+    if others := [name for name in free if name not in models]:
+        sheet.said.append(f"took no model from {listing(map(repr, others), 9)}")
+    return tuple(models)
+
+
+def spread_lists(sheet: Sheet) -> None:
+    """A list of scores in one cell holds the item's epochs."""
+    column = sheet.frame[sheet.scores[0]]
+    if len(sheet.scores) > 1 or "epoch" in sheet.columns or column.dtype != object:
+        return
+    if {list, np.ndarray} & set(map(type, column.to_numpy())):
+        spread = sheet.frame.explode(sheet.scores[0])
+        sheet.frame = spread.reset_index(drop=True)
+        sheet.add("epoch", spread.groupby(level=0).cumcount().to_numpy() + 1)
+        sheet.said.append("took each list of scores as an item's epochs")

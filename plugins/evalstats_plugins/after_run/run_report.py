@@ -1,0 +1,177 @@
+"""The report on a run, in the company of its baseline or of earlier runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import evalstats_core as es
+from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.files.secrets import without_credentials
+from evalstats_core.files.sources import File, is_url
+from evalstats_core.notes import Note
+from evalstats_core.options import CompareOptions
+from evalstats_core.table.model import RunInfo
+from evalstats_core.table.runs.labels import label_runs
+from evalstats_core.table.runs.spelling import split_label
+from evalstats_plugins.after_run.history import (
+    Heading,
+    Peek,
+    Readers,
+    answering_to,
+    latest_others,
+    sources,
+    survey,
+    with_copies,
+)
+from evalstats_plugins.after_run.outcome import Outcome
+from evalstats_plugins.after_run.settings import Settings
+from evalstats_plugins.after_run.tasks import Tasks
+
+SEARCH_SHARE = 0.25  # of the time limit
+
+
+@dataclass(frozen=True)
+class Ended:
+    """A run that has ended, as its harness describes it."""
+
+    runs: Sequence[Heading]
+    folder: str  # where the report is saved
+    neighbours: Callable[[], Sequence[File]]  # the files that may hold earlier runs
+    peek: Peek
+    attach: Callable[[es.Report, Sequence[Heading]], None] | None = None
+
+
+class Company:
+    def __init__(self, ended: Ended, settings: Settings) -> None:
+        self.ended, self.settings = ended, settings
+        self.readers = None if settings.scheduler else Readers(remote=is_url(ended.folder))
+        self.remarks: list[str] = []
+        self.tasks = Tasks(settings.for_reading(), settings.timeout * SEARCH_SHARE)
+        usable = [run for run in ended.runs if run.finished or settings.allow_incomplete]
+        self.new = self.tasks.sort(usable)  # this run's logs, task by task
+        self.task_names = list(dict.fromkeys(run.task for run in usable))
+
+    def report(self, outcome: Outcome) -> es.Report:
+        """A baseline or an earlier log that cannot be used costs its comparisons, but not the whole report."""
+        try:
+            return self._with_baseline(self.settings.baseline) if self.settings.baseline else self._with_earlier()
+        except InputError as error:
+            try:
+                report = self._analyse([], baseline=None, alternative="different", margin=0.0)
+            except InputError as own_fault:
+                raise own_fault from None
+            outcome.warnings.append(f"the report covers this run alone: {error}")
+            return _with_note(report, f"This run is reported alone: {error}")
+
+    @cached_property
+    def earlier(self) -> list[list[Heading]]:
+        """The finished runs of each of this run's tasks."""
+        new = {_identity(run.whole or run.path) for run in self.ended.runs}
+        files = [file for file in self.ended.neighbours() if _identity(file.path) not in new]
+        found, n_unread = survey(files, self.ended.peek, self.settings.timeout * SEARCH_SHARE)
+        if n_unread:
+            self.remarks.append(f"There was no time to look at {counted(n_unread, 'older file')} (EVAL_STATS_TIMEOUT).")
+        # The largest log with some arguments is the one that shows best which data they choose.
+        finished = sorted((run for run in found if run.finished), key=lambda run: run.size, reverse=True)
+        return [[run for run in finished if self.tasks.are_same(new[0], run)] for new in self.new]
+
+    def _with_earlier(self) -> es.Report:
+        chosen = []
+        for task, new in enumerate(self.new):
+            if self.settings.earlier and len({run.variant for run in new}) == 1:
+                chosen += latest_others(new, self.earlier[task], self.settings.earlier)
+        return self._with(chosen)
+
+    def _with_baseline(self, name: str) -> es.Report:
+        chosen, infos, is_own = [], [], False
+        for task, new in enumerate(self.new):
+            named = answering_to(name, [*new, *self.earlier[task]])
+            if {run.variant for run in new} & {run.variant for run in named}:
+                is_own = True
+            else:
+                baselines = latest_others(new, named, 1)
+                chosen += baselines
+                infos += [replace(run.info, task=str(task)) for run in baselines]
+        if chosen:
+            infos += [replace(run.info, task=str(task)) for task, new in enumerate(self.new) for run in new]
+            return self._with(chosen, baseline=label_runs(infos)[0])
+        if is_own:
+            return self._with_earlier()
+        if is_url(name) or os.path.exists(os.path.expanduser(name)):
+            return self._with_path(name)
+        if any(word.startswith(f"{name}=") for word in self.settings.published):
+            return self._with([])
+        raise InputError(
+            f"EVAL_STATS_BASELINE is {without_credentials(name)!r}, which is no path, and no model with a finished "
+            f"run of {listing(self.task_names)} in {without_credentials(self.ended.folder)}."
+        )
+
+    def _with_path(self, path: str) -> es.Report:
+        """The baseline gets a name of its own, or a log of the same model would count as a mere rerun."""
+        shown = without_credentials(path)
+        table = es.load(
+            path, executor=self.readers, **replace(self.settings.for_reading(), model=(), task=()).keywords()
+        )
+        tasks = [task for task in table.tasks if {task, split_label(task)[0]}.intersection(self.task_names)]
+        if tasks != list(table.tasks) and tasks:
+            table = es.load(table, task=tasks)
+        if len(table.models) > 1 or not tasks:
+            held = f"{listing(table.models)} on {listing(table.tasks)}"
+            raise InputError(
+                f"EVAL_STATS_BASELINE needs one model on {listing(self.task_names)}, but {shown} holds {held}."
+            )
+        name = table.models[0] + " (baseline)" * any(run.model == table.models[0] for run in self.ended.runs)
+        return _with_note(self._analyse([{name: table}], baseline=name), f"The baseline, {name}, is from {shown}.")
+
+    def _with(self, chosen: list[Heading], **changes: Any) -> es.Report:
+        if self.settings.runs != "latest":
+            wanted = {(run.task, run.variant) for run in (*chosen, *self.ended.runs)}
+            chosen = [run for runs in self.earlier for run in runs if (run.task, run.variant) in wanted]
+        elif chosen:
+            chosen = with_copies(chosen, (run for runs in self.earlier for run in runs))
+        report = self._analyse(list(sources(chosen)), **changes)
+        return _with_note(report, " ".join([_which_runs(report, self.ended.runs, chosen), *self.remarks]).strip())
+
+    def _analyse(self, others: list[Any], **changes: Any) -> es.Report:
+        options = CompareOptions.within(self.settings, **changes).keywords()
+        report = es.report(*sources(self.ended.runs), *others, executor=self.readers, **options)
+        if not labels_of(report.table, self.ended.runs):
+            raise InputError("This run has no scores to report.")
+        return report
+
+
+def labels_of(table: es.Table, runs: Sequence[Heading]) -> dict[Heading, str]:
+    """The name that the table gives to each of these runs that it holds."""
+    return {run: info.model for run, info in _in_table(table, runs).items()}
+
+
+def as_reported(table: es.Table, runs: Sequence[Heading]) -> list[Heading]:
+    """Those of these runs that the table holds, under its names for their tasks."""
+    return [replace(run, task=info.task) for run, info in _in_table(table, runs).items()]
+
+
+def _in_table(table: es.Table, runs: Sequence[Heading]) -> dict[Heading, RunInfo]:
+    infos = {(source, split_label(info.task)[0]): info for info in table.runs for source in info.sources}
+    keys = {run: (without_credentials(run.path), split_label(run.task)[0]) for run in runs}
+    return {run: infos[key] for run, key in keys.items() if key in infos}
+
+
+def _identity(path: str) -> str:
+    return path if is_url(path) else os.path.abspath(path)
+
+
+def _which_runs(report: es.Report, own: Sequence[Heading], chosen: list[Heading]) -> str:
+    files: dict[str, dict[str, None]] = {}
+    for run, label in labels_of(report.table, chosen).items():
+        files.setdefault(label, {})[File(run.whole or run.path).name] = None
+    earlier = "; ".join(f"{label} ({listing(names, 1)})" for label, names in files.items())
+    this = listing(sorted(set(labels_of(report.table, own).values())))
+    return f"This run is {this}. From earlier runs in its folder: {earlier}." if files else ""
+
+
+def _with_note(report: es.Report, message: str) -> es.Report:
+    return replace(report, notes=(Note("earlier-runs", message), *report.notes)) if message else report
