@@ -9,6 +9,7 @@ _FIRST = (
     "incomplete",
     "not-reproduced",
     "headlines-differ",
+    "aggregations-differ",
     "stopped-early",
     "partial-run",
     "fragile-verdict",

@@ -45,9 +45,9 @@ class ReadOptions(OptionSet):
     )
     allow_incomplete: bool = option(False, "Use what unfinished or cut-short logs hold.", panel=READING)
     map: Names = option((), "Give a text score a number, or call it 'missing'.", "TEXT=NUMBER", panel=MEANING)
-    lower_is_better: Names = option((), "Metrics where lower is better, or 'all'.", "METRIC", panel=MEANING)
+    lower_is_better: Names = option((), "Metrics or groups where lower is better, or 'all'.", "METRIC", panel=MEANING)
     higher_is_better: Names = option(
-        (), "Metrics where higher is better, whatever the name or log says.", "METRIC", panel=MEANING
+        (), "Metrics or groups where higher is better, whatever the log says.", "METRIC", panel=MEANING
     )
     range: Names = option(
         (), "The least and greatest possible score, such as 1:5 or METRIC=1:5.", "LOW:HIGH", panel=MEANING

@@ -93,7 +93,8 @@ def _tasks_of_partial_groups(
     """A model that ran only part of a group is compared on the tasks that it has, which join `endpoints`."""
     for group in (endpoint for endpoint in study.main if endpoint.level == "group"):
         if len(apart := np.flatnonzero(~(group.ran(first) & group.ran(second)))):
-            tasks = [Endpoint.of(panel) for panel in group.panels]
+            inside = {(panel.task, panel.name) for panel in group.panels}
+            tasks = [task for task in study.tasks if (task.task, task.panels[0].name) in inside]
             for piece in Contrasts(study, options, first[apart], second[apart]).rows(tasks):
                 yield piece | {"endpoint": piece["endpoint"] + len(endpoints), "pair": apart[piece["pair"]]}
             endpoints += tasks

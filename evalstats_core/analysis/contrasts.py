@@ -86,7 +86,7 @@ class Contrasts:
             if self.options.unpaired:
                 columns = self._unpaired(endpoint, first, second)
             else:
-                columns = self._paired(endpoint, endpoint.average(difference), first, second)
+                columns = self._paired(endpoint, endpoint.average(difference, first, second), first, second)
             flips = columns.pop("flips", None)
             kept = select(DEFAULTS | columns | {"endpoint": index, "pair": pairs}, columns["n_items"] > 0)
             yield kept if flips is None else kept | {"flips": flips[columns["n_items"] > 0]}
@@ -100,7 +100,8 @@ class Contrasts:
         def sizes(panel: Panel) -> Floats:
             return panel.n_present[panel.row_of[models]] * (panel.n_present[panel.row_of[others]] > 0)
 
-        return estimate(endpoint.average(lambda panel: panel.influence(models), sizes), correction_of(self.options))
+        average = endpoint.average(lambda panel: panel.influence(models), models, sizes=sizes)
+        return estimate(average, correction_of(self.options))
 
     def _paired(self, endpoint: Endpoint, average: Average, first: Ints, second: Ints) -> Columns:
         found = estimate(average, correction_of(self.options))

@@ -25,6 +25,7 @@ class Endpoint:
     by_size: bool = False
     fewest_members: int | None = None  # a row needs this many of them; None for all
     slice: str | None = None
+    counts_unscored: bool = False  # a task's size includes its items with no score
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
@@ -35,10 +36,17 @@ class Endpoint:
         inner = (member.panels if isinstance(member, Endpoint) else (member,) for member in self.members)
         return tuple(dict.fromkeys(panel for panels in inner for panel in panels))
 
-    @property
+    @cached_property
     def higher_is_better(self) -> bool | None:
-        """None if nothing says which way is better."""
-        return self.panels[0].metric.higher_is_better
+        """None if nothing says which way is better, or if the members disagree."""
+        directions = {panel.metric.higher_is_better for panel in self.panels}
+        return directions.pop() if len(directions) == 1 else None
+
+    @property
+    def name_for_direction(self) -> str:
+        """What to give a direction flag. The metric's name would also turn the tasks that have a direction."""
+        is_mixed = any(panel.metric.higher_is_better is not None for panel in self.panels)
+        return self.task if is_mixed else self.panels[0].name
 
     @property
     def has_direction(self) -> bool:
@@ -65,14 +73,18 @@ class Endpoint:
             return self.bounds[1] - self.bounds[0]
         return max(float(np.ptp(seen)) if (seen := panel.scores[panel.present]).size else 0.0 for panel in self.panels)
 
-    def weights(self, sizes: Sizes) -> dict[Panel, Floats]:
+    def weights(self, sizes: Sizes, sides: tuple[Ints, ...] = ()) -> dict[Panel, Floats]:
         """Each panel's weight in each row of a batch, from its number of items. An undefined row has all 0."""
         inner = [
-            m.weights(sizes) if isinstance(m, Endpoint) else {m: (sizes(m) > 0).astype(float)} for m in self.members
+            m.weights(sizes, sides) if isinstance(m, Endpoint) else {m: (sizes(m) > 0).astype(float)}
+            for m in self.members
         ]
         if len(inner) == 1:
             return inner[0]
-        own = np.stack([sum((weight > 0) * sizes(panel) for panel, weight in one.items()) for one in inner])
+        size_of = {panel: sizes(panel) for panel in self.panels}
+        if self.counts_unscored and sides:
+            size_of = {panel: size + panel.n_unscored(*sides) for panel, size in size_of.items()}
+        own = np.stack([sum((weight > 0) * size_of[panel] for panel, weight in one.items()) for one in inner])
         own = own if self.by_size else (own > 0).astype(float)
         enough = (own > 0).sum(0) >= (self.fewest_members or len(inner))
         weights: dict[Panel, Floats] = {}
@@ -81,9 +93,13 @@ class Endpoint:
                 weights[panel] = weights.get(panel, 0.0) + share * weight
         return weights
 
-    def average(self, influence_of: Callable[[Panel], Influence], sizes: Sizes | None = None) -> Average:
-        """The strata are in the order of `panels`."""
-        weights = self.weights(sizes or (lambda panel: influence_of(panel).n_items))
+    def average(self, influence_of: Callable[[Panel], Influence], *sides: Ints, sizes: Sizes | None = None) -> Average:
+        """`sides` are the models behind each row: one array for scores, two for differences.
+
+        The strata are in the order of `panels`.
+        """
+        sizes = sizes or (lambda panel: influence_of(panel).n_items)
+        weights = self.weights(sizes, sides)
         return Average(tuple(map(influence_of, self.panels)), np.stack([weights[panel] for panel in self.panels]))
 
     def ran(self, models: Ints) -> Bools:

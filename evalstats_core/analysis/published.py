@@ -20,7 +20,8 @@ def published_rows(published: KnownScore, study: Study, endpoints: list[Endpoint
         names = listing(f"{endpoint.task} {endpoint.metric}" for endpoint in endpoints)
         raise InputError(f"--published is one score, and the logs have {names}. Pick one with --task and --metric.")
     (endpoint,), n = endpoints, published.n or 0
-    ours = estimate(endpoint.average(lambda panel: panel.influence(study.everyone)), correction_of(study.options))
+    average = endpoint.average(lambda panel: panel.influence(study.everyone), study.everyone)
+    ours = estimate(average, correction_of(study.options))
     guarded = endpoint.bounds and study.options.method not in ("cr1", "cr2")
     theirs = _as_estimate(published, endpoint, len(study.models))
     columns = DEFAULTS | unpaired_columns(ours, theirs, endpoint.span if guarded else None)

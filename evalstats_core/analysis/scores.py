@@ -33,7 +33,7 @@ def score_frame(study: Study, endpoints: list[Endpoint]) -> pd.DataFrame:
     influence_of = cache(lambda panel: panel.influence(study.everyone))
     pieces = []
     for endpoint in endpoints:
-        columns = _scores(endpoint, endpoint.average(influence_of), study.everyone, study.options)
+        columns = _scores(endpoint, endpoint.average(influence_of, study.everyone), study.everyone, study.options)
         columns["n_missing"] = sum(
             panel.n_missing[panel.row_of] for panel in map(study.before_filling, endpoint.panels)
         )

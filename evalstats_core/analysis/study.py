@@ -73,8 +73,16 @@ class Study:
         found = {}
         for group in sorted(self.table.groups, key=lambda group: (len(group.within), group.name)):
             members = tuple(by_name[task, group.metric] for task in group.tasks if (task, group.metric) in by_name)
-            if members and len(members) == len(group.tasks):
+            if members and not group.reproduced:
+                message = (
+                    f"The group {group.name}'s {group.metric} is left out: no one way to average its tasks gives the "
+                    "harness's figure for every model."
+                )
+                self.notes.append(Note("metric-left-out", message, group.name))
+            elif members and len(members) == len(group.tasks):
+                members = self._as_declared(members, group)
                 endpoint = Endpoint(group.name, members[0].label, "group", members, group.by_size is not False)
+                endpoint = replace(endpoint, counts_unscored=bool(group.counts_unscored))
                 if endpoint.ran(self.everyone).any():
                     found[group] = endpoint
         return found
@@ -123,6 +131,25 @@ class Study:
     def compared(self) -> list[Endpoint]:
         subtasks = self.inner if self.options.subtasks else []
         return [*filter(None, [self.suite]), *self.main, *subtasks, *self.slices]
+
+    def _as_declared(self, members: tuple[Panel, ...], group: Group) -> tuple[Panel, ...]:
+        """A group's panels, with the direction that the user gave to it or else to a group inside it."""
+        declared = [other for other in self.table.groups if other.direction and other.metric == group.metric]
+        direction_of: dict[str, str | None] = {}
+        for other in sorted(declared, key=lambda other: -len(other.within)):
+            if other.name == group.name or group.name in other.within:
+                direction_of |= dict.fromkeys(other.tasks, other.direction)
+        return tuple(self._turned(panel, direction_of.get(panel.task)) for panel in members)
+
+    def _turned(self, panel: Panel, direction: str | None) -> Panel:
+        if direction is None:
+            return panel
+        metric = replace(panel.metric, higher_is_better=None if direction == "none" else direction == "higher")
+        unfilled = replace(self.before_filling(panel), metric=metric)
+        refill = self.options.missing == "worst" and direction != "none"
+        turned = unfilled.with_worst() if refill else replace(panel, metric=metric)
+        self._unfilled[turned] = unfilled
+        return turned
 
     def _on_chosen_metrics(self, endpoints: list[Endpoint]) -> list[Endpoint]:
         if self.options.metric:

@@ -69,7 +69,7 @@ def _task_differences(study: Study, options: PoolOptions, order: Ints) -> pd.Dat
     compare = CompareOptions.within(options, adjust="none", method="auto")
     endpoints = sharing_a_scale(study.tasks if options.subtasks else study.main, "Pooling", study.notes)
     if study.main and not endpoints:
-        raise InputError(f"Pooling needs a direction. {say_direction(e.panels[0].name for e in study.main)}")
+        raise InputError(f"Pooling needs a direction. {say_direction(e.name_for_direction for e in study.main)}")
     rows = family_rows(study, compare, order, endpoints)
     if rows is None:
         raise InputError("Pooling needs two models that ran the same items.")

@@ -46,7 +46,7 @@ def rank(inputs: Inputs, options: RankOptions) -> Ranking:
     study = Study(table, options) if options.bootstrap_ranks else None
     boards = [_board(scores, tests, options, study) for scores, tests in _contests(report)]
     undirected = [endpoint for endpoint in report.study.main if not endpoint.has_direction]
-    advice = say_direction(endpoint.panels[0].name for endpoint in undirected) if undirected else ""
+    advice = say_direction(endpoint.name_for_direction for endpoint in undirected) if undirected else ""
     if undirected and not boards:
         raise InputError(f"Ranks need a direction. {advice}")
     if not boards:
@@ -104,7 +104,7 @@ def _comparable(own: Floats, n_items: Floats, differences: Floats) -> Floats:
 def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> Columns:
     options, models = study.options, pd.Index(study.models).get_indexer(pd.Index(scores["model"]))
     endpoint = next(one for one in study.scored if endpoint_key(one) == _key(scores))
-    average = endpoint.average(lambda panel: panel.influence(models))
+    average = endpoint.average(lambda panel: panel.influence(models), models)
     draws = Bootstrap.of(average, scores["df"].to_numpy(), options.resamples, options.seed)
     ranks = ranks_of(endpoint.sign * draws.replicates + shift[:, None])
     low, high = np.quantile(ranks, [options.alpha / 2, 1 - options.alpha / 2], axis=1, method="nearest")

@@ -31,7 +31,7 @@ from evalstats_core.table.runs.selection import is_model
 
 USUAL_MARGIN = 0.02  # of the range
 _SHOWN = (
-    "not-reproduced",
+    *("not-reproduced", "aggregations-differ"),
     *("unreadable", "incomplete", "direction", "edited", "newer-run-ignored"),
     *("metric-left-out", "possible-cluster", "cluster-field"),
 )
@@ -153,7 +153,7 @@ class _Drafter:
         table = self.study.table
         counts = np.hstack([p.per_item(p.responses.counts)[p.row_of[self.models]] for p in endpoint.panels])
         if not endpoint.has_direction:
-            raise InputError(say_direction([endpoint.panels[0].name]))
+            raise InputError(say_direction([endpoint.name_for_direction]))
         # The baseline sets the standard, so that what the candidate lacks does not lower it.
         standard = counts[0] if counts[0].any() else counts[-1]
         items = max(int((counts > 0).any(0).sum()), 2)

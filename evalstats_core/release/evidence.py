@@ -154,6 +154,7 @@ def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str,
         raise Absent(f"the two models have no scores for {listing(claim.task)}")
     members = [_endpoint(task, claim, study) for task in claim.task]
     endpoint = members[0] if len(members) == 1 else _average(members, claim)
+    _check_mixed_groups(members, claim)
     directions = {member.higher_is_better for member in members}
     logged = False if False in directions else None if None in directions else True
     if claim.slice:
@@ -167,6 +168,13 @@ def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str,
     if any(panel.metric.higher_is_better != higher for panel in endpoint.panels):
         endpoint = with_panels(endpoint, lambda p: replace(p, metric=replace(p.metric, higher_is_better=higher)))
     return Evidence(claim, study, endpoint, candidate, baseline, logged)
+
+
+def _check_mixed_groups(members: list[Endpoint], claim: Claim) -> None:
+    for member in members:
+        is_mixed = not member.has_direction and any(p.metric.higher_is_better is False for p in member.panels)
+        if is_mixed and claim.direction is None:
+            raise Absent(f"the tasks of {member.task} disagree on which way is better, and the plan gives no direction")
 
 
 def _endpoint(task: str, claim: Claim, study: Study) -> Endpoint:

@@ -68,7 +68,8 @@ class Flipper:
         claim, measure = evidence.claim, self.measurer.measure(evidence, endpoint)
         if measure is None or np.isnan(measure["variance"]):
             return np.full(self.signs.draws, np.nan), np.zeros(self.signs.draws)
-        average = endpoint.average(lambda panel: panel.difference(*evidence.models[:, None]))
+        sides = evidence.models[:, None]
+        average = endpoint.average(lambda panel: panel.difference(*sides), *sides)
         terms, units = average.totals_and_shares()[0], average.units
         gain = self.signs.flipped_sums(terms, units)[0]
         if claim.test == "sign-flip":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
@@ -49,6 +49,9 @@ class Group:
     tasks: tuple[str, ...]
     by_size: bool | None = None  # None when the log fits both weightings
     within: tuple[str, ...] = ()
+    direction: Literal["higher", "lower", "none"] | None = None  # only if the user declares one for the group itself
+    counts_unscored: bool | None = None  # whether a task's size includes items with no score; None if both fit
+    reproduced: bool = True  # false if no average of the tasks gives the harness's figure
 
 
 @dataclass
@@ -131,7 +134,7 @@ class Table:
         versions: dict[tuple[str, str], list[Group]] = {}
         for group in dict.fromkeys(group for run in self.runs for group in run.groups):
             versions.setdefault((group.name, group.metric), []).append(group)
-        return tuple(max(found, key=lambda g: (len(g.tasks), g.by_size is not None)) for found in versions.values())
+        return tuple(map(_one_version, versions.values()))
 
     def save(self, path: PathLike) -> None:
         """Write the table as .csv, .tsv, .jsonl or .parquet. It loads back to the same report."""
@@ -143,6 +146,16 @@ class Table:
         models, tasks = counted(len(self.models), "model"), counted(len(self.tasks), "task")
         rows = counted(len(self.frame), "row")
         return f"<Table: {rows}; {models} ({listing(self.models)}); {tasks} ({listing(self.tasks)})>"
+
+
+def _one_version(versions: list[Group]) -> Group:
+    """One average must give the harness's figure for every model."""
+    fullest = max(versions, key=lambda group: (len(group.tasks), group.by_size is not None))
+    alike = [group for group in versions if len(group.tasks) == len(fullest.tasks)]
+    weightings = {group.by_size for group in alike} - {None}
+    countings = {group.counts_unscored for group in alike} - {None}
+    reproduced = len(weightings) < 2 and len(countings) < 2 and all(group.reproduced for group in alike)
+    return replace(fullest, counts_unscored=True in countings, reproduced=reproduced)
 
 
 def _agreed(metrics: list[Metric]) -> Metric:

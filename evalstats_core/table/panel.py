@@ -187,6 +187,14 @@ class Panel:
         found: Bools = self.row_of[models] >= 0
         return found
 
+    def n_unscored(self, *sides: Ints) -> Floats:
+        """For each row of a batch, the items that every side was given and that some side has no score on."""
+        if not self.n_missing.any():
+            return np.zeros(len(sides[0]))
+        rows = self.row_of[np.stack(sides)]
+        given = (self.present | self.gaps)[rows].all(0)
+        return np.asarray((given & ~self.present[rows].all(0)).sum(-1), dtype=float)
+
     def influence(self, models: Ints, *, of_rows: bool = False) -> Influence:
         """Each model's figure or, `of_rows`, the weighted mean that the figure is a function of."""
         rows = self.row_of[models]

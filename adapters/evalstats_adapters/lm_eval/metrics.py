@@ -41,7 +41,7 @@ def add_metrics(run: Run, values: ByFilter, results: Record) -> None:
             run.info.unreproduced = name
             run.info.metrics[name], run.scores[name] = Metric(), Scores()  # a run with no metric would not be kept
             if math.isfinite(figure.reported.value):
-                run.info.reported[name] = replace(figure.reported, why=_mismatch(figure, run))
+                run.info.reported[name] = replace(figure.reported, why=_cause(figure, run))
         else:
             message = f"{run.source}: {name} in {task} is left out. {_mismatch(figure, run)}."
             run.notes.append(Note("metric-left-out", message, task))

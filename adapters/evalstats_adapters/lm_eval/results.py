@@ -2,10 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
-
-from evalstats_core import Group, Note
 
 Record = dict[str, Any]
 Key = tuple[str, str]  # a metric and a filter
@@ -110,39 +107,3 @@ def higher_is_better(results: Record, task: str, metric: str) -> bool | None:
 def expected_rows(results: Record, task: str) -> int | None:
     count: int | None = ((results.get("n-samples") or {}).get(task) or {}).get("effective")
     return count
-
-
-def groups(results: Record, sizes: dict[str, int], source: str) -> Iterator[Group | Note]:
-    """The harness does not save how it weighted a group, so both ways are tried against its figure."""
-    below = _descendants(results)
-    for name, members in below.items():
-        tasks = sorted(member for member in members if member in results["configs"] and member not in below)
-        within = tuple(sorted(other for other in below if name in below[other]))
-        yield Group(name, "", tuple(tasks), within=within)
-        for key, figure in figures(results, name).items():
-            values = {task: own[key] for task in tasks if key in (own := figures(results, task))}
-            if not values or not all(sizes.get(task) for task in values):
-                continue
-            by_size = sum(values[task] * sizes[task] for task in values) / sum(sizes[task] for task in values)
-            fits = [math.isclose(mean, figure, rel_tol=1e-6) for mean in (by_size, sum(values.values()) / len(values))]
-            if any(fits):
-                yield Group(name, label(key), tuple(values), None if all(fits) else fits[0], within)
-            else:
-                message = f"{source}: the group {name}'s {label(key)} is no average of its tasks, and is left out."
-                yield Note("metric-left-out", message, name)
-
-
-def _descendants(results: Record) -> dict[str, set[str]]:
-    children = {name: set(members) for name, members in (results.get("group_subtasks") or {}).items() if members}
-    if "group_subtasks" not in results:
-        for task, config in results["configs"].items():
-            stated = config.get("group") or []
-            for name in [stated] if isinstance(stated, str) else stated:
-                if name in results["results"]:
-                    children.setdefault(name, set()).add(task)
-    for _ in children:
-        grown = {name: own.union(*(children.get(child, ()) for child in own)) for name, own in children.items()}
-        if grown == children:
-            break
-        children = grown
-    return children

@@ -6,9 +6,10 @@ from typing import Any
 from evalstats_adapters.lm_eval import results as facts
 from evalstats_adapters.lm_eval.documents import Documents
 from evalstats_adapters.lm_eval.finder import SamplesFinder, results_beside, usual_results
+from evalstats_adapters.lm_eval.groups import add_groups
 from evalstats_adapters.lm_eval.layout import load_results, sample_rows
 from evalstats_adapters.lm_eval.metrics import ByFilter, add_metrics
-from evalstats_core import File, Group, Note, ReadOptions, Run
+from evalstats_core import File, Note, ReadOptions, Run
 from evalstats_core.errors import UnusableLog, listing
 
 Record = dict[str, Any]
@@ -56,7 +57,7 @@ def read_results(
         add_metrics(run, values, results)
     if absent:
         yield Note("incomplete", f"{source} has no samples for {listing(absent)}. Rerun lm-eval with --log_samples.")
-    yield from _add_groups(runs, results, source)
+    add_groups(runs, results)
     for run in runs:
         if run.scores or run.info.incomplete:
             yield run
@@ -106,15 +107,3 @@ def _shortfall(values: ByFilter, expected: int | None, damaged: list[int]) -> st
     if damaged and (causes or not expected):
         causes.append(f"line {damaged[0]:,} is damaged" if damaged[0] else "its JSON is damaged or cut short")
     return " and ".join(causes) or None
-
-
-def _add_groups(runs: list[Run], results: Record, source: str) -> Iterator[Note]:
-    sizes = {run.info.task: len(run.items) for run in runs if not run.info.incomplete}
-    sizes = {task: facts.expected_rows(results, task) or sizes.get(task, 0) for task in results["configs"]}
-    found = list(facts.groups(results, sizes, source))
-    for run in runs:
-        # A group is compared on its first metric, which should be its tasks' headline.
-        headline = next(iter(run.info.metrics), None)
-        groups = [group for group in found if isinstance(group, Group) and run.info.task in group.tasks]
-        run.info.groups = tuple(sorted(groups, key=lambda group: group.metric not in ("", headline)))
-    yield from (note for note in found if isinstance(note, Note))

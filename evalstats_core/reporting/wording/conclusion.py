@@ -18,6 +18,7 @@ from evalstats_core.options import ADJUSTMENTS, CompareOptions
 from evalstats_core.render.numbers import decimals_of, number, percent
 from evalstats_core.reporting.wording.outline import Outline, involving
 from evalstats_core.stats.multiplicity import is_significant
+from evalstats_core.table.metrics.aggregations import AGGREGATIONS_DIFFER
 
 MOST_NAMES = 2
 
@@ -37,8 +38,12 @@ _DOUBTS = {
 def conclusion(outline: Outline) -> tuple[str, str]:
     """The main sentence, and those that qualify it."""
     report = outline.report
+    aggregated_apart = listing((note.task for note in report.notes if note.code == AGGREGATIONS_DIFFER), 2)
     if not report.headline:
         main, *rest = _declined(outline)
+    elif report.comparisons.empty and aggregated_apart and "comparisons" in report.shows:
+        main = f"The runs of {aggregated_apart} aggregate their scores in different ways, so no model is called better."
+        rest = ["The notes say how."]
     elif report.comparisons.empty:
         main, *rest = _scores_only(outline)
     elif report.options.alternative != "different":
@@ -51,6 +56,8 @@ def conclusion(outline: Outline) -> tuple[str, str]:
     if report.headline and report.study.unreproduced:
         tasks = listing(dict.fromkeys(panel.task for panel in report.study.unreproduced), 2)
         rest.append(f"This leaves out {tasks}, where we cannot reproduce the harness's figure.")
+    if aggregated_apart and not report.comparisons.empty:
+        rest.append(f"On {aggregated_apart}, runs that aggregate their scores in different ways are not compared.")
     codes = {note.code for note in report.notes}
     if doubts := list(dict.fromkeys(doubt for code, doubt in _DOUBTS.items() if code in codes)):
         rest.append(f"See the notes: {listing(doubts)}.")
@@ -71,7 +78,7 @@ def _unknown_directions(outline: Outline) -> list[str]:
     if outline.report.comparisons.empty or outline.report.options.alternative != "different":
         return []
     compared = outline.report.study.compared
-    names = [endpoint.panels[0].name for endpoint in compared if not endpoint.has_direction]
+    names = [endpoint.name_for_direction for endpoint in compared if not endpoint.has_direction]
     return [say_direction(names)] if names else []
 
 

@@ -13,6 +13,7 @@ from evalstats_core.analysis.findings import Findings
 from evalstats_core.analysis.wording.sections import ENDPOINT, same_endpoint
 from evalstats_core.render.document import LONG_ROWS
 from evalstats_core.render.numbers import short_names
+from evalstats_core.table.metrics.aggregations import AGGREGATIONS_DIFFER
 
 MANY_MODELS = 7  # from here on, all pairs are too many to read
 FEW_SCORES = 24
@@ -67,12 +68,19 @@ class Outline:
             return scores
         headline = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(self.report.headline)
         headline |= (scores["method"] == "reported").to_numpy()
+        headline |= self._aggregated_apart(scores)
         primary = headline | (scores["metric"] == scores.groupby("task")["metric"].transform("first"))
         scores = scores[primary if primary.sum() <= most else headline]
         endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
         fitting = max(int((np.cumsum(np.bincount(endpoint)) <= most).sum()), 1)
         kept = scores[endpoint < fitting]
         return best_score_first(kept).head(most) if len(kept) > most else kept
+
+    def _aggregated_apart(self, scores: pd.DataFrame) -> np.ndarray:
+        """The headlines that are not compared, since their runs aggregate them in different ways."""
+        tasks = {note.task for note in self.report.notes if note.code == AGGREGATIONS_DIFFER}
+        leads = [(run.task, run.headline) for run in self.report.table.runs if run.task in tasks]
+        return pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(leads)
 
     def comparisons(self, most: int) -> pd.DataFrame:
         """In their own order. A ranking keeps its top; otherwise the suite stays, then losses and small p-values."""

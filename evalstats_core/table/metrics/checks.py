@@ -1,6 +1,5 @@
 """Checks a task's metrics once, so that the statistics can trust them."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import choose, is_metric
 from evalstats_core.stats.statistics import PSEUDO_VALUES
+from evalstats_core.table.metrics.aggregations import settle_statistic
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import UNKNOWN_TEXT
 
@@ -41,7 +41,8 @@ def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
     """For the runs of one task."""
     left_out: dict[tuple[str, str], list[str]] = {}
     for name in dict.fromkeys(name for run in runs for name in run.scores):
-        _agree_on_a_statistic([run for run in runs if name in run.scores and name in run.readings], name, notes)
+        settle_statistic([run for run in runs if name in run.scores and name in run.readings], name, notes)
+    for name in dict.fromkeys(name for run in runs for name in run.scores):
         _check_pseudo_values([run for run in runs if name in run.scores], name)
         having = [run for run in runs if name in run.scores]
         for run in having:
@@ -78,22 +79,6 @@ def _show_something(runs: Sequence[Run]) -> None:
     for run in runs:
         if not any(metric.shown for metric in run.info.metrics.values()):
             run.info.metrics = {name: replace(metric, shown=True) for name, metric in run.info.metrics.items()}
-
-
-def _agree_on_a_statistic(runs: Sequence[Run], name: str, notes: list[Note]) -> None:
-    """A perfect or a zero score fits many statistics by luck, so the runs that fit fewer decide."""
-    by_doubt = sorted(runs, key=lambda run: len(run.readings[name]))
-    votes = Counter(s for run in by_doubt for s in dict.fromkeys(metric.statistic for metric, _ in run.readings[name]))
-    for run in runs:
-        statistic = votes.most_common(1)[0][0]
-        if fits := [scores for metric, scores in run.readings[name] if metric.statistic == statistic]:
-            run.scores[name], run.info.metrics[name] = fits[0], replace(run.info.metrics[name], statistic=statistic)
-        else:
-            message = (
-                f"{run.source}: {name} in {run.info.task} is left out: it is computed otherwise than in other runs."
-            )
-            notes.append(Note("metric-left-out", message, run.info.task, run.info.model))
-            run.drop([name])
 
 
 def _check_values(run: Run, name: str, notes: list[Note]) -> None:

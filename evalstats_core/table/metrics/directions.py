@@ -8,12 +8,17 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import choose, is_metric
+from evalstats_core.table.metrics.group_directions import group_names, settle_group_directions
 from evalstats_core.table.run import Run
 
 
 def settle_directions(tasks: Sequence[Sequence[Run]], options: ReadOptions, notes: list[Note]) -> None:
     """The user comes first, then the catalogue, the logs and the names. `tasks` holds the runs of each task."""
-    given = _given_directions({name for runs in tasks for run in runs for name in run.scores}, options)
+    every_run = [run for runs in tasks for run in runs]
+    groups = {group for run in every_run for group in run.info.groups}
+    metrics = {name for run in every_run for name in run.scores}
+    given = _given_directions(metrics, {name for group in groups for name in group_names(group)}, options)
+    settle_group_directions(every_run, given, options)
     lower_by_name = set()
     for runs in tasks:
         for name in dict.fromkeys(name for run in runs for name in run.scores):
@@ -31,7 +36,7 @@ def settle_directions(tasks: Sequence[Sequence[Run]], options: ReadOptions, note
         notes.append(Note("direction", f"Lower is taken as better for {names}. --higher-is-better NAME changes that."))
 
 
-def _given_directions(names: set[str], options: ReadOptions) -> dict[str, bool]:
+def _given_directions(names: set[str], groups: set[str], options: ReadOptions) -> dict[str, bool]:
     """A metric's own name counts for more than a pattern, so that `all` can have exceptions."""
     if both := set(options.higher_is_better) & set(options.lower_is_better):
         raise InputError(f"{listing(sorted(both))} is given to both --higher-is-better and --lower-is-better.")
@@ -39,6 +44,8 @@ def _given_directions(names: set[str], options: ReadOptions) -> dict[str, bool]:
     rules += [(pattern, False) for pattern in options.lower_is_better]
     given: dict[str, bool] = {}
     for pattern, higher_is_better in sorted(rules, key=lambda rule: rule[0] != "all" and "*" not in rule[0]):
+        if pattern in groups and pattern not in names:
+            continue
         given |= dict.fromkeys(choose("metric", [pattern], names, is_metric), higher_is_better)
     return given
 

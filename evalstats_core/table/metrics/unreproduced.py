@@ -10,6 +10,7 @@ from evalstats_core.table.run import Run, Scores
 from evalstats_core.table.values import Missing
 
 NOT_REPRODUCED = "not reproduced"
+MOST_QUOTED = 10
 
 
 def decline_together(runs: Sequence[Run]) -> None:
@@ -42,6 +43,13 @@ def _has_cause(info: RunInfo) -> bool:
     return bool(figure and figure.why)
 
 
+def _quoted_figures(infos: Sequence[RunInfo], name: str) -> str:
+    """Where there is no report, this is all that the user sees of the scores."""
+    figures = [(info.model, info.reported[name].value) for info in infos if name in info.reported]
+    quotes = [f"{value:.6g} for {model}" for model, value in figures if not math.isnan(value)]
+    return f" {infos[0].harness} reports {listing(quotes, MOST_QUOTED)}." if quotes else ""
+
+
 def unreproduced_note(runs: Sequence[Run]) -> list[Note]:
     """For the runs of one task."""
     failed = [run for run in runs if run.info.unreproduced and not run.stored]
@@ -53,6 +61,7 @@ def unreproduced_note(runs: Sequence[Run]) -> list[Note]:
     cause = figure.why if figure and figure.why else "no formula that we know gives it from the samples"
     whose = "" if len(failed) == len(runs) else f" for {listing(run.info.model for run in failed)}"
     message = f"We cannot reproduce {info.harness}'s {name} on {info.task}{whose}: {cause}."
+    message += _quoted_figures([run.info for run in failed], name)
     others = [other for other, scores in failed[0].scores.items() if not all(map(math.isnan, scores.values))]
     if others:
         message += f" --metric NAME compares another number: {listing(others, 3)}."

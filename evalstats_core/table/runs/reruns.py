@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
@@ -31,7 +31,8 @@ def counting_rerun(oldest_first: Sequence[Size]) -> int:
     return max(at for at, size in broad.items() if size.responses >= TRIAL_SHARE * most_responses)
 
 
-def settle_reruns(runs: list[Run], policy: str, notes: list[Note]) -> list[Attempt]:
+def settle_reruns(runs: list[Run], policy: str, giving_way: Mapping[Run, str], notes: list[Note]) -> list[Attempt]:
+    """`giving_way` has the runs that the rest of their call rules out, each with the reason."""
     attempts = _attempts(runs, policy)
     if len(attempts) == 1:
         return attempts
@@ -41,7 +42,8 @@ def settle_reruns(runs: list[Run], policy: str, notes: list[Note]) -> list[Attem
             for run in attempt:
                 run.info.model = f"{model[:-1]},run={number}]" if model.endswith("]") else f"{model}[run={number}]"
         return attempts
-    chosen = attempts[counting_rerun([_size(attempt) for attempt in attempts])]
+    eligible = [attempt for attempt in attempts if attempt[0] not in giving_way] or attempts
+    chosen = eligible[counting_rerun([_size(attempt) for attempt in eligible])]
     notes += _disagreement(chosen, [attempt for attempt in attempts if attempt is not chosen])
     said = f"{model} has {len(attempts)} runs of {task} with the same settings."
     if policy == "pool":
@@ -50,7 +52,7 @@ def settle_reruns(runs: list[Run], policy: str, notes: list[Note]) -> list[Attem
             Note("reruns", f"{said} {counted(len(pooled), 'distinct run')} of them became epochs.", task, model)
         )
         return pooled
-    code, outcome = _why_chosen(chosen, attempts[-1])
+    code, outcome = _why_chosen(chosen, attempts[-1], giving_way)
     notes.append(Note(code, f"{said} {outcome} --runs all keeps them apart; --runs pool averages them.", task, model))
     return [chosen]
 
@@ -77,9 +79,11 @@ def _file_name(attempt: Attempt) -> str:
     return os.path.basename(attempt[0].source)
 
 
-def _why_chosen(chosen: Attempt, newest: Attempt) -> tuple[str, str]:
+def _why_chosen(chosen: Attempt, newest: Attempt, giving_way: Mapping[Run, str]) -> tuple[str, str]:
     if (newest[0].info.created or 0) <= (chosen[0].info.created or 0):
         return "reruns", f"The newest counts: {_file_name(chosen)}."
+    if newest[0] in giving_way:
+        return "newer-run-ignored", f"The newest {giving_way[newest[0]]}. {_file_name(chosen)} counts."
     lack = "items" if _size(newest).items < TRIAL_SHARE * _size(chosen).items else "responses"
     return "newer-run-ignored", f"The newest has fewer {lack}, and is left out as a trial. {_file_name(chosen)} counts."
 

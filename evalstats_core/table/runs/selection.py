@@ -10,6 +10,7 @@ from evalstats_core.table.model import RunInfo
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.copies import grouped, once_each
 from evalstats_core.table.runs.datasets import has_data_name, split_tasks
+from evalstats_core.table.runs.invocations import passed_over
 from evalstats_core.table.runs.labels import label_runs, with_settings
 from evalstats_core.table.runs.reruns import Attempt as Attempt
 from evalstats_core.table.runs.reruns import settle_reruns
@@ -43,6 +44,7 @@ def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> lis
     """The runs that count, with `info.model` set to their labels. Pooled reruns share a label."""
     _make_safe(runs, notes)
     _join_stored(runs)
+    giving_way = passed_over(runs)  # before --task hides the rest of each call
     if options.task:
         runs = _of_asked_tasks(runs, options)
     runs = _whole(once_each(runs, options.runs), options, notes)
@@ -52,7 +54,7 @@ def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> lis
     attempts = [
         attempt
         for reruns in grouped(runs, lambda run: (run.info.task, run.info.model))
-        for attempt in settle_reruns(reruns, options.runs, notes)
+        for attempt in settle_reruns(reruns, options.runs, giving_way, notes)
     ]
     if options.model and attempts:
         models = choose("model", options.model, (attempt[0].info.model for attempt in attempts), is_model)
