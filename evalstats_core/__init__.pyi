@@ -102,9 +102,9 @@ class ReadKeywords(TypedDict, total=False):
     map: str | Iterable[Any] | None
     """Give a text score a number, or call it 'missing'. """
     lower_is_better: str | Iterable[Any] | None
-    """Metrics where lower is better, or 'all'. """
+    """Metrics or groups where lower is better, or 'all'. """
     higher_is_better: str | Iterable[Any] | None
-    """Metrics where higher is better, whatever the name or log says. """
+    """Metrics or groups where higher is better, whatever the log says. """
     range: str | Iterable[Any] | None
     """The least and greatest possible score, such as 1:5 or METRIC=1:5. """
     catalogue: str | Iterable[Any] | PathLike[str] | None

@@ -1,5 +1,7 @@
 """What the small readers of JSON logs share."""
 
+import re
+from collections.abc import Collection
 from typing import Any
 
 from evalstats_core import File
@@ -33,3 +35,13 @@ def load_lines(file: File, decode: Decoder = parse_json) -> tuple[list[dict[str,
     with file.open() as stream:
         records = list(json_lines(stream, decode, damaged))
     return records, f"line {damaged[0]:,} is damaged" if damaged else None
+
+
+def without(record: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if name not in names}
+
+
+def named_values(text: str) -> dict[str, str]:
+    """`a=1,b=x,y` as `a` and `b`. A comma that no name follows is part of a value."""
+    pairs = (pair.partition("=") for pair in re.split(r",(?=\s*[\w.-]+=)", text.strip(", ")) if pair)
+    return {name.strip() if equals else "arguments": value if equals else name for name, equals, value in pairs}

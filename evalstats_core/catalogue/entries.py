@@ -57,6 +57,11 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, eq=False):
         return sorted(directions, key=lambda entry: ("*" in entry[0], -len(entry[0])))
 
     @property
+    def metrics(self) -> list[str]:
+        """Every name or pattern of a metric in the entry."""
+        return [*as_names(self.headline), *(pattern for pattern, _ in self.directions), *self.range]
+
+    @property
     def ranges(self) -> list[tuple[str, Bounds]]:
         return sorted(self.range.items(), key=lambda entry: ("*" in entry[0], -len(entry[0])))
 

@@ -26,14 +26,14 @@ class Evaluation:
     def headline_among(self, metrics: Sequence[str]) -> str | None:
         """A wildcard takes the first by name, as a log's order can follow the order in which samples finished."""
         for pattern in self.headline:
-            named = [metric for metric in metrics if _names(pattern, metric)]
+            named = [metric for metric in metrics if names_metric(pattern, metric)]
             if named:
                 return min(named) if "*" in pattern else named[0]
         return None
 
     def direction_of(self, metric: str) -> Direction | None:
         if metric not in self._found_directions:
-            named = (direction for pattern, direction in self.directions if _names(pattern, metric))
+            named = (direction for pattern, direction in self.directions if names_metric(pattern, metric))
             self._found_directions[metric] = next(named, None)
         return self._found_directions[metric]
 
@@ -43,13 +43,13 @@ class Evaluation:
         return {}
 
     def range_of(self, metric: str) -> Bounds | None:
-        return next((bounds for pattern, bounds in self.ranges if _names(pattern, metric)), None)
+        return next((bounds for pattern, bounds in self.ranges if names_metric(pattern, metric)), None)
 
     def chooses_data(self, argument: str) -> bool:
         return any(matches(argument, pattern) for pattern in self.data_arguments)
 
 
-def _names(pattern: str, metric: str) -> bool:
+def names_metric(pattern: str, metric: str) -> bool:
     """What holds for a metric holds however its epochs are reduced."""
     parts = metric.split("/")
     return any(is_metric("/".join(parts[:n_kept]), pattern) for n_kept in range(len(parts), 0, -1))

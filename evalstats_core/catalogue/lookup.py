@@ -19,6 +19,11 @@ def known_evaluation(
     return _joined(tuple(entry for entry in entries if entry.applies_with(arguments)))
 
 
+def metrics_named_in(user_files: Sequence[str]) -> set[str]:
+    catalogues = [read_catalogue(Path(path).expanduser()) for path in user_files]
+    return {name for catalogue in catalogues for entry in catalogue.evaluation for name in entry.metrics}
+
+
 @lru_cache(maxsize=4096)
 def _joined(entries: tuple[Entry, ...]) -> Evaluation:
     return Evaluation(

@@ -71,6 +71,7 @@ class Inputs:
 
 def _assembled(found: list[Found], metadata: list[Any], options: ReadOptions) -> Table:
     # These bring pandas, which need not load before the workers start.
+    from evalstats_core.loading.user_catalogues import assemble_and_check
     from evalstats_core.table.assemble import assemble
     from evalstats_core.tabular.metadata import join_metadata
 
@@ -78,6 +79,8 @@ def _assembled(found: list[Found], metadata: list[Any], options: ReadOptions) ->
     notes = [note for one in found for note in one.notes]
     notes += [Note("plugin", f"The plugin {name} did not load: {why}.") for name, why in registry().broken.items()]
     notes += [note for source in metadata for note in join_metadata(runs, source, options)]
+    if options.catalogue:
+        return assemble_and_check(runs, notes, options)
     return assemble(runs, notes, options)
 
 

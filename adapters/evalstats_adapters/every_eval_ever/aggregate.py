@@ -24,6 +24,7 @@ class Result:
 class Aggregate:
     harness: str | None  # whose logs it was converted from
     results: list[Record]
+    record: Record
 
     @classmethod
     def beside(cls, samples: File) -> "Aggregate":
@@ -31,7 +32,7 @@ class Aggregate:
         found = load_json(file) if file.path != samples.path and file.exists() else None
         record = found if isinstance(found, dict) else {}
         library = (record.get("eval_library") or {}).get("name", "")
-        return cls(_HARNESSES.get(library), record.get("evaluation_results") or [])
+        return cls(_HARNESSES.get(library), record.get("evaluation_results") or [], record)
 
     def results_of(self, task: str) -> list[Result]:
         return [self._result(result) for result in self.results if result.get("evaluation_name") == task]

@@ -5,6 +5,7 @@ from typing import Any
 
 from evalstats_adapters.every_eval_ever.aggregate import Aggregate, Result, result_id
 from evalstats_adapters.every_eval_ever.figures import Values, add_metric, apply_harness_catalogue
+from evalstats_adapters.every_eval_ever.settings import model_args, settings
 from evalstats_adapters.json_logs import first_record, load_lines
 from evalstats_core import File, Missing, Note, ReadOptions, Run
 from evalstats_core.errors import UnusableLog
@@ -40,7 +41,15 @@ def _read_samples(file: File, options: ReadOptions) -> list[Run | Note]:
     aggregate = Aggregate.beside(file)
     runs: list[Run | Note] = []
     for (identity, model, task), records_of_run in by_run.items():
-        run = Run(options, model=model, task=task, harness="Every Eval Ever", sources=(str(file),))
+        run = Run(
+            options,
+            model=model,
+            task=task,
+            harness="Every Eval Ever",
+            sources=(str(file),),
+            settings=settings(aggregate.record, task),
+        )
+        run.model_args = model_args(aggregate.record)
         run.identity, run.info.incomplete = identity, incomplete
         _fill(run, records_of_run, aggregate)
         runs += [run] if run.scores or incomplete else run.notes

@@ -11,6 +11,7 @@ from evalstats_adapters.helm.options import HelmOptions
 from evalstats_adapters.helm.schemas import main_metrics, main_split
 from evalstats_adapters.json_logs import load_json
 from evalstats_core import File, Note, ReadOptions, Reported, Run
+from evalstats_core.catalogue.lookup import metrics_named_in
 from evalstats_core.errors import UnusableLog, counted, listing, suggestion
 from evalstats_core.files.records import decoder, shape
 from evalstats_core.table.model import Metric
@@ -62,7 +63,7 @@ def _read(file: File, options: ReadOptions) -> Iterator[Run | Note]:
     split = _chosen_split(splits, options.of_format(HelmOptions).split, main_split(naming.scenario, groups))
     main = [*run.known.headline, *main_metrics(naming.scenario, groups)]
     chosen = [entry for entry in originals if split in (_split(entry), "all")]
-    responses = _add_scores(run, chosen, asked={*options.metric, *main})
+    responses = _add_scores(run, chosen, asked={*options.metric, *main, *metrics_named_in(options.catalogue)})
     if "bits_per_byte" in main and "bits_per_byte" not in run.scores:
         _add_bits_per_byte(run, responses)
     if not run.scores:

@@ -1,13 +1,13 @@
 """The events of an OpenAI evals log as a run."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from evalstats_adapters.openai_evals.settings import model_args, settings
 from evalstats_core import File, Missing, Note, ReadOptions, Reported, Run, fingerprint
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.records import json_lines, parse_json
@@ -102,11 +102,10 @@ def _start(spec: Record, options: ReadOptions) -> Run:
         created=datetime.fromisoformat(spec["created_at"]).replace(tzinfo=UTC).timestamp()
         if spec.get("created_at")
         else None,
-        settings={"task": eval_spec.get("args"), "grader": grader},
+        settings=settings(config) | {"grader": grader},
     )
     run.identity = spec.get("run_id")
-    if given := re.search(r"--completion_args[ =](\S+)", str(config.get("command"))):
-        run.model_args = dict(pair.partition("=")[::2] for pair in given[1].strip("'\"").split(","))
+    run.model_args = model_args(config)
     return run
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from evalstats_adapters.json_logs import first_record, load_json, load_lines
 from evalstats_adapters.promptfoo.items import Item, case_of, items_of, variables
 from evalstats_adapters.promptfoo.scores import OVERALL, pass_rates, scores_of, weight_of
+from evalstats_adapters.promptfoo.settings import declared_provider, model_args, settings
 from evalstats_core import File, Metric, Note, ReadOptions, Reported, Run
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.secrets import scrub
@@ -64,6 +65,7 @@ def _runs(log: Record, options: ReadOptions, incomplete: str | None = None) -> I
     better_when_higher = {*OVERALL, *pass_rates(results)}
     for column, model in _names(sorted(answers)).items():
         run = _start(log, model, column, options)
+        run.model_args = _model_args(log, column, sorted(answers), answers[column][0][0])
         run.info.incomplete = incomplete
         _add_results(run, answers[column])
         for name in better_when_higher & run.scores.keys():
@@ -114,23 +116,32 @@ def _names(columns: list[Column]) -> dict[Column, str]:
 
 def _start(log: Record, model: str, column: Column, options: ReadOptions) -> Run:
     config, summary = log.get("config") or {}, log["results"]
-    run = Run(options, model=model, task=scrub(config.get("description") or "promptfoo"), harness="promptfoo")
+    task = scrub(config.get("description") or "promptfoo")
+    run = Run(options, model=model, task=task, harness="promptfoo", settings=settings(config))
     run.identity = log.get("evalId")
     if summary.get("timestamp"):
         run.info.created = datetime.fromisoformat(summary["timestamp"]).timestamp()
-    prompt: Record = next(iter(_prompts(log)[column.number :]), {})
-    providers = [one for one in config.get("providers") or () if isinstance(one, dict)]
-    declared = [one for one in providers if (one.get("label") or one.get("id")) == column.provider]
-    run.model_args = {"prompt": prompt.get("raw"), "config": declared[0].get("config") if len(declared) == 1 else None}
-    if isinstance(config.get("defaultTest"), dict):
-        defaults = config["defaultTest"].get("options") or {}
-        run.model_args |= {name: defaults.get(name) for name in ("prefix", "suffix")}
-    totals = prompt.get("metrics") or {}
+    totals = _head(log, column).get("metrics") or {}
     if "testFailCount" in totals:
         counts = [totals.get(f"test{outcome}Count", 0) for outcome in ("Pass", "Fail", "Error")]
         if sum(counts):
             run.info.reported["pass"] = Reported(counts[0] / sum(counts))
     return run
+
+
+def _head(log: Record, column: Column) -> Record:
+    """JSON Lines results have no heads, and their prompt's label is all that stands for its text."""
+    return next(iter(_prompts(log)[column.number :]), {"raw": column.prompt})
+
+
+def _model_args(log: Record, column: Column, columns: list[Column], result: Record) -> Record:
+    config = log.get("config") or {}
+    alike = [other for other in columns if (other.provider, other.prompt) == (column.provider, column.prompt)]
+    provider = declared_provider(config, column.provider, {other.provider for other in columns}, alike.index(column))
+    arguments = model_args(config, _head(log, column), provider)
+    if result["provider"].get("id") != column.provider:  # a label can stay while the model behind it changes
+        arguments["backend"] = result["provider"].get("id")
+    return arguments
 
 
 def _add_results(run: Run, answers: list[tuple[Record, Item]]) -> None:

@@ -15,7 +15,7 @@ _ONCE_IGNORED = re.compile(
     r"|(private|client)_?key|^(keys?|auth|headers?|token)$|(default|extra|http)_headers|(^|_)(pwd?|pass)$"
     r"|secret|passw|passphrase|credential|authoriz|bearer|cookie"
 )
-_ONCE_UNREAD = ("tags", "metadata", "token_limit_type", "approval", "review", "sentinel")
+_ONCE_UNREAD = ("tags", "metadata", "token_limit_type", "approval", "review", "sentinel", "spec", "suite", "oaieval")
 
 
 def split_label(label: str) -> tuple[str, dict[str, str]]:
@@ -87,9 +87,16 @@ def respell(stored: RunInfo, others: Sequence[RunInfo]) -> None:
                 settings[name] = other.settings[name]
     closest = max(others, key=lambda other: _closeness(stored, other))
     for name in differing([settings, closest.settings]) - settings.keys():
-        if was_ignored(name, closest.settings[name]):
+        if was_ignored(name, closest.settings[name]) or _was_unread(name, stored.harness):
             settings[name] = closest.settings[name]
     stored.settings = dict(sorted(settings.items()))
+
+
+def _was_unread(name: str, harness: str) -> bool:
+    """Settings that the first tables hold for other harnesses, but not for this one."""
+    if harness == "promptfoo":
+        return not re.match(r"model\.(prompt$|config\.)", name)
+    return harness == "Every Eval Ever" or (harness, name) == ("OpenAI evals", "model.specs")
 
 
 def _closeness(stored: RunInfo, other: RunInfo) -> tuple[bool, bool, int, float, tuple[str, ...]]:
