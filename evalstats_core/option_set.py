@@ -48,7 +48,25 @@ def option(
     panel: str = COMMON,
     python_type: str | None = None,
 ) -> Any:
-    """A field of an `OptionSet`, annotated as bool, int, float, str, one of those or None, or `Names`."""
+    """Declare a field of an `OptionSet`.
+
+    Annotate it as bool, int, float or str, as one of those or None, or as ``tuple[str, ...]`` if it can be repeated.
+
+    Parameters
+    ----------
+    default : object
+        The value when the option is not given.
+    help : str
+        A sentence for --help and for the verb's docstring.
+    metavar : str, optional
+        What --help calls the value. With "FILE", Python may give a path, and a format's file is not read as a log.
+    choices, aliases : tuple of str, optional
+        The only values that it takes, and other flags for it, such as "-o".
+    panel : str, optional
+        Its heading in --help. By default it stands among the common options.
+    python_type : str, optional
+        An annotation, where Python may give more than a flag can. The value's type is then not checked.
+    """
     return field(default=default, metadata={ABOUT: Option(help, metavar, choices, aliases, panel, python_type)})
 
 
@@ -58,7 +76,18 @@ def flag(name: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class OptionSet:
-    """Checks its fields once. A repeatable option takes one name, several, or a mapping for NAME=VALUE."""
+    """The base of a frozen, keyword-only dataclass of `option` fields, whose values are checked once.
+
+    A repeatable option takes one name, several, or a mapping for NAME=VALUE.
+
+    Examples
+    --------
+    >>> @dataclass(frozen=True, kw_only=True)
+    ... class QuizOptions(OptionSet):
+    ...     quiz_round: int = option(1, "Which round to read.", "N")
+    >>> QuizOptions.of({"quiz_round": 2}).quiz_round
+    2
+    """
 
     @classmethod
     @cache
@@ -90,14 +119,15 @@ class OptionSet:
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():
-            object.__setattr__(self, name, _checked(declared, getattr(self, name)))
+            object.__setattr__(self, name, checked(declared, getattr(self, name)))
         self.check()
 
     def check(self) -> None:
         """Raise InputError for values that cannot go together."""
 
 
-def _checked(declared: Option, value: Any) -> Any:
+def checked(declared: Option, value: Any) -> Any:
+    """The value in the form that its option keeps, or InputError if it is of another kind."""
     if declared.kind is tuple:
         return _names(value)
     if declared.python_type or (value is None and declared.default is None):

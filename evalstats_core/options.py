@@ -8,7 +8,16 @@ from numbers import Real
 from typing import Any, Self, TypeVar
 
 from evalstats_core.errors import InputError, suggestion
-from evalstats_core.option_set import Names, OptionSet, alpha_of, assignments, check_probability, number, option
+from evalstats_core.option_set import (
+    Names,
+    OptionSet,
+    alpha_of,
+    assignments,
+    check_probability,
+    checked,
+    number,
+    option,
+)
 from evalstats_core.registry import registry
 
 FormatOptions = TypeVar("FormatOptions", bound=OptionSet)
@@ -24,7 +33,10 @@ PANELS = (MEANING, READING, TABLES, SCORING, TESTING)
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(OptionSet):
-    """What to read, and what it means."""
+    """What to read, and what it means. A reader gets these, and hands them to each `Run` that it makes.
+
+    Each field is the keyword of that name, which `help(es.load)` describes.
+    """
 
     model: Names = option((), "Keep these models. * matches anything.", "NAME")
     task: Names = option((), "Keep these tasks or groups.", "NAME")
@@ -81,14 +93,13 @@ class ReadOptions(OptionSet):
 
     @classmethod
     def _checked_for_formats(cls, given: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
-        owners = registry().format_options() if given else {}
+        declared = registry().format_options() if given else {}
         changed = {}
         for name, value in given.items():
-            if name not in owners:
-                raise InputError(f"There is no option {name!r}. {suggestion(name, [*cls.declared(), *owners])}")
-            checked = getattr(owners[name].of({name: value}), name)
-            if checked != owners[name].declared()[name].default:
-                changed[name] = checked
+            if name not in declared:
+                raise InputError(f"There is no option {name!r}. {suggestion(name, [*cls.declared(), *declared])}")
+            if value is not None and checked(declared[name], value) != declared[name].default:
+                changed[name] = checked(declared[name], value)
         return tuple(sorted(changed.items()))
 
     def of_format(self, kind: type[FormatOptions]) -> FormatOptions:

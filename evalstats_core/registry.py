@@ -12,7 +12,7 @@ from evalstats_core import hookspecs
 from evalstats_core.errors import suggestion
 from evalstats_core.files.secrets import scrub
 from evalstats_core.notes import Note
-from evalstats_core.option_set import OptionSet
+from evalstats_core.option_set import Option
 
 BUILT_IN = ("evalstats_core.", "evalstats_adapters.", "evalstats_plugins.")
 HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("evalstats_"))
@@ -46,16 +46,17 @@ class Registry:
         for plugin in self.implementations("evalstats_format"):
             try:
                 described = plugin.call()
-                if described.options:
-                    described.options.declared()
-                found.append(described)
+                if described is not None:
+                    _check_format(described)
+                    found.append(described)
             except Exception as error:
                 self.broken[plugin.plugin] = describe_fault(error)
         return sorted(found, key=lambda one: one.name.casefold())
 
-    def format_options(self) -> dict[str, type[OptionSet]]:
-        """The option set that declares each option of a format, by the option's name."""
-        return {name: one.options for one in self.formats() if one.options for name in one.options.declared()}
+    def format_options(self) -> dict[str, Option]:
+        """The options that only one format's reader takes, by name."""
+        kinds = [described.options for described in self.formats() if described.options]
+        return {name: declared for kind in kinds for name, declared in kind.declared().items()}
 
     def hooks_of(self, name: str) -> list[str]:
         return [caller.name for caller in self.manager.get_hookcallers(self.manager.get_plugin(name)) or ()]
@@ -77,6 +78,15 @@ class Registry:
                 raise LookupError(f"there is no hook {hook!r}. {suggestion(hook, HOOKS)}")
             if any(one.wrapper or one.hookwrapper for one in functions):
                 raise TypeError(f"{hook} is a wrapper, and hooks cannot be wrapped")
+
+
+def _check_format(described: hookspecs.Format) -> None:
+    """Its options join those of every command, so a fault in them must not get that far."""
+    if described.options is None:
+        return
+    declared = described.options.declared().values()
+    if not declared or any(one.kind not in (bool, int, float, str, tuple) for one in declared):
+        raise TypeError("a format's options must be a dataclass of es.option fields of bool, int, float or str")
 
 
 def describe_fault(error: BaseException) -> str:

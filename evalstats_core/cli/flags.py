@@ -31,7 +31,13 @@ def with_options(
     """
 
     def decorate(command: Command) -> Command:
-        declared = {group: [one for one in _options(kind) if one.name not in skip] for group, kind in groups.items()}
+        signature = inspect.signature(command, eval_str=True)
+        taken = {*signature.parameters, *skip, *(name for kind in groups.values() for name in kind.declared())}
+        declared = {}
+        for group, kind in groups.items():
+            declared[group] = [one for one in kind.declared().values() if one.name not in skip]
+            if issubclass(kind, ReadOptions):
+                declared[group] += [one for one in _format_options() if one.name not in taken]
 
         @wraps(command)
         def run(**given: Any) -> None:
@@ -40,7 +46,6 @@ def with_options(
                 given[group] = {one.name: value for one, value in values if value not in (None, one.default)}
             command(**given)
 
-        signature = inspect.signature(command, eval_str=True)
         parameters = [parameter for name, parameter in signature.parameters.items() if name not in groups]
         for options in declared.values():
             parameters += [_parameter(one, one.panel == FORMATS_PANEL and not list_format_options) for one in options]
@@ -51,12 +56,8 @@ def with_options(
     return decorate
 
 
-def _options(kind: type[OptionSet]) -> list[Option]:
-    options = list(kind.declared().values())
-    if issubclass(kind, ReadOptions):
-        for name, owner in registry().format_options().items():
-            options.append(replace(owner.declared()[name], panel=FORMATS_PANEL))
-    return options
+def _format_options() -> list[Option]:
+    return [replace(one, panel=FORMATS_PANEL) for one in registry().format_options().values()]
 
 
 def _parameter(declared: Option, hidden: bool) -> inspect.Parameter:

@@ -30,7 +30,7 @@ def _side_files(options: ReadOptions) -> set[str]:
     """Files that an option names are no logs, even if they lie among the logs."""
     paths = list(options.metadata)
     for name, value in options.format_keywords:
-        if registry().format_options()[name].declared()[name].metavar == "FILE":
+        if registry().format_options()[name].metavar == "FILE":
             paths += value if isinstance(value, tuple) else [value]
     return {os.path.realpath(os.path.expanduser(path)) for path in paths}
 

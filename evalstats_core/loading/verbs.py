@@ -63,7 +63,7 @@ def options_of(*kinds: type[OptionSet]) -> list[Option]:
     declared = [one for kind in kinds for one in kind.declared().values()]
     if any(issubclass(kind, ReadOptions) for kind in kinds):
         declared.sort(key=lambda one: one.name in ReadOptions.declared())
-        declared += [kind.declared()[name] for name, kind in registry(built_in_only=True).format_options().items()]
+        declared += registry(built_in_only=True).format_options().values()
     return [*declared, *PYTHON_ONLY]
 
 

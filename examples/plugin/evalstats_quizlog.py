@@ -9,6 +9,11 @@ import evalstats_core as es
 
 
 @es.hookimpl
+def evalstats_format():
+    return es.Format("quizlog")
+
+
+@es.hookimpl
 def evalstats_read(file, options):
     if not file.head.startswith(b"QUIZLOG "):
         return None  # not ours, so the next reader is asked

@@ -105,3 +105,11 @@ def test_a_url(cli):
 
     fsspec.filesystem("memory").put(str(THREE), "/cli-logs", recursive=True)
     assert cli("report", "memory://cli-logs").out == cli("report", THREE).out
+
+
+def test_help_starts_with_a_few_common_options(cli):
+    common, *panels = cli("report", "--help").out.split("\n\n")[3:]
+    assert common.startswith("Options:")
+    assert "--baseline" in common
+    assert common.count("\n  -") <= 10
+    assert any(panel.startswith("Comparisons:") and "--adjust" in panel for panel in panels)

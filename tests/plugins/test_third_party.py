@@ -1,5 +1,6 @@
 """Other people's plugins, found through their entry points."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import evalstats_core as es
 from evalstats_core.registry import installed_plugins, registry
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
@@ -102,3 +104,50 @@ def test_a_hook_that_fails_costs_only_itself(cli, install, hook):
 def test_a_plugin_may_share_its_name_with_a_built_in_one(cli, install):
     install("@es.hookimpl\ndef evalstats_report_section(): return [es.Paragraph('Seen.')]", name="tables")
     assert "Seen." in cli("report", "scores.csv").out
+
+
+ROUNDS = """
+from dataclasses import dataclass
+
+@dataclass(frozen=True, kw_only=True)
+class RoundOptions(es.OptionSet):
+    quiz_round: int = es.option(1, "Which round to read.", "N")
+    seed: str = es.option("", "This name is taken.")
+
+@es.hookimpl
+def evalstats_format():
+    return es.Format("Rounds", RoundOptions)
+
+@es.hookimpl
+def evalstats_read(file, options):
+    if file.head.startswith(b"ROUNDS"):
+        run = es.Run(options, model="a", task="quiz", harness="Rounds")
+        for item, score in enumerate(file.read().decode().splitlines()[options.of_format(RoundOptions).quiz_round]):
+            run.add(item, {"score": int(score)})
+        return [run]
+"""
+
+
+def test_a_reader_brings_its_name_and_options(install):
+    install(ROUNDS)
+    Path("a.rounds").write_text("ROUNDS\n0001\n0111\n")
+    Path("empty.txt").write_text("")
+    assert es.score("a.rounds").scores["estimate"].item() == 0.25
+    assert es.score("a.rounds", quiz_round=2).scores["estimate"].item() == 0.75
+    with pytest.raises(es.InputError, match="promptfoo, Rounds or SWE-bench"):
+        es.load("empty.txt")
+    assert "--quiz-round N" in in_a_new_process("report", "--help")
+    assert "--quiz-round" not in in_a_new_process("judge", "debias", "--help")
+    assert "0.750" in in_a_new_process("report", "a.rounds", "--quiz-round", "2", "--seed", "1")
+
+
+def test_options_that_cannot_be_flags_break_only_their_plugin(install):
+    install(ROUNDS.replace("quiz_round: int", "quiz_round: dict"))
+    assert "stranger did not load: TypeError" in " ".join(in_a_new_process("report", "scores.csv").split())
+
+
+def in_a_new_process(*arguments):
+    """Commands get their flags once in a process."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-m", "evalstats_core", *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout

@@ -30,7 +30,7 @@ class Settings(CompareOptions):
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        of_formats = {name: kind.declared()[name] for name, kind in registry().format_options().items()}
+        of_formats = registry().format_options()
         declared = {f"{SWITCH}_{name.upper()}": one for name, one in (of_formats | cls.declared()).items()}
         given = {name: text.strip() for name, text in environment.items() if name.startswith(f"{SWITCH}_")}
         for name in sorted(given.keys() - declared.keys()):
