@@ -17,8 +17,10 @@ class JsonStream:
     """After each step of `keys` or `entries`, the caller reads one value: whole, or by walking into it."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self.stream, self.decode = stream, codecs.getincrementaldecoder("utf-8-sig")().decode
-        self.text, self.at = "", 0
+        self.stream = stream
+        self.decode = codecs.getincrementaldecoder("utf-8-sig")().decode
+        self.text = ""
+        self.at = 0
 
     def keys(self) -> Iterator[str]:
         for _ in self._parts("{", "}"):
@@ -40,7 +42,8 @@ class JsonStream:
                 if not self._read_more():
                     raise
                 continue
-            if end + 2 < len(self.text) or not self._read_more():  # a number may go on in the next chunk
+            may_go_on = end + len("e-") >= len(self.text)  # as a number does that the end of a chunk cuts
+            if not may_go_on or not self._read_more():
                 self.at = end
                 return value
 
@@ -67,6 +70,9 @@ class JsonStream:
     def _read_more(self) -> bool:
         pending = len(self.text) - self.at
         check_size(pending, "one of its records")
-        if chunk := self.stream.read(max(pending, 8 * MIB)):
-            self.text, self.at = self.text[self.at :] + self.decode(chunk), 0
-        return bool(chunk)
+        chunk = self.stream.read(max(pending, 8 * MIB))
+        if not chunk:
+            return False
+        self.text = self.text[self.at :] + self.decode(chunk)
+        self.at = 0
+        return True

@@ -9,8 +9,8 @@ MIB = 2**20
 LONGEST_LINE = 256 * MIB
 LARGEST_RECORD = 1024 * MIB  # a JSON file, or a member of an archive
 LARGEST_WHOLE = 4096 * MIB  # of a file that is held in memory at once
-ALWAYS_UNPACKED = 256 * MIB
-MOST_EXPANSION = 1000
+ALWAYS_UNPACKED = 256 * MIB  # however small the packed file is
+MOST_EXPANSION = 1000  # times the packed size
 MOST_EMPTY_LINES = 100_000
 TOO_DEEP = "its JSON is nested deeper than the limit of about 1,000 levels"
 
@@ -30,7 +30,8 @@ class Unpacked(io.RawIOBase):
     """A decompressing stream that stops at the limit for its packed size."""
 
     def __init__(self, stream: IO[bytes], packed_size: int) -> None:
-        self.stream, self.limit = stream, unpacked_limit(packed_size)
+        self.stream = stream
+        self.limit = unpacked_limit(packed_size)
 
     def readinto(self, buffer: Any) -> int:
         chunk = self.stream.read(min(len(buffer), 16 * MIB))

@@ -1,8 +1,10 @@
 """JSON records as harnesses write them."""
 
+import codecs
 import io
 import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import IO, Any, TypedDict
 
 import msgspec
@@ -10,7 +12,7 @@ import msgspec
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.limits import LONGEST_LINE, MIB, MOST_EMPTY_LINES, TOO_DEEP, check_size
 
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+BYTE_ORDER_MARK = codecs.BOM_UTF8
 
 Decoder = Callable[[bytes], Any]
 
@@ -23,15 +25,13 @@ def shape(*keys: str, **nested: Any) -> Any:
 
 def decoder(wanted: Any = Any) -> Decoder:
     """A function from bytes to plain values, which holds at least the keys of the `wanted` shape."""
-    partial = msgspec.json.Decoder(wanted).decode
+    decode_strictly = msgspec.json.Decoder(wanted).decode
 
     def decode(data: bytes) -> Any:
         try:
-            return partial(data)
-        except (
-            msgspec.DecodeError,
-            UnicodeDecodeError,
-        ):  # harnesses write bare NaN and lone surrogates, which strict JSON forbids
+            return decode_strictly(data)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Harnesses write bare NaN and lone surrogates, which only the slower json module reads.
             return json.loads(data)
         except RecursionError:
             raise UnusableLog(TOO_DEEP) from None
@@ -52,23 +52,24 @@ def json_lines(stream: IO[bytes], decode: Decoder, damaged: list[int]) -> Iterat
     for number, line in enumerate(_lines(stream), 1):
         try:
             record = decode(line)
-        except ValueError as error:
-            if isinstance(error, UnusableLog):
-                raise
+        except UnusableLog:
+            raise
+        except ValueError:
             record = None
         if isinstance(record, dict):
             yield record
             continue
         if line.strip():
             damaged.append(number)
-        if (n_empty := n_empty + 1) > MOST_EMPTY_LINES + number // 2:
+        n_empty += 1
+        if n_empty > MOST_EMPTY_LINES + number // 2:
             raise UnusableLog(f"over {MOST_EMPTY_LINES:,} of its lines hold no JSON object")
 
 
 def _lines(stream: IO[bytes]) -> Iterator[bytes]:
     buffered = io.BufferedReader(stream, 4 * MIB)  # type: ignore[type-var]
     try:
-        while line := buffered.readline(LONGEST_LINE + 1):
+        for line in iter(partial(buffered.readline, LONGEST_LINE + 1), b""):
             check_size(len(line), "one of its lines", LONGEST_LINE)
             yield line
     finally:

@@ -37,6 +37,13 @@ _KNOWN_KEY = re.compile(
 )
 _KNOWN_ASSIGNMENT = re.compile(r"""((?:key|token|secret|password)["']?\s*+[=:]\s*+)["']?[^\s,;)"']+["']?""", re.I)
 
+# Lengths of a piece, which is a run of letters and digits. The longer it is, the more it must read as words.
+_SHORTEST_KEY = 12
+_USUAL_KEY = 16
+_LONG_PIECE = 20
+_LONGEST_WORDS = 40
+_LONGEST_TIMESTAMP = len("20270102120000")
+
 
 def digest(text: str) -> str:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
@@ -100,7 +107,8 @@ def _safe_address(address: re.Match[str]) -> str:
 
 
 def _with_safe_assignments(text: str) -> str:
-    parts, position = [], 0
+    parts = []
+    position = 0
     for assignment in _ASSIGNMENT.finditer(text):
         if assignment.start() < position or not is_sensitive_name(assignment[1]):
             continue
@@ -124,18 +132,26 @@ def _safe_token(match: re.Match[str]) -> str:
 
 def _looks_random(pieces: list[str]) -> bool:
     mixed = "".join(piece for piece in pieces if piece not in (piece.lower(), piece.upper()))
-    is_split_key = len(mixed) >= 16 and sum(map(len, _SYLLABLES.findall(mixed))) < len(mixed) / 2
+    is_split_key = len(mixed) >= _USUAL_KEY and _share_in_syllables(mixed) < 0.5
     return is_split_key or not all(map(_reads_as_words, pieces))
 
 
 def _reads_as_words(piece: str) -> bool:
     """Whether unbroken letters and digits are too short for a key, or are mostly syllables."""
-    if len(piece) < 12 or (piece.isdigit() and len(piece) <= len("20270102120000")):
+    if len(piece) < _SHORTEST_KEY or (piece.isdigit() and len(piece) <= _LONGEST_TIMESTAMP):
         return True
-    if len(piece) > 40 or re.fullmatch("[0-9a-fA-F]+", piece):
+    if len(piece) > _LONGEST_WORDS or re.fullmatch("[0-9a-fA-F]+", piece):
         return False
-    share = sum(map(len, _SYLLABLES.findall(piece))) / len(piece)
-    if len(piece) < 20:
-        return share >= 0.5 or (piece.isalpha() and piece.isupper() and len(piece) < 16)
-    is_pronounceable = not re.search("[^aeiouy]{6}", piece, re.IGNORECASE)
-    return share >= 0.75 and is_pronounceable and len(re.findall("[aeiou]", piece, re.IGNORECASE)) >= 0.25 * len(piece)
+    if len(piece) < _LONG_PIECE:
+        is_word_in_capitals = piece.isalpha() and piece.isupper() and len(piece) < _USUAL_KEY
+        return is_word_in_capitals or _share_in_syllables(piece) >= 0.5
+    return _share_in_syllables(piece) >= 0.75 and _is_pronounceable(piece)
+
+
+def _share_in_syllables(piece: str) -> float:
+    return sum(map(len, _SYLLABLES.findall(piece))) / len(piece)
+
+
+def _is_pronounceable(piece: str) -> bool:
+    n_vowels = len(re.findall("[aeiou]", piece, re.IGNORECASE))
+    return n_vowels >= 0.25 * len(piece) and not re.search("[^aeiouy]{6}", piece, re.IGNORECASE)

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import IO, Any
 
 from evalstats_core.errors import InputError
-from evalstats_core.files.limits import LARGEST_WHOLE, Unpacked
+from evalstats_core.files.limits import LARGEST_WHOLE, MIB, Unpacked
 from evalstats_core.files.secrets import without_credentials
 
 HEAD_BYTES = 65_536
@@ -24,6 +24,7 @@ _CODECS = {
     b"\xfd7zXZ": "lzma",
     b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
 }
+_ENDINGS = re.compile(r"(\.[a-zA-Z]\w{1,6})?(\.(gz|bz2|xz|zst|zip))?$")
 _PASSED_OVER_FOLDERS = ("__pycache__", "node_modules", "site-packages")
 
 
@@ -48,36 +49,72 @@ def forget_listings(path: str) -> None:
 
 @dataclass(frozen=True)
 class File:
-    """A local or remote file. `named` is true when the user gave it, and false when it was in a folder."""
+    """A local or remote file, as a reader is given it. It is opened only when it is read.
+
+    `head`, `open` and `read` unpack gzip, bzip2, xz and zstd. ``str(file)`` is the path without a URL's user,
+    password and query, for use in messages.
+
+    Attributes
+    ----------
+    path : str
+        A local path, a URL that fsspec knows, or ``-`` for standard input.
+    named : bool
+        True if the user gave this very file, and False if it was found in a folder or by a pattern.
+    size : int
+        In bytes, as stored. It is 0 if it is not known.
+    content : bytes or None
+        The bytes, if they are held in memory, as those of a pipe are. Then `path` is not opened.
+    folder : str
+        Where a relative `path` starts from, for a worker that runs in another folder.
+
+    Examples
+    --------
+    >>> import gzip
+    >>> import evalstats_core as es
+    >>> file = es.File("logs/large.csv.gz", content=gzip.compress(b"item,score"))
+    >>> file.name, file.stem
+    ('large.csv.gz', 'large')
+    >>> file.read()
+    b'item,score'
+    """
 
     path: str
     named: bool = True
     size: int = 0
-    content: bytes | None = field(default=None, repr=False)  # of a pipe, which can be read only once
-    folder: str = ""  # that a relative path starts from, for a worker that runs somewhere else
+    content: bytes | None = field(default=None, repr=False)
+    folder: str = ""
 
     def __str__(self) -> str:
         return "standard input" if self.path == STANDARD_INPUT else without_credentials(self.path)
 
     @property
     def name(self) -> str:
+        """The last part of the path."""
         return os.path.basename(str(self))
 
     @property
     def stem(self) -> str:
-        return re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.(gz|bz2|xz|zst|zip))?$", "", self.name) or self.name
+        """The name without the endings of its format and its compression, or all of it if nothing else is left."""
+        return _ENDINGS.sub("", self.name) or self.name
 
     @cached_property
     def head(self) -> bytes:
-        """The first 64 KiB, to tell the format by."""
+        """The first 64 KiB, unpacked, to tell the format by."""
         with self.open() as stream:
             return stream.read(HEAD_BYTES)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """What the file holds, unpacked if it is compressed."""
+        """Open the file in a ``with`` block, unpacking it if it is compressed.
+
+        Yields
+        ------
+        binary stream
+            Reading it raises an error if it unpacks to over 256 MiB and over 1,000 times the stored size.
+        """
         with self.open_raw() as stream:
-            start, packed_size = stream.read(8), stream.seek(0, os.SEEK_END)
+            start = stream.read(8)
+            packed_size = stream.seek(0, os.SEEK_END)
             stream.seek(0)
             codec = next((name for magic, name in _CODECS.items() if start.startswith(magic)), None)
             if codec is None:
@@ -87,7 +124,13 @@ class File:
                 yield io.BufferedReader(Unpacked(unpacked, packed_size))
 
     def open_raw(self) -> IO[bytes]:
-        """The bytes as they are stored."""
+        """Open the file without unpacking it.
+
+        Returns
+        -------
+        binary stream
+            The bytes as they are stored. The caller closes it.
+        """
         if self.content is not None:
             return io.BytesIO(self.content)
         if not is_url(self.path):
@@ -97,30 +140,81 @@ class File:
         return stream
 
     def read(self) -> bytes:
+        """Read the whole file.
+
+        Returns
+        -------
+        bytes
+            What it holds, unpacked.
+
+        Raises
+        ------
+        InputError
+            If that is over 4 GiB.
+        """
         with self.open() as stream:
             return self.whole(stream, self.size)
 
     def whole(self, stream: IO[bytes], size: int = 0) -> bytes:
-        """All of a stream of this file, whose `size` may be too low."""
-        parts, total = list[bytes](), 0
+        """Read a stream that comes from this file, such as a member of its archive, with the limit that `read` has.
+
+        Parameters
+        ----------
+        stream : binary stream
+            It is read to its end.
+        size : int
+            The number of bytes to expect. It may be too low.
+
+        Returns
+        -------
+        bytes
+        """
+        parts: list[bytes] = []
+        total = 0
         while max(size, total) <= LARGEST_WHOLE:
-            if not (part := stream.read(max(size + 1 - total, 16 * HEAD_BYTES))):
+            part = stream.read(max(size + 1 - total, MIB))
+            if not part:
                 return b"".join(parts)
             parts.append(part)
             total += len(part)
         raise InputError(f"{self} is over the limit of {LARGEST_WHOLE // 2**30} GiB. Split it, or save it as Parquet.")
 
     def beside(self, name: str) -> "File":
-        return File(self.path[: len(self.path) - len(os.path.basename(self.path))] + name, False, folder=self.folder)
+        """Another file in the same folder.
+
+        Parameters
+        ----------
+        name : str
+            Its name. It need not exist.
+
+        Returns
+        -------
+        File
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> es.File("logs/samples.jsonl").beside("results.json").path
+        'logs/results.json'
+        """
+        parent = self.path.removesuffix(os.path.basename(self.path))
+        return File(parent + name, named=False, folder=self.folder)
 
     def exists(self) -> bool:
+        """Whether there is a file at `path`. A folder is none."""
         if not is_url(self.path):
             return os.path.isfile(os.path.join(self.folder, self.path))
         system, path = filesystem(self.path)
         return bool(system.isfile(path))
 
     def neighbours(self) -> list["File"]:
-        """The files in the same folder."""
+        """List the folder that this file is in.
+
+        Returns
+        -------
+        list of File
+            Its files, with this one, in the order of their names.
+        """
         folder = os.path.dirname(self.path) or "."
         if is_url(folder):
             system, path = filesystem(folder)
@@ -140,7 +234,8 @@ def split_name(word: str) -> tuple[str | None, str]:
 
 def find_files(path: str) -> list[File]:
     """The file at `path`, or all files below it, in a fixed order."""
-    found = sorted(_remote(path) if is_url(path) else _local(os.path.expanduser(path)), key=lambda file: file.path)
+    files = _remote(path) if is_url(path) else _local(os.path.expanduser(path))
+    found = sorted(files, key=lambda file: file.path)
     if not found:
         raise InputError(f"{without_credentials(path)} holds no files. Give a log, or a folder of logs.")
     return found
@@ -173,11 +268,20 @@ def _local(path: str) -> Iterator[File]:
                 yield _piped(path, stream)
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    elif matches := glob(path, recursive=True):  # for Python, and for shells that expand nothing
-        for match in matches:
-            yield from _walk(match) if os.path.isdir(match) else [File(match, False, os.path.getsize(match))]
     else:
-        raise InputError(f"{path} does not exist. Check the path.")
+        yield from _matching(path)
+
+
+def _matching(pattern: str) -> Iterator[File]:
+    """For Python, and for shells that expand nothing."""
+    matches = glob(pattern, recursive=True)
+    if not matches:
+        raise InputError(f"{pattern} does not exist. Check the path.")
+    for match in matches:
+        if os.path.isdir(match):
+            yield from _walk(match)
+        else:
+            yield File(match, named=False, size=os.path.getsize(match))
 
 
 def _piped(path: str, stream: IO[bytes]) -> File:
@@ -194,9 +298,10 @@ def _walk(top: str) -> Iterator[File]:
             for name in subfolders
             if not _is_passed_over(name) and os.path.realpath(os.path.join(folder, name)) not in seen
         )
-        for path in (os.path.join(folder, name) for name in names if not _is_passed_over(name)):
-            if os.path.isfile(path):
-                yield File(path, False, os.path.getsize(path))
+        for name in names:
+            path = os.path.join(folder, name)
+            if not _is_passed_over(name) and os.path.isfile(path):
+                yield File(path, named=False, size=os.path.getsize(path))
 
 
 def _remote(url: str) -> Iterator[File]:
@@ -214,4 +319,4 @@ def _remote(url: str) -> Iterator[File]:
     for name, details in below.items():
         relative = name.removeprefix(path.rstrip("/")).lstrip("/")
         if not any(map(_is_passed_over, relative.split("/"))):
-            yield File(f"{url.rstrip('/')}/{relative}", False, details["size"] or 0)
+            yield File(f"{url.rstrip('/')}/{relative}", named=False, size=details["size"] or 0)

@@ -5,10 +5,15 @@ import re
 _FORMULA = re.compile(r"'*(?![-+]?\.?\d[\d.]*(e[-+]?\d+)?\Z)\s*[-+=@\t\r]")
 
 
-def guard_cell(text: str) -> str:
+def escape_cell(text: str) -> str:
     """`text` behind an apostrophe, if it starts like a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def unguard_cell(text: str) -> str:
+def unescape_cell(text: str) -> str:
+    """`text` as it was before `escape_cell`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+
+
+guard_cell = escape_cell
+unguard_cell = unescape_cell

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from typing import IO
 
 from evalstats_core.errors import InputError
@@ -18,8 +19,9 @@ def whole_file(path: PathLike, inputs: Iterable[str] = ()) -> Iterator[IO[bytes]
     target = os.fspath(path)
     if any(_same_file(target, source) for source in inputs):
         raise InputError(f"{without_credentials(target)} is one of the inputs. Write to another file.")
+    writing = _remote(target) if is_url(target) else _local(os.path.expanduser(target))
     try:
-        with _remote(target) if is_url(target) else _local(os.path.expanduser(target)) as stream:
+        with writing as stream:
             yield stream
     except OSError as error:
         raise InputError(f"Cannot write {without_credentials(target)}: {error.strerror or error}.") from None
@@ -54,8 +56,6 @@ def _local(path: str) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _remote(url: str) -> Iterator[IO[bytes]]:
-    from io import BytesIO
-
     draft = BytesIO()
     yield draft
     system, path = filesystem(url)

@@ -1,10 +1,12 @@
 """A table gives the same scores however it was saved, or a message that names the cause."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
 import os
+import subprocess
 import sys
 import zipfile
 
@@ -113,6 +115,28 @@ def test_a_bad_file_is_named_with_its_cause(content, cause, write):
         es.load(write("bad.csv", content))
 
 
+@pytest.mark.parametrize("cell", ["x" * 200_000, '"' + 'a, ""b"", c\n' * 20_000 + '"'], ids=["bare", "quoted"])
+def test_a_cell_may_be_longer_than_the_csv_module_allows(cell, write):
+    assert len(cell) > csv.field_size_limit()
+    content = f"item,text,score\na,{cell},1\nb,short,0\n"
+    assert cells(write("long.csv", content), by="item") == {"a": 1, "b": 0}
+    with pytest.raises(es.InputError, match="has 2 cells, but the header has 3"):
+        es.load(write("ragged.csv", content + "c,1\n"))
+
+
+def test_the_limit_of_the_csv_module_is_neither_changed_nor_obeyed(write):
+    program = (
+        "import csv, sys; csv.field_size_limit(3); import evalstats_core as es; "
+        "print(len(es.load(sys.argv[1]).frame), csv.field_size_limit())"
+    )
+    done = subprocess.run([sys.executable, "-c", program, write("t.csv", CLEAN)], capture_output=True, text=True)
+    assert done.stdout.split() == ["6", "3"], done.stderr
+
+
+def test_valid_utf8_is_never_taken_for_a_code_page(write):
+    assert cells(write("t.csv", "id,correct\n1,✓\n2,✗\n3,✓\n".encode()), by="item") == {"1": 1, "2": 0, "3": 1}
+
+
 def test_a_cut_json_line_needs_allow_incomplete(write):
     path = write("m.jsonl", '{"id": 1, "score": 1}\n{"id": 2, "score": 0}\n{"id": 3, "sc')
     with pytest.raises(es.InputError, match="line 3 is not a JSON object"):
@@ -143,8 +167,8 @@ def test_a_workbook_with_a_cover_a_title_and_merged_cells(tmp_path):
 
 def test_a_sheet_for_each_model(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
-        for model, own in FRAME.groupby("model"):
-            own[["item", "score"]].to_excel(book, sheet_name=model, index=False)
+        for model, rows in FRAME.groupby("model"):
+            rows[["item", "score"]].to_excel(book, sheet_name=model, index=False)
     with pytest.raises(es.InputError, match=r"sheets 'NA' and 'new'.*--sheet"):
         es.load(path)
     assert cells(path, sheet="*") == SCORES

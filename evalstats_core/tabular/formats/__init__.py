@@ -3,19 +3,26 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import pandas as pd
 
 from evalstats_core.errors import InputError, listing
-from evalstats_core.files.records import BYTE_ORDER_MARK
 from evalstats_core.files.sources import File
+from evalstats_core.files.text import as_utf8, is_wide_encoding
 from evalstats_core.tabular.formats import delimited, nested, workbook
 
-DELIMITED, JSON, PARQUET, WORKBOOK = "CSV", "JSON", "Parquet", "a workbook"
-PREVIEW_BYTES = 2**22
+DELIMITED = "CSV"
+JSON = "JSON"
+PARQUET = "Parquet"
+WORKBOOK = "a workbook"
+JSON_PREVIEW_BYTES = 2**22
+DELIMITED_PREVIEW_BYTES = 2**18
 
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_PARQUET_START = b"PAR1"
+_ZIP_START = b"PK\x03\x04"  # of xlsx and ods too
+_XLS_START = b"\xd0\xcf\x11\xe0"
+_BYTES_OF_ORDER_MARKS = b"\0\xbb\xbf\xef\xfe\xff"
 _NOT_ASCII = bytes(range(128, 256))
 _TABLE_NAME = re.compile(r"\.(csv|tsv|tab|jsonl?|ndjson|parquet|xls[xmb]?|ods)(\.\w{2,3})?$", re.IGNORECASE)
 _JSON_START = re.compile(rb"\s*(```\w*\s+)?((//|#).*\s+)*(\{|\[\s*[{\]])")
@@ -25,16 +32,25 @@ def table_format(file: File) -> str | None:
     """Told by content. A file that was only found in a folder must have a table's ending too."""
     if not file.named and not _TABLE_NAME.search(file.name):
         return None
-    if file.head.startswith(b"PAR1"):
+    if file.head.startswith(_PARQUET_START):
         return PARQUET
-    if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        inner = _unzipped(file)
-        return table_format(inner) if inner is not file else None if file.name.endswith(".zip") else WORKBOOK
-    start = re.sub(rb"\A[\0\xbb\xbf\xef\xfe\xff]+|\0", b"", file.head)  # ASCII shows through UTF-16
+    if not file.head.startswith((_ZIP_START, _XLS_START)):
+        return _text_format(file)
+    inner = _unzipped(file)
+    if inner is not file:
+        return table_format(inner)
+    return None if file.name.endswith(".zip") else WORKBOOK
+
+
+def _text_format(file: File) -> str | None:
+    start = file.head.lstrip(_BYTES_OF_ORDER_MARKS).replace(b"\0", b"")  # ASCII shows through UTF-16
     if _JSON_START.match(start):
         return JSON
-    is_text = start.strip() and not re.search(rb"[\x01-\x08]", start[:40])
-    return DELIMITED if is_text and (re.search(rb"[,;|\t]", start) or _TABLE_NAME.search(file.name)) else None
+    is_binary = re.search(rb"[\x01-\x08]", start[:40])
+    if is_binary or not start.strip():
+        return None
+    has_separator = re.search(rb"[,;|\t]", start)
+    return DELIMITED if has_separator or _TABLE_NAME.search(file.name) else None
 
 
 def read_frame(file: File) -> pd.DataFrame:
@@ -50,8 +66,9 @@ def read_sheets(file: File, damaged: list[int] | None = None) -> dict[str, pd.Da
 
     Given `damaged`, the numbers of broken JSON lines go there and are no error.
     """
-    with _blaming(file):
-        kind, inner = table_format(file), _unzipped(file)
+    with _as_input_error(file):
+        kind = table_format(file)
+        inner = _unzipped(file)
         if kind is None:
             cause = "is not a table" if file.head.strip() else "is empty"
             raise InputError(f"{file} {cause}. Give a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file.")
@@ -60,13 +77,16 @@ def read_sheets(file: File, damaged: list[int] | None = None) -> dict[str, pd.Da
         if kind == PARQUET:
             return {"": _parquet(inner)}
         data = as_utf8(inner.read())
-        return {"": nested.read_json(data, file, damaged) if kind == JSON else delimited.read_delimited(data, file)}
+        if kind == JSON:
+            return {"": nested.read_json(data, file, damaged)}
+        return {"": delimited.read_delimited(data, file)}
 
 
 def column_names(file: File) -> list[str] | None:
     """A quick look that works on a huge or damaged file too. For JSON, it gives keys at any depth."""
-    with _blaming(file):
-        kind, inner = table_format(file), _unzipped(file)
+    with _as_input_error(file):
+        kind = table_format(file)
+        inner = _unzipped(file)
         if kind == WORKBOOK:
             return None
         with inner.open() as stream:
@@ -74,23 +94,15 @@ def column_names(file: File) -> list[str] | None:
                 from pyarrow.parquet import read_schema
 
                 return [leaf.name for column in read_schema(stream) for leaf in column.flatten()]
-            start = stream.read(PREVIEW_BYTES if kind == JSON else PREVIEW_BYTES // 16)
-        start = as_utf8(start if b"\0" in start[:4] else start.rstrip(_NOT_ASCII))
+            start = stream.read(JSON_PREVIEW_BYTES if kind == JSON else DELIMITED_PREVIEW_BYTES)
+        if not is_wide_encoding(start):
+            start = start.rstrip(_NOT_ASCII)  # the preview may end inside a character
+        start = as_utf8(start)
         return nested.keys_in(start) if kind == JSON else delimited.find_layout(start).names
 
 
-def as_utf8(data: bytes) -> bytes:
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in data[:4] and (data.isascii() or data.decode()):
-            return data.removeprefix(BYTE_ORDER_MARK)
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    return (data.decode(errors="backslashreplace") if text is None else str(text)).encode()
-
-
 @contextmanager
-def _blaming(file: File) -> Iterator[None]:
+def _as_input_error(file: File) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -102,10 +114,12 @@ def _blaming(file: File) -> Iterator[None]:
 
 def _unzipped(file: File) -> File:
     """The only file in a zip archive, else the file itself."""
-    if not file.head.startswith(b"PK\x03\x04"):
+    if not file.head.startswith(_ZIP_START):
         return file
-    with _blaming(file), file.open() as stream, zipfile.ZipFile(stream) as archive:
-        members = [one for one in archive.infolist() if not one.is_dir() and not one.filename.startswith("__MACOSX")]
+    with _as_input_error(file), file.open() as stream, zipfile.ZipFile(stream) as archive:
+        members = [
+            entry for entry in archive.infolist() if not (entry.is_dir() or entry.filename.startswith("__MACOSX"))
+        ]
         if len(members) != 1 or not _TABLE_NAME.search(members[0].filename):
             return file
         with archive.open(members[0]) as member:

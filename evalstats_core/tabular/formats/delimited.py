@@ -1,6 +1,5 @@
 """CSV and its kin. A row with too many or too few cells is an error, because its cells may have shifted."""
 
-import csv
 import io
 import re
 from collections import Counter
@@ -15,10 +14,12 @@ import pyarrow.csv
 
 from evalstats_core.errors import InputError, counted
 from evalstats_core.files.sources import File
+from evalstats_core.tabular.formats import long_csv
 from evalstats_core.tabular.formats.layout import SAMPLE_ROWS, header_row, tidied
+from evalstats_core.tabular.formats.long_csv import LONGEST_ROW
 
 SEPARATORS = "\t;|,"  # of two that fit equally, the comma is more likely part of a cell
-LONGEST_ROW = 2**25
+SAMPLE_BYTES = 2**20
 
 _NO_ROW = re.compile(r'[\s,;|"\x1a\0]*|\s*(#(\s|$)|```).*')  # blank, a comment or a code fence
 
@@ -31,59 +32,93 @@ class Layout:
     is_spaced: bool = False  # a space follows each separator
 
 
+@dataclass(frozen=True)
+class _SampleRow:
+    cells: list[str]
+    last_line: int  # counted from 1
+
+
 def read_delimited(data: bytes, file: File) -> pd.DataFrame:
     if b"\0" * 16 in data:  # what a crash leaves in place of rows
         raise InputError(f"{file} is damaged: it holds a run of zero bytes. Copy or save it again.")
     layout = find_layout(data)
     if layout.is_spaced:  # a quote counts only at the very start of a cell
         data = re.sub(rb'(?<=[%b]) +(?=")' % layout.separator.encode(), b"", data)
-    ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.first_line)]
     try:
-        table = _parsed(memoryview(data)[ends[-1] if ends else 0 :], layout)
+        table = _parsed(_from_line(data, layout.first_line), layout)
     except pa.ArrowInvalid:
         cause = _first_fault(data, layout) or f"a row is over the limit of {LONGEST_ROW // 2**20} MiB."
         raise InputError(f"{file}: {cause}") from None
-    may_have_swallowed_rows = b'"' in data and table.num_rows + layout.first_line < max(map(data.count, b"\r\n"))
-    if may_have_swallowed_rows and (fault := _first_fault(data, layout)):
+    may_have_swallowed_rows = b'"' in data and table.num_rows + layout.first_line < _n_line_ends(data)
+    fault = _first_fault(data, layout) if may_have_swallowed_rows else None
+    if fault:
         raise InputError(f"{file}: {fault}")
     return tidied(table.to_pandas(), layout.names)
 
 
 def find_layout(data: bytes) -> Layout:
     samples = {separator: _sample(data, separator) for separator in SEPARATORS}
-    shapes = {separator: _usual_width([row for row, _ in sample]) for separator, sample in samples.items()}
-    separator = max(SEPARATORS, key=lambda one: shapes[one][1])
-    width, sample = shapes[separator][0], samples[separator]
-    sample = [(row, end) for row, end in sample if len(row) == width or not _NO_ROW.fullmatch(separator.join(row))]
+    separator = max(SEPARATORS, key=lambda candidate: _fit(samples[candidate]))
+    width = _usual_width(samples[separator])
+    sample = [row for row in samples[separator] if len(row.cells) == width or not _is_no_row(row.cells, separator)]
     if not sample:
         return Layout(separator, [""], 0)
-    header = header_row([row for row, _ in sample])
-    names, end = sample[header]
-    if not any(cell.strip() for row, _ in sample[header:] for cell in row[min(width, len(names)) :]):
-        names = [*names, *[""] * width][: max(width, len(names) - names[::-1].count(""))]  # a separator at the end
-    written = next(islice(_lines(data), end - 1, None))
-    return Layout(separator, names, end, f"{separator} " in written)
+    position = header_row([row.cells for row in sample])
+    header = sample[position]
+    names = _column_names(header.cells, sample[position:], width)
+    header_line = next(islice(_lines(data), header.last_line - 1, None))
+    return Layout(separator, names, header.last_line, is_spaced=f"{separator} " in header_line)
+
+
+def _column_names(header: list[str], rows: list[_SampleRow], width: int) -> list[str]:
+    """As many as the rows have cells, where the two differ only by separators at the end of a line."""
+    shared_width = min(width, len(header))
+    if any(cell.strip() for row in rows for cell in row.cells[shared_width:]):
+        return header
+    n_columns = max(width, len(header) - header.count(""))
+    padded = header + [""] * (n_columns - len(header))
+    return padded[:n_columns]
+
+
+def _is_no_row(cells: list[str], separator: str) -> bool:
+    return bool(_NO_ROW.fullmatch(separator.join(cells)))
+
+
+def _from_line(data: bytes, first_line: int) -> memoryview:
+    start = 0
+    for line_end in islice(re.finditer(rb"\r\n?|\n|\Z", data), first_line):
+        start = line_end.end()
+    return memoryview(data)[start:]
 
 
 def _lines(data: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
 
 
-def _sample(data: bytes, separator: str) -> list[tuple[list[str], int]]:
-    """The first rows, each with the number of its last line."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
-    reader, rows = csv.reader(_lines(data[: 2**20]), delimiter=separator, skipinitialspace=True), []
-    with suppress(csv.Error):
-        for row in islice(reader, SAMPLE_ROWS):
-            rows.append((row, reader.line_num))
+def _sample(data: bytes, separator: str) -> list[_SampleRow]:
+    """The first rows, as they are if `separator` is the right one."""
+    reader = long_csv.reader(_lines(data[:SAMPLE_BYTES]), delimiter=separator, skipinitialspace=True)
+    rows = []
+    with suppress(long_csv.Error):
+        for cells in islice(reader, SAMPLE_ROWS):
+            rows.append(_SampleRow(cells, reader.line_num))
     return rows
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
-    """The commonest number of cells, and how many rows have more than one."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    width, count = max(widths.items(), key=lambda entry: (entry[1], entry[0]), default=(1, 0))
-    return width, count + widths.total()
+def _widths(rows: list[_SampleRow]) -> Counter[int]:
+    return Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+
+
+def _fit(rows: list[_SampleRow]) -> int:
+    """How well a separator fits: the rows that it splits, with those of the commonest width counted twice."""
+    widths = _widths(rows)
+    return widths.total() + max(widths.values(), default=0)
+
+
+def _usual_width(rows: list[_SampleRow]) -> int:
+    """The commonest number of cells. Of two that are equally common, the larger."""
+    widths = _widths(rows)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
 def _parsed(body: memoryview, layout: Layout) -> pa.Table:
@@ -102,30 +137,36 @@ def _parsed(body: memoryview, layout: Layout) -> pa.Table:
 
 def _first_fault(data: bytes, layout: Layout) -> str | None:
     """pyarrow is fast, but counts no lines and lets a stray quote run on. This slow pass does neither."""
-    reader = csv.reader(islice(_lines(data), layout.first_line, None), delimiter=layout.separator, strict=True)
+    body = islice(_lines(data), layout.first_line, None)
+    reader = long_csv.reader(body, delimiter=layout.separator, strict=True)
     line = layout.first_line + 1
     while True:
         try:
             row = next(reader, None)
-        except csv.Error:
-            if layout.first_line + reader.line_num > line or reader.line_num == _n_lines(data) - layout.first_line:
+        except long_csv.Error:
+            reached = layout.first_line + reader.line_num
+            if reached > line or reached == _n_lines(data):
                 return f"a quote on line {line:,} is never closed. Close it, or double each quote inside a cell."
         else:
             if row is None:
                 return None
-            if len(row) != len(layout.names) and not _NO_ROW.fullmatch(layout.separator.join(row)):
+            if len(row) != len(layout.names) and not _is_no_row(row, layout.separator):
                 return _ragged(line, len(row), layout)
         line = layout.first_line + reader.line_num + 1
 
 
+def _n_line_ends(data: bytes) -> int:
+    return max(data.count(b"\r"), data.count(b"\n"))
+
+
 def _n_lines(data: bytes) -> int:
-    return max(map(data.count, b"\r\n")) + (not data.endswith((b"\r", b"\n")))
+    n_ends = _n_line_ends(data)
+    return n_ends if data.endswith((b"\r", b"\n")) else n_ends + 1
 
 
 def _ragged(line: int, n_cells: int, layout: Layout) -> str:
-    remedy = (
-        f"Put quotes around a cell that holds {layout.separator!r}, or give the header a name for each column."
-        if n_cells > len(layout.names)
-        else "Complete the row or remove it. The file may be cut short."
-    )
+    if n_cells > len(layout.names):
+        remedy = f"Put quotes around a cell that holds {layout.separator!r}, or give the header a name for each column."
+    else:
+        remedy = "Complete the row or remove it. The file may be cut short."
     return f"line {line:,} has {counted(n_cells, 'cell')}, but the header has {len(layout.names)}. {remedy}"

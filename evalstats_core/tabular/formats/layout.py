@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 SAMPLE_ROWS = 100
+LONGEST_PREAMBLE = 10  # rows that could pass for the header, above the real one
 UNNAMED = "Unnamed: "  # as pandas calls a column with no name, and then saves it
 LIST_KEY = "key"  # the column that tells which list of a JSON file a row is from
 UNREAD = "unread"  # in a frame's attrs: the keys of the lists that are not in it
@@ -24,18 +25,22 @@ def header_row(rows: Sequence[Sequence[str]]) -> int:
         return 0
     usual = np.median([count for count in filled if count > 1] or [1])
     first = next(number for number, count in enumerate(filled) if count > usual / 2)
-    fuller = (number for number in range(first + 1, min(first + 10, len(rows))) if filled[number] > filled[first])
-    second = next(fuller, None)
-    return second if second is not None and _is_names(rows[second], rows[first + 1 :]) else first
+    for number in range(first + 1, min(first + LONGEST_PREAMBLE, len(rows))):
+        if filled[number] > filled[first]:
+            return number if _is_names(rows[number], rows[first + 1 :]) else first
+    return first
 
 
 def _filled(row: Sequence[str]) -> int:
     """An index has no name, so the first cell counts whenever a later one does."""
     later = sum(bool(cell.strip()) for cell in row[1:])
-    return later + bool(later or (row and row[0].strip()))
+    if later:
+        return later + 1
+    return 1 if row and row[0].strip() else 0
 
 
 def _is_names(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """It holds no number, and no cell that another row has in the same column."""
     cells = {(column, cell.strip()) for column, cell in enumerate(row) if cell.strip()}
     others = {(column, cell.strip()) for other in rows if other != row for column, cell in enumerate(other)}
     return cells.isdisjoint(others) and not any(_NUMBER.fullmatch(cell) for _, cell in cells)
@@ -52,16 +57,24 @@ def with_categories(frame: pd.DataFrame) -> pd.DataFrame:
 def tidied(frame: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     """Named by the header, and without blank rows, copies of the header, and columns with no name or content."""
     names = [name.strip() for name in header]
-    blank, copies = np.ones(len(frame), dtype=bool), np.ones(len(frame), dtype=bool)
+    dropped = _blank_or_header_rows(frame, names)
+    if dropped.any():
+        frame = frame[~dropped].reset_index(drop=True)
+    kept = [place for place, name in enumerate(names) if name or not _matching(frame.iloc[:, place], _FILLER).all()]
+    kept_names = [names[place] or f"{UNNAMED}{number}" for number, place in enumerate(kept)]
+    return frame.iloc[:, kept].set_axis(kept_names, axis=1)
+
+
+def _blank_or_header_rows(frame: pd.DataFrame, names: list[str]) -> NDArray[np.bool_]:
+    """Each column is searched only in the rows that the columns before it left in doubt."""
+    blank = np.ones(len(frame), dtype=bool)
+    copies = np.ones(len(frame), dtype=bool)  # of the header, as `cat *.csv` leaves
     for name, (_, column) in zip(names, frame.items(), strict=True):
         if blank.any():
             blank[blank] = _matching(column[blank], _FILLER)
-        if copies.any():  # as `cat *.csv` leaves
+        if copies.any():
             copies[copies] = _matching(column[copies], re.compile(rf"[\s\ufeff]*{re.escape(name)}\s*"))
-    if (dropped := blank | copies).any():
-        frame = frame[~dropped].reset_index(drop=True)
-    kept = [place for place, name in enumerate(names) if name or not _matching(frame.iloc[:, place], _FILLER).all()]
-    return frame.iloc[:, kept].set_axis([names[place] or f"{UNNAMED}{n}" for n, place in enumerate(kept)], axis=1)
+    return blank | copies
 
 
 def _matching(column: "pd.Series[str]", pattern: re.Pattern[str]) -> NDArray[np.bool_]:
