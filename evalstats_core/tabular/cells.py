@@ -1,5 +1,6 @@
 """A column's cells as ids, keys or numbers. Each distinct cell is converted once."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -21,7 +22,9 @@ _TRANSLATED = {"wahr": 1.0, "vrai": 1.0, "verdadero": 1.0, "falsch": 0.0, "faux"
 VERDICT_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0) | _TRANSLATED
 
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][-+]?\d+)?")
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
+_GROUPED_BY_COMMAS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_GROUPED_BY_POINTS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
+_RULES_OUT_DECIMAL_COMMAS = re.compile(r".*(\d\.\d+|,\d{3},\d{3})")
 
 
 def distinct(column: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
@@ -46,8 +49,15 @@ def _converted(column: "pd.Series[Any]", convert: Callable[[object], object]) ->
     return converted
 
 
+def no_values(n_rows: int) -> Objects:
+    """A read-only column of None that takes no memory."""
+    return np.broadcast_to(np.array(None, dtype=object), n_rows)
+
+
 def text_or_none(value: object) -> str | None:
-    return None if value is None else as_text(value) or None
+    if value is None:
+        return None
+    return as_text(value) or None
 
 
 def keys(column: "pd.Series[Any]") -> Objects:
@@ -73,18 +83,41 @@ def numbers(
 
     `as_typed` also reads words for pass and fail, percentages, decimal commas and thousands separators.
     """
-    spelt: dict[float | None, str] = {number: text for text in meanings if (number := _as_number(text)) is not None}
-    if not spelt and (scores := _plain_numbers(column, meanings)) is not None:
-        return scores, np.array([None, NO_SCORE], dtype=object)[np.isnan(scores).astype(np.int8)]
+    mapped_numbers = _mapped_numbers(meanings)
+    plain = None if mapped_numbers else _plain_numbers(column, meanings)
+    if plain is not None:
+        plain_reasons = np.full(len(plain), None, dtype=object)
+        plain_reasons[np.isnan(plain)] = NO_SCORE
+        return plain, plain_reasons
     codes, values = distinct(column)
-    if spelt:  # --map -1=missing is also for -1.0, and for JSON's numbers
-        values = [v if isinstance(v, str) and v.strip() in meanings else spelt.get(_as_number(v), v) for v in values]
+    if mapped_numbers:
+        values = [_as_mapped(value, meanings, mapped_numbers) for value in values]
     parsed = [*(parse_score(value, meanings) for value in values), Missing(NO_SCORE)]
     if as_typed:
         _read_as_typed(values, parsed, f"{source}: column {column.name!r}")
     scores = np.array([np.nan if isinstance(score, Missing) else score for score in parsed])
-    reasons = [getattr(score, "reason", None if score == score else NO_SCORE) for score in parsed]
+    reasons = [_reason(score) for score in parsed]
     return scores[codes], np.array(reasons, dtype=object)[codes]
+
+
+def _reason(score: float | Missing) -> str | None:
+    if isinstance(score, Missing):
+        return score.reason
+    return NO_SCORE if math.isnan(score) else None
+
+
+def _mapped_numbers(meanings: Mapping[str, float]) -> dict[float | None, str]:
+    """The numbers that --map gives a meaning, each with the user's spelling."""
+    spellings = {_as_number(text): text for text in meanings}
+    spellings.pop(None, None)
+    return spellings
+
+
+def _as_mapped(value: Any, meanings: Mapping[str, float], mapped_numbers: dict[float | None, str]) -> Any:
+    """--map -1=missing is also for -1.0, and for JSON's numbers."""
+    if isinstance(value, str) and value.strip() in meanings:
+        return value
+    return mapped_numbers.get(_as_number(value), value)
 
 
 def _as_number(value: Any) -> float | None:
@@ -115,12 +148,14 @@ def _read_as_typed(values: list[Any], parsed: list[float | Missing], where: str)
         if isinstance(score, Missing) and isinstance(value, str)
     }
     point = _decimal_mark(sorted(_bare(text) for text in odd.values() if "," in text), values, where)
-    if percent := min((text for text in odd.values() if re.search(r"\d\s*%$", text)), default=None):
+    percentages = [text for text in odd.values() if re.search(r"\d\s*%$", text)]
+    if percentages:
         largest = max((score for score in parsed if isinstance(score, float)), default=0)
         if largest > 1:
-            raise InputError(f"{where} mixes {percent!r} with plain {largest:g}. Write all of them one way.")
+            raise InputError(f"{where} mixes {min(percentages)!r} with plain {largest:g}. Write all of them one way.")
     for code, text in odd.items():
-        if (score := _typed(text, point)) is not None:
+        score = _typed(text, point)
+        if score is not None:
             parsed[code] = score
 
 
@@ -136,10 +171,12 @@ def _decimal_mark(with_commas: list[str], values: list[Any], where: str) -> str:
     if not decimals:
         return "."
     written = sorted(_bare(value.strip()) for value in values if isinstance(value, str))
-    if not all(map(_GROUPED[","].fullmatch, decimals)):
-        mark, unclear = ",", [text for text in written if "," not in text and _GROUPED["."].fullmatch(text)]
+    if all(map(_GROUPED_BY_COMMAS.fullmatch, decimals)):
+        mark = "."
+        unclear = [] if any(map(_RULES_OUT_DECIMAL_COMMAS.fullmatch, written)) else decimals
     else:
-        mark, unclear = ".", [] if any(re.fullmatch(r".*(\d\.\d+|,\d{3},\d{3})", t) for t in written) else decimals
+        mark = ","
+        unclear = [text for text in written if "," not in text and _GROUPED_BY_POINTS.fullmatch(text)]
     if unclear:
         raise InputError(
             f"{where} has {unclear[0]!r}, which could be a decimal or thousands. "
@@ -149,12 +186,13 @@ def _decimal_mark(with_commas: list[str], values: list[Any], where: str) -> str:
 
 
 def _typed(text: str, point: str) -> float | None:
-    if (word := text.lower().rstrip(".\N{VARIATION SELECTOR-16}")) in VERDICT_WORDS:
+    word = text.lower().rstrip(".\N{VARIATION SELECTOR-16}")
+    if word in VERDICT_WORDS:
         return VERDICT_WORDS[word]
     bare = _bare(text)
     if point == "," and _DECIMAL_COMMA.fullmatch(bare):
         bare = bare.replace(".", "").replace(",", ".")
-    elif point == "." and _GROUPED[","].fullmatch(bare):
+    elif point == "." and _GROUPED_BY_COMMAS.fullmatch(bare):
         bare = bare.replace(",", "")
     try:
         return float(f"{bare}e-2" if text.endswith("%") else bare)

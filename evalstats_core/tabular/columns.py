@@ -43,6 +43,8 @@ class NoScoreColumn(InputError):
 
 @dataclass(frozen=True)
 class Roles:
+    """The name of the column in each role, and those of the columns of scores."""
+
     columns: dict[str, str]
     scores: tuple[str, ...]
 
@@ -74,31 +76,48 @@ def _given(names: Sequence[str], options: ReadOptions, source: str) -> dict[str,
         if role not in USUAL_NAMES:
             raise InputError(f"--column has no role {role!r}. {suggestion(role, USUAL_NAMES)}")
         is_list = role == "score" and named_column(wanted, names) is None
-        for one in wanted.split(",") if is_list else [wanted]:
-            if (name := named_column(one, names)) is None:
+        words = wanted.split(",") if is_list else [wanted]
+        for word in words:
+            name = named_column(word, names)
+            if name is None:
                 fault = NoScoreColumn if role in ("score", *MATCHED_ROLES) else InputError
-                raise fault(f"{source} has no column {one!r}. {suggestion(one, names)}")
+                raise fault(f"{source} has no column {word!r}. {suggestion(word, names)}")
             given.setdefault(role, []).append(name)
     return given
+
+
+def is_given(options: ReadOptions, *roles: str) -> bool:
+    """Whether --column names a column for any of the roles."""
+    return any(role in roles for role, _ in options.columns)
 
 
 def _check_vague_score(found: list[str], free: list[str], source: str) -> None:
     if not among(found, _VAGUE_SCORES):
         return
-    others = [name for name in free if name not in found]
-    matched = [(role, own[0]) for role in MATCHED_ROLES if (own := candidates(role, others))]
-    rival = [("score", name) for name in candidates("score", others)[:1]] or matched * (len(matched) == 2)
-    if rival:
+    rivals = _other_source_of_scores([name for name in free if name not in found])
+    if rivals:
+        flags = " ".join(column_flag(role, name) for role, name in rivals.items())
         raise InputError(
-            f"{source}: the score could be {found[0]!r}, or come from {listing(repr(name) for _, name in rival)}. "
-            f"Choose with {column_flag('score', found[0])}, or with {' '.join(column_flag(*own) for own in rival)}."
+            f"{source}: the score could be {found[0]!r}, or come from {listing(map(repr, rivals.values()))}. "
+            f"Choose with {column_flag('score', found[0])}, or with {flags}."
         )
+
+
+def _other_source_of_scores(names: list[str]) -> dict[str, str]:
+    """By role: a column of scores, or a prediction and an answer, or nothing."""
+    for roles in (("score",), MATCHED_ROLES):
+        found = {role: candidates(role, names) for role in roles}
+        if all(found.values()):
+            return {role: columns[0] for role, columns in found.items()}
+    return {}
 
 
 def _matched(given: dict[str, list[str]], free: list[str], names: Sequence[str], source: str) -> dict[str, list[str]]:
     predictions = given.get("prediction") or usual_column("prediction", free, source)
-    if predictions and (answers := given.get("answer") or usual_column("answer", free, source)):
-        return {"prediction": predictions, "answer": answers}
+    if predictions:
+        answers = given.get("answer") or usual_column("answer", free, source)
+        if answers:
+            return {"prediction": predictions, "answer": answers}
     raise NoScoreColumn(
         f"{source} has no score column. Its columns are {listing(map(repr, names), 12)}. Name it with "
         "--column score=NAME, or use --column prediction=NAME --column answer=NAME, or --wide if each model "
@@ -126,6 +145,7 @@ def check_spellings(
 
 
 def among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    """The `names` that are `wanted`, in any spelling."""
     spellings = set(map(plain, wanted))
     return [name for name in names if plain(name) in spellings]
 
@@ -139,6 +159,7 @@ def named_column(wanted: str, names: Sequence[str]) -> str | None:
 
 
 def candidates(role: str, names: Sequence[str]) -> list[str]:
+    """The columns with the role's own name, else with a usual name for it, else with either at the end of a path."""
     nested = [name for name in names if "." in name and (role == "score" or _ABOUT_THE_ROW.fullmatch(name))]
     return (
         among(names, [role])
@@ -151,7 +172,7 @@ def usual_column(role: str, names: Sequence[str], source: str) -> list[str]:
     """The column with a usual name for the role, or none."""
     found = candidates(role, names)
     if len(found) > 1:
-        several = ", or repeat that for several" * (role == "score")
+        several = ", or repeat that for several" if role == "score" else ""
         raise InputError(
             f"{source}: {listing(map(repr, found), 9)} could each be the {role}. "
             f"Choose one, as in {column_flag(role, found[0])}{several}."
@@ -166,4 +187,5 @@ def column_flag(role: str, name: str) -> str:
 @lru_cache(maxsize=256)
 def metric_name(column: str) -> str:
     """`Correct` in one file is `correct` in another."""
-    return next(iter(among(("score", *USUAL_NAMES["score"]), [column])), column)
+    usual = among(("score", *USUAL_NAMES["score"]), [column])
+    return usual[0] if usual else column

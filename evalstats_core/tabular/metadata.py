@@ -10,6 +10,7 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.files.sources import one_file
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
+from evalstats_core.stats.arrays import Objects
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.selection import task_names
 from evalstats_core.table.values import as_text
@@ -19,60 +20,90 @@ from evalstats_core.tabular.formats import read_frame
 from evalstats_core.tabular.objects import frame_of_object
 from evalstats_core.tabular.runs import fields_of, with_text_names
 
+_TASK = "(task)"
+_ITEM = "(item)"
+
 
 def join_metadata(runs: Sequence[Run], given: Any, options: ReadOptions) -> Iterator[Note]:
     """`given` is a path or a DataFrame. Its columns replace the runs' fields of the same names."""
     file = one_file(given) if isinstance(given, str) else None
     source = str(file or "the metadata")
     frame = with_text_names(read_frame(file) if file else frame_of_object(given), source)
-    if not (runs := [run for run in runs if len(run.items)]):
+    runs = [run for run in runs if len(run.items)]
+    if not runs:
         return
     facts = _facts(frame, runs, options, source)
     lacking: dict[str, set[str]] = {}
     for run in runs:
-        own = facts[facts["(task)"].isin({"", *task_names(run.info)})].drop_duplicates("(item)")
-        rows = pd.Index(own["(item)"]).get_indexer(pd.Index(run.items, dtype=object))
-        lacking.setdefault(run.info.task, set()).update(np.asarray(run.items, dtype=object)[rows < 0])
-        if (rows >= 0).any():
-            run.fields |= {name: np.append(own[name].to_numpy(), [None])[rows] for name in facts.columns[2:]}
-            run.info.cluster = ("cluster",) if "cluster" in facts else run.info.cluster
-            run.info.sources += (source,) * bool(file and source not in run.info.sources)
+        unmatched = _join(run, facts, source if file else None)
+        lacking.setdefault(run.info.task, set()).update(unmatched)
     for task, items in lacking.items():
         if items:
             message = f"{source} has no row for {counted(len(items), 'item')} of {task}, such as {min(items)!r}."
             yield Note("metadata", message, task)
 
 
+def _join(run: Run, facts: pd.DataFrame, path: str | None) -> Objects:
+    """Gives the run its fields, and returns its items that have no row of facts."""
+    of_task = facts[facts[_TASK].isin({"", *task_names(run.info)})].drop_duplicates(_ITEM)
+    rows = pd.Index(of_task[_ITEM]).get_indexer(pd.Index(run.items, dtype=object))
+    if (rows >= 0).any():
+        names = facts.columns.drop([_TASK, _ITEM])
+        run.fields |= {name: np.append(of_task[name].to_numpy(), [None])[rows] for name in names}  # row -1 is None
+        if "cluster" in facts:
+            run.info.cluster = ("cluster",)
+        if path and path not in run.info.sources:
+            run.info.sources += (path,)
+    unmatched: Objects = np.asarray(run.items, dtype=object)[rows < 0]
+    return unmatched
+
+
 def _facts(frame: pd.DataFrame, runs: Sequence[Run], options: ReadOptions, source: str) -> pd.DataFrame:
     """The columns (task), (item), and then the fields."""
-    item, tasks = _item_column(frame, runs, options, source), set().union(*(task_names(run.info) for run in runs))
-    task = [name for name in candidates("task", list(frame.columns)) if tasks & set(texts(frame[name]))][:1]
-    free = [name for name in frame.columns if name not in (item, *task)]
+    item = _item_column(frame, runs, options, source)
+    task = _task_column(frame, runs)
+    free = [name for name in frame.columns if name not in (item, task)]
     fields = {name: values for name, values in fields_of(frame, free, options).items() if pd.notna(values).any()}
-    for name in candidates("cluster", free)[:1]:
-        fields["cluster"] = keys(whole_ids(frame[name]))
-    about = {"(task)": texts(frame[task[0]]) if task else "", "(item)": texts(whole_ids(frame[item]))}
-    facts = pd.DataFrame(about | fields, dtype=object).dropna(subset="(item)")
-    for name in fields if facts.duplicated(list(about)).any() else ():
-        versions = facts.drop_duplicates([*about, name])
-        if len(clashes := versions["(item)"][versions.duplicated(list(about))]):
-            if name in ("cluster", *options.wanted_fields):
-                raise InputError(
-                    f"{source} gives item {min(clashes)!r} more than one {name}. "
-                    "Keep one row for each item, or add a task column if tasks share ids."
-                )
-            del facts[name]
+    clusters = candidates("cluster", free)
+    if clusters:
+        fields["cluster"] = keys(whole_ids(frame[clusters[0]]))
+    about = {_TASK: texts(frame[task]) if task else "", _ITEM: texts(whole_ids(frame[item]))}
+    facts = pd.DataFrame(about | fields, dtype=object).dropna(subset=_ITEM)
+    if facts.duplicated([_TASK, _ITEM]).any():
+        _drop_clashing_fields(facts, options, source)
     return facts
+
+
+def _drop_clashing_fields(facts: pd.DataFrame, options: ReadOptions, source: str) -> None:
+    """Those with two values for an item. It is an error if such a field is needed."""
+    for name in facts.columns.drop([_TASK, _ITEM]):
+        versions = facts.drop_duplicates([_TASK, _ITEM, name])
+        clashes = versions[_ITEM][versions.duplicated([_TASK, _ITEM])]
+        if clashes.empty:
+            continue
+        if name in ("cluster", *options.wanted_fields):
+            raise InputError(
+                f"{source} gives item {min(clashes)!r} more than one {name}. "
+                "Keep one row for each item, or add a task column if tasks share ids."
+            )
+        del facts[name]
+
+
+def _task_column(frame: pd.DataFrame, runs: Sequence[Run]) -> str | None:
+    tasks = set().union(*(task_names(run.info) for run in runs))
+    return next((name for name in candidates("task", list(frame.columns)) if tasks & set(texts(frame[name]))), None)
 
 
 def _item_column(frame: pd.DataFrame, runs: Sequence[Run], options: ReadOptions, source: str) -> str:
     """The column that holds the runs' ids. One with a usual name is tried before any other."""
-    names, ids = list(frame.columns), set[str]().union(*(run.items for run in runs))
+    names = list(frame.columns)
+    ids = set[str]().union(*(run.items for run in runs))
     given = [named_column(name, names) for role, name in options.columns if role == "item"]
     usual = [*filter(None, given)] or among(names, ["item"]) or candidates("item", names)
     shared = {name: ids & set(texts(whole_ids(frame[name]))) for name in usual or names}
     # Any column of small numbers shares a few ids by chance.
-    fitting = [name for name, found in shared.items() if len(found) > (0 if usual else min(len(ids), len(frame)) / 2)]
+    by_chance = 0 if usual else min(len(ids), len(frame)) / 2
+    fitting = [name for name, found in shared.items() if len(found) > by_chance]
     if len(fitting) > 1:
         raise InputError(
             f"{source}: {listing(map(repr, fitting))} could each be the item. Rename the right one to 'item'."

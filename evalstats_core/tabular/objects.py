@@ -45,7 +45,8 @@ def frame_of_array(scores: Any, **fields: Any) -> pd.DataFrame:
             f"Cannot read scores from this {type(scores).__name__}. Give paths, a DataFrame, or an array of numbers "
             "with a row for each item."
         )
-    n_items, n_epochs = len(values), values.size // len(values)
+    n_items = len(values)
+    n_epochs = values.size // n_items
     items = scores.index.to_numpy() if isinstance(scores, pd.Series) else np.arange(n_items)
     for name, labels in fields.items():
         if len(labels) != n_items:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from evalstats_core.catalogue import direction_by_name, known_evaluation
 from evalstats_core.errors import InputError, listing
-from evalstats_core.files.spreadsheet import unguard_cell
+from evalstats_core.files.spreadsheet import unescape_cell
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.statistics import STATISTICS
@@ -22,18 +22,21 @@ from evalstats_core.table.stored import ABOUT, FORMAT_VERSION
 from evalstats_core.table.values import UNKNOWN_TEXT
 from evalstats_core.tabular.cells import keys, texts
 from evalstats_core.tabular.columns import Roles
-from evalstats_core.tabular.rows import Rows
+from evalstats_core.tabular.parsed import ParsedTable, ScoreColumn
+
+_ROLES = ("model", "task", "metric", "item", "epoch", "cluster", "weight", "out_of")  # each in a column of its name
 
 
 def runs_of_stored(frame: pd.DataFrame, options: ReadOptions, source: str, *, is_csv: bool) -> Iterator[Run | Note]:
     if is_csv:
-        frame = frame.rename(columns=unguard_cell)
-        frame = frame.assign(**{str(name): frame[name].astype("category").map(_unguarded) for name in frame})
-    if absent := [name for name in COLUMNS if name not in frame]:
+        frame = frame.rename(columns=unescape_cell)
+        frame = frame.assign(**{str(name): frame[name].astype("category").map(_unescaped) for name in frame})
+    absent = [name for name in COLUMNS if name not in frame]
+    if absent:
         raise InputError(f"{source} was written by convert, but has lost its column {absent[0]!r}. Convert again.")
     described = [_parsed_about(cell, source) for cell in pd.unique(texts(frame[ABOUT])) if pd.notna(cell)]
     described.sort(key=lambda entry: (entry[0].task, entry[0].model))
-    notes = tuple(note for _, own in described for note in own)
+    notes = tuple(note for _, run_notes in described for note in run_notes)
     table = Table(frame.drop(columns=ABOUT), tuple(run for run, _ in described), notes)
     yield from runs_of_table(_without_assumed_directions(table), options, source)
 
@@ -41,17 +44,18 @@ def runs_of_stored(frame: pd.DataFrame, options: ReadOptions, source: str, *, is
 def _without_assumed_directions(table: Table) -> Table:
     """Format 1 stored higher as better even under a name such as toxicity, and kept a note of its doubt."""
     doubts = [note for note in table.notes if note.code == "doubtful-direction"]
+    runs = [run for run in table.runs if run.harness != "lm-eval"]
     for doubt in doubts:
-        for run in (run for run in table.runs if run.harness != "lm-eval"):
+        for run in runs:
             for name, metric in run.metrics.items():
-                named = name in doubt.message or " more." in doubt.message
+                named = name in doubt.message or " more." in doubt.message  # a long list of names was cut short
                 if named and metric.higher_is_better and direction_by_name(name, None, "") in ("doubt", "lower"):
                     run.metrics[name] = replace(metric, higher_is_better=None)
     return replace(table, notes=tuple(note for note in table.notes if note not in doubts))
 
 
-def _unguarded(cell: object) -> object:
-    return unguard_cell(cell) if isinstance(cell, str) else cell
+def _unescaped(cell: object) -> object:
+    return unescape_cell(cell) if isinstance(cell, str) else cell
 
 
 def _parsed_about(cell: str, source: str) -> tuple[RunInfo, list[Note]]:
@@ -60,7 +64,9 @@ def _parsed_about(cell: str, source: str) -> tuple[RunInfo, list[Note]]:
         if about["format"] > FORMAT_VERSION:
             raise InputError(f"{source} was written by a newer eval-stats. Upgrade to read it.")
         run = msgspec.convert(about["run"], RunInfo)
-        _ = [STATISTICS[metric.statistic] for metric in run.metrics.values()]
+        for metric in run.metrics.values():
+            if metric.statistic not in STATISTICS:
+                raise KeyError(metric.statistic)
         return run, msgspec.convert(about["notes"], list[Note])
     except (json.JSONDecodeError, msgspec.ValidationError, KeyError, TypeError):
         raise InputError(f"{source}: a cell of the {ABOUT!r} column is damaged. Convert the logs again.") from None
@@ -68,44 +74,59 @@ def _parsed_about(cell: str, source: str) -> tuple[RunInfo, list[Note]]:
 
 def runs_of_table(table: Table, options: ReadOptions, source: str | None = None) -> Iterator[Run | Note]:
     """The table as runs again, so that it can take new options or join other input."""
-    frame, infos = table.frame, {(run.model, run.task): run for run in table.runs}
-    by_name = ("model", "task", "metric", "item", "epoch", "cluster", "weight", "out_of")
-    roles = Roles({name: name for name in by_name if name in frame}, ("score",))
-    rows = Rows(frame, roles, options, source or "the table", "")
-    rows.fields |= {name: keys(frame[name]) for name in table.fields}
-    _restore_details(rows, frame, options)
-    reasons = set(frame["reason"].dropna().unique()) if "reason" in frame else set()
-    if unused := [text for text in options.meanings if UNKNOWN_TEXT + text not in reasons]:
-        message = f"--map {listing(unused)} changes nothing in a table that was already loaded or converted."
-        yield Note("unknown-text", f"{message} Give it when the logs are read.")
-    for run in rows.runs():
-        info = infos.get((run.info.model, run.info.task))
-        run.info = deepcopy(info) if info else run.info
-        declared = table.metrics.get(run.info.task)
-        if declared is None:
-            raise InputError(
-                f"{run.source}: no row of {run.info.task} has its {ABOUT!r} cell, which says what the metrics are. "
-                "Convert again, or remove that column to read plain means."
-            )
-        known = run.info.metrics if info else declared
-        run.info.metrics = {name: known.get(name, Metric()) for name in (*known, *run.scores) if name in run.scores}
-        if run.info.cluster:
-            run.info.cluster = ("+".join(run.info.cluster),)
-            run.fields[run.info.cluster[0]] = run.fields["cluster"]
+    roles = Roles({name: name for name in _ROLES if name in table.frame}, ("score",))
+    parsed = ParsedTable(table.frame, roles, options, source or "the table", model="")
+    parsed.fields |= {name: keys(table.frame[name]) for name in table.fields}
+    _restore_details(parsed)
+    yield from _unused_meanings(table.frame, options)
+    infos = {(run.model, run.task): run for run in table.runs}
+    for run in parsed.runs():
+        _restore_info(run, infos.get((run.info.model, run.info.task)), table)
         arguments = {name.removeprefix("task."): value for name, value in run.info.settings.items()}
         run.known = known_evaluation(run.info.harness, run.info.task, arguments, options.catalogue)
-        run.kept_fields, run.stored, run.kept_from = table.fields, True, source or id(table)
+        run.kept_fields = table.fields
+        run.kept_from = source or id(table)
+        run.stored = True
         yield run
     yield from table.notes
 
 
-def _restore_details(rows: Rows, frame: pd.DataFrame, options: ReadOptions) -> None:
-    details = {name: texts(frame[name]) for name in ("fingerprint", "parts", "reason") if name in frame}
-    rows.fingerprints = details.get("fingerprint", rows.fingerprints)
-    if "parts" in details:
-        rows.details["parts"] = details["parts"]
-    if "reason" in details:
-        scores, reasons = rows.scores["score"]
-        for text, meaning in options.meanings.items():
-            scores = np.where(details["reason"] == UNKNOWN_TEXT + text, meaning, scores)
-        rows.scores["score"] = scores, np.where(pd.notna(details["reason"]), details["reason"], reasons)
+def _unused_meanings(frame: pd.DataFrame, options: ReadOptions) -> Iterator[Note]:
+    reasons = set(frame["reason"].dropna().unique()) if "reason" in frame else set()
+    unused = [text for text in options.meanings if UNKNOWN_TEXT + text not in reasons]
+    if unused:
+        message = f"--map {listing(unused)} changes nothing in a table that was already loaded or converted."
+        yield Note("unknown-text", f"{message} Give it when the logs are read.")
+
+
+def _restore_info(run: Run, info: RunInfo | None, table: Table) -> None:
+    """Without `info` of its own, a run takes the metrics of its task."""
+    if info:
+        run.info = deepcopy(info)
+    declared = table.metrics.get(run.info.task)
+    if declared is None:
+        raise InputError(
+            f"{run.source}: no row of {run.info.task} has its {ABOUT!r} cell, which says what the metrics are. "
+            "Convert again, or remove that column to read plain means."
+        )
+    known = run.info.metrics if info else declared
+    run.info.metrics = {name: known.get(name, Metric()) for name in (*known, *run.scores) if name in run.scores}
+    if run.info.cluster:
+        joined = "+".join(run.info.cluster)
+        run.info.cluster = (joined,)
+        run.fields[joined] = run.fields["cluster"]
+
+
+def _restore_details(parsed: ParsedTable) -> None:
+    frame = parsed.frame
+    if "fingerprint" in frame:
+        parsed.fingerprints = texts(frame["fingerprint"])
+    if "parts" in frame:
+        parsed.details["parts"] = texts(frame["parts"])
+    if "reason" in frame:
+        column = parsed.scores["score"]
+        reasons = texts(frame["reason"])
+        scores = column.values
+        for text, meaning in parsed.options.meanings.items():
+            scores = np.where(reasons == UNKNOWN_TEXT + text, meaning, scores)
+        parsed.scores["score"] = ScoreColumn(scores, np.where(pd.notna(reasons), reasons, column.reasons))

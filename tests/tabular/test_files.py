@@ -32,7 +32,8 @@ def each_line(form, text=CLEAN):
 
 
 def zipped(text):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr("scores.csv", text)
     return stream.getvalue()
 
@@ -166,7 +167,8 @@ def test_a_workbook_with_a_cover_a_title_and_merged_cells(tmp_path):
 
 
 def test_a_sheet_for_each_model(tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
         for model, rows in FRAME.groupby("model"):
             rows[["item", "score"]].to_excel(book, sheet_name=model, index=False)
     with pytest.raises(es.InputError, match=r"sheets 'NA' and 'new'.*--sheet"):
@@ -256,12 +258,14 @@ def test_a_converted_table_is_not_read_by_guesswork(ending, cli, write, tmp_path
     ]
     source = write("in.jsonl", [dict(zip(("model", "item", "k", "n"), row, strict=True)) for row in rows])
     flags = ("--column", "score=k", "--column", "out_of=n")
-    assert cli("convert", source, *flags, "-o", out := tmp_path / f"out.{ending}").code == 0
+    out = tmp_path / f"out.{ending}"
+    assert cli("convert", source, *flags, "-o", out).code == 0
     assert cli("report", out, "--format", "json").json == cli("report", source, *flags, "--format", "json").json
 
 
 def test_a_converted_table_that_excel_rewrote_is_refused(write, tmp_path):
-    es.load(write("in.csv", CLEAN)).save(out := tmp_path / "out.tsv")
+    out = tmp_path / "out.tsv"
+    es.load(write("in.csv", CLEAN)).save(out)
     out.write_bytes(out.read_bytes().replace(b"0.25", b"0,25"))
     with pytest.raises(es.InputError, match="changed since convert wrote it"):
         es.load(out)

@@ -11,7 +11,7 @@ from evalstats_core.hookspecs import Format, hookimpl
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
-_SIGN = rb'"(base_status|nfiles)"\s*:|"result"\s*:\s*"(passed"|failed: |timed out")'
+_TELLTALE_KEYS = rb'"(base_status|nfiles)"\s*:|"result"\s*:\s*"(passed"|failed: |timed out")'
 
 
 @hookimpl
@@ -21,7 +21,7 @@ def evalstats_format() -> Format:
 
 @hookimpl
 def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
-    if not mentions(file.head, _SIGN):
+    if not mentions(file.head, _TELLTALE_KEYS):
         return None
 
     from evalstats_adapters.humaneval.runs import read_runs

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from evalstats_adapters.json_logs import first_record, load_json, load_lines
@@ -11,10 +12,18 @@ from evalstats_core.files.records import decoder, shape
 from evalstats_core.tabular.columns import candidates
 
 Record = dict[str, Any]
-Sample = tuple[str, Record, Record]  # the problem, its scores, and its fields
 
 _PASSES = ("pass", "success")  # EvalPlus wrote the second in 2023
 _FILE_ENDING = re.compile(r"(\.jsonl(\.gz)?_results|[._]eval_results)$")
+
+
+@dataclass(slots=True)
+class Solution:
+    """One sample that a model wrote for a problem, as its tests scored it."""
+
+    problem: str
+    scores: dict[str, Any]
+    fields: Record
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
@@ -31,16 +40,16 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
     return list(runs)
 
 
-def _humaneval_sample(record: Record) -> Sample:
+def _humaneval_sample(record: Record) -> Solution:
     fields = {key: value for key, value in record.items() if key not in ("task_id", "passed", "result", "completion")}
-    return str(record["task_id"]), {"passed": record.get("passed")}, fields
+    return Solution(str(record["task_id"]), {"passed": record.get("passed")}, fields)
 
 
-def _evalplus_samples(problems: Record) -> Iterator[Sample]:
+def _evalplus_samples(problems: Record) -> Iterator[Solution]:
     for problem, samples in problems.items():
         for base, plus in _statuses(samples):
             extra = {} if plus is None else {"plus": base in _PASSES and plus in _PASSES}
-            yield problem, extra | {"base": base in _PASSES}, {}
+            yield Solution(problem, extra | {"base": base in _PASSES}, {})
 
 
 def _statuses(samples: Record | list[Record]) -> list[tuple[str, str | None]]:
@@ -51,12 +60,14 @@ def _statuses(samples: Record | list[Record]) -> list[tuple[str, str | None]]:
     return [(base[0], extra[0]) for base, extra in zip(samples["base"], plus, strict=True)]
 
 
-def _runs(samples: Iterable[Sample], harness: str, file: File, options: ReadOptions) -> list[Run]:
+def _runs(samples: Iterable[Solution], harness: str, file: File, options: ReadOptions) -> list[Run]:
     """A run for each dataset, which ids such as `Mbpp/2` name."""
-    runs, seen = dict[str, Run](), Counter[str]()
-    for problem, scores, fields in samples:
-        if (task := problem.rpartition("/")[0] or "task") not in runs:
+    runs: dict[str, Run] = {}
+    seen: Counter[str] = Counter()
+    for sample in samples:
+        task = sample.problem.rpartition("/")[0] or "task"
+        if task not in runs:
             runs[task] = Run(options, model=_FILE_ENDING.sub("", file.stem), task=task, harness=harness)
-        seen[problem] += 1
-        runs[task].add(problem, scores, epoch=seen[problem], metadata=fields)
+        seen[sample.problem] += 1
+        runs[task].add(sample.problem, sample.scores, epoch=seen[sample.problem], metadata=sample.fields)
     return list(runs.values())

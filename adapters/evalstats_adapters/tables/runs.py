@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from evalstats_adapters.tables.recognition import is_bystander, may_hold_scores
+from evalstats_adapters.tables.recognition import holds_item_scores, may_hold_scores
 from evalstats_core import File, InputError, Note, ReadOptions, Run
 from evalstats_core.errors import listing
 from evalstats_core.patterns import choose, matches
@@ -14,13 +14,17 @@ from evalstats_core.tabular.stored import runs_of_stored
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
-    if (kind := table_format(file)) is None:
+    kind = table_format(file)
+    if kind is None:
         return None
-    if not file.named and (names := column_names(file)) is not None and not may_hold_scores(names, options):
-        return None
+    if not file.named:
+        names = column_names(file)
+        if names is not None and not may_hold_scores(names, options):
+            return None
     damaged: list[int] = []
     sheets = read_sheets(file, damaged)
-    if ABOUT in (first := next(iter(sheets.values()))):
+    first = next(iter(sheets.values()))
+    if ABOUT in first:
         if damaged:
             raise InputError(f"{file}: line {damaged[0]:,} is damaged. Convert the logs again.")
         return list(runs_of_stored(first, options, str(file), is_csv=kind == DELIMITED))
@@ -30,8 +34,9 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
         if file.named:
             raise
         return None
-    for run in (run for run in found if damaged and isinstance(run, Run)):
-        run.info.incomplete = f"line {damaged[0]:,} is not a JSON object"
+    for run in found:
+        if damaged and isinstance(run, Run):
+            run.info.incomplete = f"line {damaged[0]:,} is not a JSON object"
     return found or None
 
 
@@ -40,19 +45,29 @@ def _chosen(sheets: dict[str, pd.DataFrame], file: File, options: ReadOptions) -
         return {name: sheets[name] for name in sorted(choose("sheet", options.sheet, sheets, matches))}
     scored = {name: frame for name, frame in sheets.items() if may_hold_scores(list(map(str, frame)), options)}
     if len(scored) > 1:
-        scored = {name: frame for name, frame in scored.items() if not is_bystander(frame, options)} or scored
+        scored = {name: frame for name, frame in scored.items() if holds_item_scores(frame, options)} or scored
     if len(scored) > 1:
         raise InputError(
             f"{file} has scores on the sheets {listing(map(repr, scored), 9)}. Choose with --sheet NAME, "
             "or read them all with --sheet '*'."
         )
-    return scored or dict([max(sheets.items(), key=lambda sheet: len(sheet[1]))])
+    if scored:
+        return scored
+    longest = max(sheets, key=lambda name: len(sheets[name]))
+    return {longest: sheets[longest]}
 
 
 def _read_chosen(sheets: dict[str, pd.DataFrame], file: File, options: ReadOptions) -> list[Run | Note]:
     found: list[Run | Note] = []
     for name, frame in sheets.items():
-        if file.named or not is_bystander(frame, options):
-            model = name if options.sheet and name else file.stem if file.content is None else DEFAULT_MODEL
-            found += runs_of_frame(frame, options, str(file), model)
+        if file.named or holds_item_scores(frame, options):
+            found += runs_of_frame(frame, options, str(file), _model_name(name, file, options))
     return found
+
+
+def _model_name(sheet: str, file: File, options: ReadOptions) -> str:
+    """For a table with no column of models."""
+    if options.sheet and sheet:
+        return sheet
+    is_piped = file.content is not None
+    return DEFAULT_MODEL if is_piped else file.stem
