@@ -269,3 +269,11 @@ def test_a_converted_table_that_excel_rewrote_is_refused(write, tmp_path):
     out.write_bytes(out.read_bytes().replace(b"0.25", b"0,25"))
     with pytest.raises(es.InputError, match="changed since convert wrote it"):
         es.load(out)
+
+
+@pytest.mark.parametrize(("separator", "in_code"), [(",", ";"), (",", "\t"), (",", " | "), (";", ",")])
+def test_many_lines_of_code_in_a_cell_do_not_choose_the_separator(write, separator, in_code):
+    code = "".join(f"x = {line}{in_code}y\n" for line in range(60))
+    rows = pd.DataFrame({"item": range(4), "completion": code, "score": [1, 0, 1, 1]})
+    path = write("code.csv", rows.to_csv(sep=separator, index=False))
+    assert es.score(path).scores[["estimate", "n_items"]].to_numpy().tolist() == [[0.75, 4]]

@@ -110,9 +110,17 @@ def _widths(rows: list[_SampleRow]) -> Counter[int]:
 
 
 def _fit(rows: list[_SampleRow]) -> int:
-    """How well a separator fits: the rows that it splits, with those of the commonest width counted twice."""
-    widths = _widths(rows)
-    return widths.total() + max(widths.values(), default=0)
+    """How well a separator fits: the lines in rows that it splits, with those of the commonest width counted twice.
+
+    Lines and not rows, because a wrong separator takes each line of a quoted cell for a row.
+    """
+    lines_by_width = Counter[int]()
+    lines_before = 0
+    for row in rows:
+        if len(row.cells) > 1:
+            lines_by_width[len(row.cells)] += row.last_line - lines_before
+        lines_before = row.last_line
+    return lines_by_width.total() + max(lines_by_width.values(), default=0)
 
 
 def _usual_width(rows: list[_SampleRow]) -> int:
