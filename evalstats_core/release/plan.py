@@ -34,7 +34,7 @@ from evalstats_core.release.plan_tables import (
 if TYPE_CHECKING:
     from evalstats_core import DraftKeywords, SimulateKeywords
     from evalstats_core.release.freeze import PlanSummary
-    from evalstats_core.release.simulate import Simulation
+    from evalstats_core.release.results.simulation import Simulation
 
 FORMAT = 2
 MOST_LOOKS = 10

@@ -1,7 +1,6 @@
 """How often a plan gives false wins and false passes, with and without its correction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,35 +15,12 @@ from evalstats_core.release.naming import in_plans_terms
 from evalstats_core.release.nulls import Flipper, Look, pass_fail_looks
 from evalstats_core.release.options import SimulateOptions
 from evalstats_core.release.plan import Plan, opened
+from evalstats_core.release.results.simulation import Simulation
 from evalstats_core.release.rules import Rules, is_worthwhile
-from evalstats_core.release.wording.plans import describe_simulation, rates_figure
-from evalstats_core.render.document import Document
-from evalstats_core.render.figures import Figure
-from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Bools, Floats
 from evalstats_core.stats.multiplicity import is_significant
 
 MOST_CELLS = 50_000_000
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Simulation(Result):
-    plan: Plan
-    options: SimulateOptions
-    generator: str
-    rates: pd.DataFrame
-
-    def lists(self) -> dict[str, pd.DataFrame]:
-        return {"rates": self.rates}
-
-    def facts(self) -> dict[str, Any]:
-        return self.plan.facts() | {"generator": self.generator} | vars(self.options)
-
-    def document(self, *, full: bool = False) -> Document:
-        return describe_simulation(self)
-
-    def figures(self) -> dict[str, Figure]:
-        return {"rates": rates_figure(self)}
 
 
 @verb

@@ -1,0 +1,1 @@
+"""What the release verbs return. A short wording lives here with its result."""
