@@ -33,7 +33,7 @@ _HOMES = {
     "judge_agreement": "judges.agreement",
     "judge_debias": "judges.debias",
     "judge_budget": "judges.budget",
-    "Plan": "release.plan",
+    "Plan": "release.public_plan",
     "gate": "release.gate",
     "verify": "release.verify",
     # What they give and raise

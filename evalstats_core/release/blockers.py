@@ -8,7 +8,7 @@ from evalstats_core.errors import listing
 from evalstats_core.release.evidence import Absent, Evidence
 from evalstats_core.release.graders import grader_of
 from evalstats_core.release.pairs import has_other_items
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
 from evalstats_core.table.runs.selection import task_names
@@ -16,18 +16,20 @@ from evalstats_core.table.runs.selection import task_names
 
 @dataclass(frozen=True)
 class Blocker:
+    """One cause. `id` is that of the hypothesis that it concerns."""
+
     code: str
     message: str
     id: str | None = None  # None when it concerns the whole run
 
 
-def deciding(blockers: Iterable[Blocker], plan: Plan) -> set[str]:
+def deciding(blockers: Iterable[Blocker], plan: PlanSpec) -> set[str]:
     """The codes that block the release: those of any confirmatory row, even one that the rule could do without."""
     ids = {None, *(claim.id for claim in plan.family)}
     return {blocker.code for blocker in blockers if blocker.id in ids}
 
 
-def of_logs(plan: Plan, table: Table) -> Iterator[Blocker]:
+def of_logs(plan: PlanSpec, table: Table) -> Iterator[Blocker]:
     """A file that cannot be read may be anyone's, such as a newer and worse run of the candidate."""
     wanted = {task for claim in plan.family for task in claim.task}
     tasks = wanted | {run.task for run in table.runs if task_names(run) & wanted}
@@ -37,14 +39,14 @@ def of_logs(plan: Plan, table: Table) -> Iterator[Blocker]:
             yield Blocker("damaged-log", f"{cause} Mend it, or move it out of the gate's input.")
 
 
-def of_claim(found: Evidence | Absent, plan: Plan, planned: int, n_missing: int) -> Iterator[tuple[str, str]]:
+def of_claim(found: Evidence | Absent, plan: PlanSpec, planned: int, n_missing: int) -> Iterator[tuple[str, str]]:
     """Codes and causes. `planned` is the number of items that this look needs."""
     if isinstance(found, Absent):
         yield "no-data", str(found)
         return
     claim = found.claim
     if found.n_given < planned:
-        epochs = f" {claim.epochs} times" * (claim.epochs > 1)
+        epochs = f" {claim.epochs} times" if claim.epochs > 1 else ""
         yield "too-few-items", f"both models were given {found.n_given:,} of the {planned:,} planned items{epochs}"
     elif found.n_scored < round((1 - plan.max_missing) * planned, 6):
         yield "too-many-missing", f"only {found.n_scored:,} of {planned:,} items have both scores (see max_missing)"
@@ -54,63 +56,76 @@ def of_claim(found: Evidence | Absent, plan: Plan, planned: int, n_missing: int)
         yield "damaged-log", "a run is incomplete"
     yield from _misfits(found, plan)
     yield from _doubts(found, plan)
-    yield from _grader(found, plan)
+    yield from _grader_changes(found, plan)
 
 
-def _lacks_direction(found: Evidence, plan: Plan) -> bool:
+def _lacks_direction(evidence: Evidence, plan: PlanSpec) -> bool:
     """In a plan of format 1, higher is better by default, except under a name such as toxicity."""
-    if found.claim.direction is not None or found.logged_higher is not None:
+    if evidence.claim.direction is not None or evidence.logged_higher is not None:
         return False
-    panels = found.endpoint.panels
+    panels = evidence.endpoint.panels
     return plan.format > 1 or any(direction_by_name(panel.name, None, panel.task) == "doubt" for panel in panels)
 
 
-def _misfits(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
-    claim, endpoint, table = found.claim, found.endpoint, found.study.table
-    if has_other_items(found):
+def _misfits(evidence: Evidence, plan: PlanSpec) -> Iterator[tuple[str, str]]:
+    """Where the logs are not what the plan describes."""
+    claim, endpoint = evidence.claim, evidence.endpoint
+    if has_other_items(evidence):
         yield "other-items", "these are not the items that the plan's item_set fixes"
-    if _lacks_direction(found, plan):
+    if _lacks_direction(evidence, plan):
         yield "plan-mismatch", "neither the plan nor the logs say whether higher is better (see direction)"
-    if any(_scales_differ(panel, found) for panel in endpoint.panels):
+    if any(_scales_differ(panel, evidence) for panel in endpoint.panels):
         yield "plan-mismatch", "only one model's scores are from 0 to 1; if they share a scale, give its range"
-    if claim.direction == "higher" and found.logged_higher is False:
+    if claim.direction == "higher" and evidence.logged_higher is False:
         yield "plan-mismatch", "the plan says that higher is better, and the logs say lower"
     if endpoint.bounds and claim.margin >= endpoint.span:
         yield "plan-mismatch", f"the margin, {claim.margin:g}, covers the whole range of the scores (2% is 0.02)"
-    keys = {table.clusters.get(panel.task, "") for panel in endpoint.panels}
+    keys = {evidence.study.table.clusters.get(panel.task, "") for panel in endpoint.panels}
     if claim.cluster and keys != {"+".join(claim.cluster_fields)}:
         yield "plan-mismatch", f"the items cannot be clustered by {claim.cluster}, as planned"
 
 
-def _scales_differ(panel: Panel, found: Evidence) -> bool:
+def _scales_differ(panel: Panel, evidence: Evidence) -> bool:
     """Such as shares against percentages. A declared range has been checked in reading."""
-    values, rows = panel.responses.values, panel.row_of[found.models]
+    values = panel.responses.values
+    rows = panel.row_of[evidence.models]
     within = ~panel.per_item((values < 0) | (values > 1))[rows].any(-1)
     far_outside = panel.per_item((values <= -1) | (values >= 2))[rows].any(-1)
     return panel.metric.bounds is None and bool(within.any() and far_outside.any())
 
 
-def _doubts(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
+def _doubts(evidence: Evidence, plan: PlanSpec) -> Iterator[tuple[str, str]]:
     """What the readers noticed in the runs of a hypothesis."""
-    runs = {(run.task, run.model) for run in found.runs}
-    left_out = [f": {panel.name} in {panel.task} is left out" for panel in found.endpoint.panels]
-    if any(words in note.message for note in found.study.table.notes for words in left_out):
+    runs = {(run.task, run.model) for run in evidence.runs}
+    left_out = [f": {panel.name} in {panel.task} is left out" for panel in evidence.endpoint.panels]
+    if any(words in note.message for note in evidence.study.table.notes for words in left_out):
         yield "damaged-log", "this metric is left out of a log, which may be a newer run (see the notes)"
-    for note in (note for note in found.study.table.notes if (note.task, note.model) in runs):
+    for note in evidence.study.table.notes:
+        if (note.task, note.model) not in runs:
+            continue
         if note.code == "newer-run-ignored":
             yield "newer-run", f"a newer run of {note.model} is much smaller; complete it, or move it out of the input"
         if note.code == "edited" and plan.edited == "block":
             yield "edited-scores", f'scores of {note.model} were edited by hand, which needs edited = "allow"'
 
 
-def _grader(found: Evidence, plan: Plan) -> Iterator[tuple[str, str]]:
-    candidate, baseline = (
-        grader_of(found.study.table, found.endpoint, [model], plan.grader_field)
-        for model in (found.candidate, found.baseline)
-    )
-    source, expected = ("the baseline", baseline) if found.claim.grader is None else ("the plan", found.claim.grader)
-    for role, own in (("candidate", candidate), ("baseline", baseline)):
-        if names := sorted(name for name in own | expected if own.get(name) != expected.get(name)):
-            said = (f"{n} is {own.get(n, 'unset')} ({source} has {expected.get(n, 'none')})" for n in names)
-            yield "grader-changed", f"the {role}'s grader changed: {listing(said, 2)}"
+def _grader_changes(evidence: Evidence, plan: PlanSpec) -> Iterator[tuple[str, str]]:
+    """Both models must have the plan's grader or, if it names none, the baseline's."""
+    table, endpoint = evidence.study.table, evidence.endpoint
+    graders = {
+        "candidate": grader_of(table, endpoint, [evidence.candidate], plan.grader_field),
+        "baseline": grader_of(table, endpoint, [evidence.baseline], plan.grader_field),
+    }
+    if evidence.claim.grader is None:
+        source, expected = "the baseline", graders["baseline"]
+    else:
+        source, expected = "the plan", evidence.claim.grader
+    for role, grader in graders.items():
+        changed = [
+            f"{name} is {grader.get(name, 'unset')} ({source} has {expected.get(name, 'none')})"
+            for name in sorted(grader | expected)
+            if grader.get(name) != expected.get(name)
+        ]
+        if changed:
+            yield "grader-changed", f"the {role}'s grader changed: {listing(changed, 2)}"
             return

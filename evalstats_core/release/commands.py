@@ -87,7 +87,8 @@ def verify(
 
     Exits with 0 if nothing does, whatever the receipt's outcome, and otherwise with 1.
     """
-    raise typer.Exit(0 if run_verb(es.verify, receipt, *paths, output=output, plan=plan, explain=explain) else 1)
+    verified = run_verb(es.verify, receipt, *paths, output=output, plan=plan, explain=explain)
+    raise typer.Exit(0 if verified else 1)
 
 
 COMMANDS = (gate, verify, Group("plan", "Draft, freeze or simulate a release plan.", (init, freeze, simulate)))

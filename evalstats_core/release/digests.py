@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+SHORT = 10  # hex digits, where the ledger holds many digests in a line
+
 
 def of_bytes(*chunks: bytes) -> str:
     total = hashlib.sha256()
@@ -18,6 +20,10 @@ def of_value(value: Any) -> str:
     return of_bytes(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())
 
 
+def short(value: Any) -> str:
+    return of_value(value)[:SHORT]
+
+
 def sealed(content: Mapping[str, Any]) -> dict[str, Any]:
     """With the digest of everything else under `sha256`."""
     rest = {key: value for key, value in content.items() if key != "sha256"}
@@ -29,4 +35,5 @@ def is_intact(content: Mapping[str, Any]) -> bool:
 
 
 def as_bytes(texts: Iterable[str]) -> bytes:
+    """Each text with a zero byte after it."""
     return ("\0".join(texts) + "\0").encode(errors="backslashreplace")

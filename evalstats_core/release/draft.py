@@ -4,7 +4,6 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,17 +19,20 @@ from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note
 from evalstats_core.option_set import flag
 from evalstats_core.options import ScoreOptions
-from evalstats_core.release.freeze import PlanSummary, warnings
+from evalstats_core.release.evidence import metric_name
+from evalstats_core.release.freeze import plan_warnings
 from evalstats_core.release.graders import grader_of, grades_itself
 from evalstats_core.release.options import DraftOptions
 from evalstats_core.release.pairs import item_set
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Reading
+from evalstats_core.release.results.plan_summary import PlanSummary
+from evalstats_core.stats.arrays import Bools
 from evalstats_core.stats.statistics import OfCounts
 from evalstats_core.table.runs.selection import is_model
 
 USUAL_MARGIN = 0.02  # of the range
-_SHOWN = (
+_SHOWN_NOTES = (
     *("not-reproduced", "aggregations-differ"),
     *("unreadable", "incomplete", "direction", "edited", "newer-run-ignored"),
     *("metric-left-out", "possible-cluster", "cluster-field"),
@@ -72,6 +74,7 @@ reviewer = ""
 
 @verb
 def draft(inputs: Inputs, options: DraftOptions, *, path: PathLike) -> PlanSummary:
+    """Write the draft to `path`, for `Plan.init` and the command `plan init`."""
     if os.path.lexists(os.path.expanduser(path)):
         raise InputError(f"{os.fspath(path)} already exists. Edit it, remove it, or choose another name with -o.")
     unstorable = [flag(name) for name, _ in options.format_keywords if name not in (*Reading.model_fields, "audit")]
@@ -80,36 +83,35 @@ def draft(inputs: Inputs, options: DraftOptions, *, path: PathLike) -> PlanSumma
     table = inputs.load(options)
     drafter = _Drafter(Study(table, ScoreOptions.within(options)), options)
     text = drafter.text(os.path.basename(path))
-    Plan.of(tomlkit.parse(text).unwrap(), "The draft")
+    PlanSpec.of(tomlkit.parse(text).unwrap(), "The draft")  # so that an invalid one is never written
     write_text(path, text, table.sources)
-    plan = Plan.read(path)
-    return PlanSummary(plan=plan, notes=(*drafter.notes(), *warnings(plan)))
+    plan = PlanSpec.read(path)
+    return PlanSummary(plan=plan, notes=(*drafter.notes(), *plan_warnings(plan)))
 
 
-@dataclass
 class _Drafter:
-    study: Study
-    options: DraftOptions
-
-    def __post_init__(self) -> None:
-        study, candidate = self.study, str(self.options.candidate)
+    def __init__(self, study: Study, options: DraftOptions) -> None:
         study.require_a_metric()
+        self.study = study
+        self.options = options
+        candidate = str(options.candidate)
         self.has_candidate = any(is_model(model, candidate) for model in study.models)
-        self.models = [study.model(str(self.options.baseline), "baseline")]
-        self.models += [study.model(candidate, "candidate")] if self.has_candidate else []
+        # Positions in the study: the baseline's, and the candidate's if it has been run.
+        self.models = [study.model(str(options.baseline), "baseline")]
+        if self.has_candidate:
+            self.models.append(study.model(candidate, "candidate"))
         self.names = [study.models[model] for model in self.models]
         if len(set(self.names)) < len(self.names):
             raise InputError(f"The baseline and the candidate are both {self.names[0]!r}. Name two models.")
 
     def text(self, file: str) -> str:
-        options, ids = self.options, set[str]()
-        names = {"baseline": _toml(options.baseline), "candidate": _toml(options.candidate)}
-        text = _TOP.format(file=re.sub(r"[^\w. -]", "?", file), **names)
-        text += _lines({"grader_field": options.grader_field}) + _HYPOTHESES
-        endpoints = [e for e in (*self.study.main, *self.study.slices) if e.ran(np.array(self.models)).any()]
-        tables = [_lines({"id": self._id(e, ids)} | self._hypothesis(e)) for e in endpoints]
-        text += "\n".join(f"[[hypothesis]]\n{table}" for table in tables)
-        if reading := self._reading():
+        options = self.options
+        safe_name = re.sub(r"[^\w. -]", "?", file)
+        text = _TOP.format(file=safe_name, baseline=_toml(options.baseline), candidate=_toml(options.candidate))
+        text += _lines({"grader_field": options.grader_field})
+        text += _HYPOTHESES + "\n".join(self._hypothesis_tables())
+        reading = self._reading()
+        if reading:
             text += f"\n[reading]\n{_lines(reading)}"
         return text + _PEOPLE
 
@@ -119,70 +121,105 @@ class _Drafter:
             yield Note(
                 "no-candidate", f"The logs have no {self.options.candidate!r} yet, only {known}. Check the name."
             )
-        if lone := [e.task for e in self.study.main if len(set(e.ran(np.array(self.models)))) > 1]:
+        lone = [endpoint.task for endpoint in self.study.main if len(set(self._who_ran(endpoint))) > 1]
+        if lone:
             yield Note(
                 "not-compared", f"Only one model has run {listing(lone)}. Run the other, or drop the hypothesis."
             )
-        if self.options.margin is None and (unknown := [e.task for e in self.study.main if not _looks_like_a_rate(e)]):
-            yield Note("margin", f"The scores of {listing(unknown)} are not from 0 to 1. Check the margin's units.")
+        not_rates = [endpoint.task for endpoint in self.study.main if endpoint.bounds != (0, 1)]
+        if not_rates and self.options.margin is None:
+            yield Note("margin", f"The scores of {listing(not_rates)} are not from 0 to 1. Check the margin's units.")
         yield from self._assumptions()
-        yield from (note for note in self.study.table.notes if note.code in _SHOWN)
+        yield from (note for note in self.study.table.notes if note.code in _SHOWN_NOTES)
+
+    def _who_ran(self, endpoint: Endpoint) -> Bools:
+        return endpoint.ran(np.array(self.models))
 
     def _assumptions(self) -> Iterator[Note]:
         runs = [run for run in self.study.table.runs if run.model in self.names]
-        tables = {run.task for run in runs if run.harness == "table"}
-        higher = {e.panels[0].name for e in self.study.main if e.task in tables and e.higher_is_better}
-        if assumed := sorted(higher - {*self.options.higher_is_better}):
+        from_tables = {run.task for run in runs if run.harness == "table"}
+        higher = {
+            metric_name(endpoint)
+            for endpoint in self.study.main
+            if endpoint.task in from_tables and endpoint.higher_is_better
+        }
+        assumed = sorted(higher.difference(self.options.higher_is_better))
+        if assumed:
             yield Note(
                 "direction", f"A table has no direction, so higher is better for {listing(assumed)}. Check that."
             )
-        if own := sorted({run.task for run in runs if grades_itself(run)}):
-            message = f"A model grades itself in {listing(own)}, and the gate needs one grader for both."
+        self_graded = sorted({run.task for run in runs if grades_itself(run)})
+        if self_graded:
+            message = f"A model grades itself in {listing(self_graded)}, and the gate needs one grader for both."
             yield Note("self-graded", f"{message} Score both with the same one, and draft again.")
 
-    def _id(self, endpoint: Endpoint, taken: set[str]) -> str:
-        several = sum(other.task == endpoint.task for other in self.study.main) > 1
-        words = [endpoint.task.rpartition("/")[2], endpoint.metric * several, (endpoint.slice or "").partition("=")[2]]
-        name = stem = re.sub(r"[^\w.]+", "-", " ".join(words)).strip("-") or "task"
-        while name in taken | {"all", "any"}:
-            name = f"{stem}-{len(taken) + 1}{'x' * (name != stem)}"
-        taken.add(name)
-        return name
+    def _hypothesis_tables(self) -> Iterator[str]:
+        ids: set[str] = set()
+        for endpoint in (*self.study.main, *self.study.slices):
+            if self._who_ran(endpoint).any():
+                claim_id = _unused_id(self._natural_id(endpoint), ids)
+                ids.add(claim_id)
+                yield "[[hypothesis]]\n" + _lines({"id": claim_id} | self._hypothesis(endpoint))
+
+    def _natural_id(self, endpoint: Endpoint) -> str:
+        """The task, with the metric if it has several, and the slice's value."""
+        words = [endpoint.task.rpartition("/")[2]]
+        if sum(other.task == endpoint.task for other in self.study.main) > 1:
+            words.append(endpoint.metric)
+        if endpoint.slice:
+            words.append(endpoint.slice.partition("=")[2])
+        name = re.sub(r"[^\w.]+", "-", " ".join(words)).strip("-")
+        return name if name else "task"
 
     def _hypothesis(self, endpoint: Endpoint) -> dict[str, Any]:
-        table = self.study.table
-        counts = np.hstack([p.per_item(p.responses.counts)[p.row_of[self.models]] for p in endpoint.panels])
+        """The keys of its table. One that is None is not written."""
         if not endpoint.has_direction:
             raise InputError(say_direction([endpoint.name_for_direction]))
-        # The baseline sets the standard, so that what the candidate lacks does not lower it.
-        standard = counts[0] if counts[0].any() else counts[-1]
-        items = max(int((counts > 0).any(0).sum()), 2)
-        fixed = not endpoint.slice and items == (counts[0] > 0).sum()
-        grader = grader_of(table, endpoint, self.names[:1], self.options.grader_field)
-        from_logs = any(run.harness != "table" for run in table.runs if run.task == endpoint.panels[0].task)
-        return {
+        keys = {
             "task": endpoint.task,
-            "metric": endpoint.panels[0].name,
+            "metric": metric_name(endpoint),
             "slice": endpoint.slice,
             "direction": "higher" if endpoint.higher_is_better else "lower",
             "kind": "non-inferiority",
             "margin": self.options.margin or round(USUAL_MARGIN * _declared_span(endpoint), 12),
             "role": "exploratory" if endpoint.slice else "confirmatory",
-            "items": items,
-            "item_set": item_set(table.frame, endpoint, self.models[0]) if fixed else None,
-            "epochs": epochs if (epochs := int(standard[standard > 0].min())) > 1 else None,
-            "cluster": self._cluster(endpoint),
-            "grader": grader if grader or from_logs else None,
         }
+        return keys | self._size(endpoint) | {"cluster": self._cluster(endpoint), "grader": self._grader(endpoint)}
+
+    def _size(self, endpoint: Endpoint) -> dict[str, Any]:
+        by_panel = [panel.per_item(panel.responses.counts)[panel.row_of[self.models]] for panel in endpoint.panels]
+        counts = np.hstack(by_panel)  # of responses, models by items
+        of_baseline = counts[0]
+        n_items = max(int((counts > 0).any(0).sum()), 2)
+        is_fixed = not endpoint.slice and n_items == (of_baseline > 0).sum()
+        # The baseline sets the standard, so that what the candidate lacks does not lower it.
+        standard = of_baseline if of_baseline.any() else counts[-1]
+        epochs = int(standard[standard > 0].min())
+        return {
+            "items": n_items,
+            "item_set": item_set(self.study.table.frame, endpoint, self.models[0]) if is_fixed else None,
+            "epochs": epochs if epochs > 1 else None,
+        }
+
+    def _grader(self, endpoint: Endpoint) -> dict[str, str] | None:
+        """The baseline's. For a harness's logs, an empty one pins that they record none."""
+        table = self.study.table
+        grader = grader_of(table, endpoint, self.names[:1], self.options.grader_field)
+        from_logs = any(run.harness != "table" for run in table.runs if run.task == endpoint.panels[0].task)
+        return grader if grader or from_logs else None
 
     def _cluster(self, endpoint: Endpoint) -> str | None:
         """A task that shows no clusters is left to the logs, which may declare some later."""
-        absent = "none" * bool(self.options.cluster)
-        keys = {self.study.table.clusters.get(panel.task, absent) for panel in endpoint.panels}
-        return keys.pop().replace("+", ",") or None if len(keys) == 1 else None
+        if_absent = "none" if self.options.cluster else ""
+        keys = {self.study.table.clusters.get(panel.task, if_absent) for panel in endpoint.panels}
+        if len(keys) != 1 or keys == {""}:
+            return None
+        return keys.pop().replace("+", ",")
 
     def _reading(self) -> dict[str, Any]:
-        options, columns = self.options, dict[str, list[str]]()
+        """The keys of [reading] that are not at their defaults."""
+        options = self.options
+        columns: dict[str, list[str]] = {}
         for role, name in options.columns:
             columns.setdefault(role, []).append(name)
         meanings = {text: "missing" if math.isnan(value) else value for text, value in options.meanings.items()}
@@ -193,14 +230,25 @@ class _Drafter:
         return Reading.model_validate(given).model_dump(mode="json", exclude_defaults=True)
 
 
+def _unused_id(stem: str, taken: set[str]) -> str:
+    reserved = taken | {"all", "any"}  # those two are rules for release
+    if stem not in reserved:
+        return stem
+    name = f"{stem}-{len(taken) + 1}"
+    while name in reserved:
+        name += "x"
+    return name
+
+
 def _declared_span(endpoint: Endpoint) -> float:
+    """The width of the metric's declared range, or 1 if it has none."""
     panel = endpoint.panels[0]
-    bounds = panel.statistic.bounds if isinstance(panel.statistic, OfCounts) else panel.is_mean and panel.metric.bounds
+    bounds: tuple[float, float] | None = None
+    if isinstance(panel.statistic, OfCounts):
+        bounds = panel.statistic.bounds
+    elif panel.is_mean:
+        bounds = panel.metric.bounds
     return bounds[1] - bounds[0] if bounds else 1.0
-
-
-def _looks_like_a_rate(endpoint: Endpoint) -> bool:
-    return endpoint.bounds == (0, 1)
 
 
 def _toml(value: Any) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from evalstats_core.loading.load import load
 from evalstats_core.loading.workers import Progress
 from evalstats_core.options import ScoreOptions
 from evalstats_core.patterns import choose, is_metric
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.statistics import PSEUDO_VALUES
@@ -54,59 +54,86 @@ class Evidence:
     @cached_property
     def n_given(self) -> int:
         """The items that both models were given, scored or not, as often as planned."""
-        responses = (
-            panel.per_item(panel.responses.counts)[panel.row_of[self.models]] for panel in self.endpoint.panels
-        )
-        return sum(int((own >= self.claim.epochs).all(0).sum()) for own in responses)
+        total = 0
+        for panel in self.endpoint.panels:
+            epochs = panel.per_item(panel.responses.counts)[panel.row_of[self.models]]
+            total += int((epochs >= self.claim.epochs).all(0).sum())
+        return total
 
     @cached_property
     def n_scored(self) -> int:
+        """The items that both models have a score for."""
         return sum(int(panel.present[panel.row_of[self.models]].all(0).sum()) for panel in self.endpoint.panels)
 
     @cached_property
     def runs(self) -> list[RunInfo]:
         tasks = {panel.task for panel in self.endpoint.panels}
-        return [r for r in self.study.table.runs if r.task in tasks and r.model in (self.candidate, self.baseline)]
+        models = (self.candidate, self.baseline)
+        return [run for run in self.study.table.runs if run.task in tasks and run.model in models]
 
 
 def with_panels(endpoint: Endpoint, change: Callable[[Panel], Panel | None]) -> Endpoint:
     """The same average, of changed panels. One that becomes None is left out."""
-    changed = (with_panels(m, change) if isinstance(m, Endpoint) else change(m) for m in endpoint.members)
-    return replace(endpoint, members=tuple(m for m in changed if isinstance(m, Panel) or (m and m.members)))
+    members: list[Endpoint | Panel] = []
+    for member in endpoint.members:
+        changed = with_panels(member, change) if isinstance(member, Endpoint) else change(member)
+        if isinstance(changed, Panel) or (changed is not None and changed.members):
+            members.append(changed)
+    return replace(endpoint, members=tuple(members))
 
 
-def load_for(plan: Plan, sources: Sequence[Any], progress: Progress | None = None) -> Table:
+def load_for(plan: PlanSpec, sources: Sequence[Any], progress: Progress | None = None) -> Table:
     """The sources, read as the plan says."""
-    reading = {name: value for name, value in plan.reading.keywords().items() if name != "reduce"}
-
-    def read(claims: Iterable[Claim], clustered: Iterable[Claim]) -> Table:
-        fields = {claim.slice_rule[0] for claim in claims if claim.slice} | {plan.grader_field}
-        rules = {f"{t}={','.join(c.cluster_fields) or 'none'}" for c in clustered if c.cluster for t in c.task}
-        keep, cluster = sorted(filter(None, fields)), sorted(rules) or None
-        try:
-            return load(*sources, progress=progress, audit=True, keep=keep, cluster=cluster, **reading)
-        except InputError as error:
-            raise InputError(f"{error} {NO_FLAGS}" if names_a_flag(str(error)) else str(error)) from None
-
+    read = partial(_read, plan, sources, progress)
     if any(claim.cluster or claim.slice for claim in plan.claims):
         with suppress(InputError):
-            return read(plan.claims, plan.claims)
+            return read(sliced=plan.claims, clustered=plan.claims)
     # A rule for a task that is absent must not stop the gate, which has to show that task's row.
-    table = read((), ())
+    table = read(sliced=(), clustered=())
     names = set().union(*map(task_names, table.runs))
     present = [claim for claim in plan.claims if names.issuperset(claim.task)]
-    own = [
-        c for c in present if c.cluster and any(table.clusters.get(t, "") != "+".join(c.cluster_fields) for t in c.task)
-    ]
-    return read(present, own) if own or any(claim.slice for claim in present) else table
+    to_cluster = [claim for claim in present if claim.cluster and not _is_clustered_as_planned(table, claim)]
+    if to_cluster or any(claim.slice for claim in present):
+        return read(sliced=present, clustered=to_cluster)
+    return table
 
 
-def gather(plan: Plan, table: Table) -> dict[str, Evidence | Absent]:
+def _read(
+    plan: PlanSpec,
+    sources: Sequence[Any],
+    progress: Progress | None,
+    *,
+    sliced: Iterable[Claim],
+    clustered: Iterable[Claim],
+) -> Table:
+    """With the fields that the `sliced` claims need, and the clusters that the `clustered` ones name."""
+    reading = {name: value for name, value in plan.reading.keywords().items() if name != "reduce"}
+    fields = {claim.slice_rule[0] for claim in sliced if claim.slice}
+    if plan.grader_field:
+        fields.add(plan.grader_field)
+    rules: set[str] = set()
+    for claim in clustered:
+        if claim.cluster:
+            key = ",".join(claim.cluster_fields) if claim.cluster_fields else "none"
+            rules.update(f"{task}={key}" for task in claim.task)
+    cluster = sorted(rules) if rules else None
+    try:
+        return load(*sources, progress=progress, audit=True, keep=sorted(fields), cluster=cluster, **reading)
+    except InputError as error:
+        raise InputError(f"{error} {NO_FLAGS}" if names_a_flag(str(error)) else str(error)) from None
+
+
+def _is_clustered_as_planned(table: Table, claim: Claim) -> bool:
+    return all(table.clusters.get(task, "") == "+".join(claim.cluster_fields) for task in claim.task)
+
+
+def gather(plan: PlanSpec, table: Table) -> dict[str, Evidence | Absent]:
     """By id. Other models and tasks in the table change nothing, not even the random signs."""
     labels = labels_of(plan, table)
     wanted = {task for claim in plan.claims for task in claim.task}
     named = {claim.metric for claim in plan.claims}
-    runs = tuple(_showing(r, named) for r in table.runs if r.model in labels.values() and task_names(r) & wanted)
+    planned_runs = [run for run in table.runs if run.model in labels.values() and task_names(run) & wanted]
+    runs = tuple(_showing(run, named) for run in planned_runs)
     study = Study(_only(table, runs), ScoreOptions(reduce=plan.reading.reduce)) if runs else None
     found: dict[str, Evidence | Absent] = {}
     for claim in plan.claims:
@@ -117,7 +144,7 @@ def gather(plan: Plan, table: Table) -> dict[str, Evidence | Absent]:
     return found
 
 
-def labels_of(plan: Plan, table: Table) -> dict[str, str | None]:
+def labels_of(plan: PlanSpec, table: Table) -> dict[str, str | None]:
     """What the logs call each model of the plan, if they have it."""
     return {name: _label(name, table) for claim in plan.claims for name in (claim.candidate, claim.baseline)}
 
@@ -134,7 +161,8 @@ def _label(name: str, table: Table) -> str | None:
 
 def _showing(run: RunInfo, named: set[str | None]) -> RunInfo:
     """A metric that reports leave out, such as the epochs behind a reduced score, counts if the plan names it."""
-    return replace(run, metrics={n: replace(m, shown=m.shown or n in named) for n, m in run.metrics.items()})
+    metrics = {name: replace(metric, shown=metric.shown or name in named) for name, metric in run.metrics.items()}
+    return replace(run, metrics=metrics)
 
 
 def _only(table: Table, runs: tuple[RunInfo, ...]) -> Table:
@@ -155,8 +183,7 @@ def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str,
     members = [_endpoint(task, claim, study) for task in claim.task]
     endpoint = members[0] if len(members) == 1 else _average(members, claim)
     _check_mixed_groups(members, claim)
-    directions = {member.higher_is_better for member in members}
-    logged = False if False in directions else None if None in directions else True
+    logged = _logged_direction(members)
     if claim.slice:
         endpoint = _sliced(endpoint, claim, study.table)
     for model in (candidate, baseline):
@@ -166,42 +193,66 @@ def _evidence(claim: Claim, study: Study | None, table: Table, labels: dict[str,
     # Where neither the plan nor the logs give a direction, a blocker decides whether higher may be assumed.
     higher = claim.direction != "lower" and logged is not False
     if any(panel.metric.higher_is_better != higher for panel in endpoint.panels):
-        endpoint = with_panels(endpoint, lambda p: replace(p, metric=replace(p.metric, higher_is_better=higher)))
+        endpoint = with_panels(endpoint, partial(_directed, higher_is_better=higher))
     return Evidence(claim, study, endpoint, candidate, baseline, logged)
+
+
+def _logged_direction(members: list[Endpoint]) -> bool | None:
+    """False if lower is better for any, and None if that is not known of all."""
+    directions = {member.higher_is_better for member in members}
+    if False in directions:
+        return False
+    return None if None in directions else True
+
+
+def _directed(panel: Panel, higher_is_better: bool) -> Panel:
+    return replace(panel, metric=replace(panel.metric, higher_is_better=higher_is_better))
 
 
 def _check_mixed_groups(members: list[Endpoint], claim: Claim) -> None:
     for member in members:
-        is_mixed = not member.has_direction and any(p.metric.higher_is_better is False for p in member.panels)
+        is_mixed = not member.has_direction and any(panel.metric.higher_is_better is False for panel in member.panels)
         if is_mixed and claim.direction is None:
             raise Absent(f"the tasks of {member.task} disagree on which way is better, and the plan gives no direction")
 
 
 def _endpoint(task: str, claim: Claim, study: Study) -> Endpoint:
-    known = [*study.tasks, *study.groups.values()]
+    """A whole name is preferred to a short one, for the task and for the metric."""
+    metric = claim.metric or "all"
     for panel in study.unreproduced:
-        if task in (panel.task, panel.task.rpartition("/")[2]) and is_metric(panel.name, claim.metric or "all"):
+        if task in (panel.task, panel.task.rpartition("/")[2]) and is_metric(panel.name, metric):
             raise Absent(f"{panel.name} in {task} cannot be reproduced from the samples (see the notes)")
-    of_task = [e for e in known if e.task == task] or [e for e in known if e.task.rpartition("/")[2] == task]
+    known = [*study.tasks, *study.groups.values()]
+    of_task = [endpoint for endpoint in known if endpoint.task == task]
+    if not of_task:
+        of_task = [endpoint for endpoint in known if endpoint.task.rpartition("/")[2] == task]
     if not of_task:
         raise Absent(f"the logs lack {task}, or a part of it, for these models")
-    metric = claim.metric or "all"
-    found = [e for e in of_task if e.panels[0].name == metric]
-    found = found or [e for e in of_task if is_metric(e.panels[0].name, metric)]
+    found = [endpoint for endpoint in of_task if metric_name(endpoint) == metric]
     if not found:
-        raise Absent(f"{task} has no metric {metric!r}, only {listing(e.panels[0].name for e in of_task)}")
+        found = [endpoint for endpoint in of_task if is_metric(metric_name(endpoint), metric)]
+    if not found:
+        raise Absent(f"{task} has no metric {metric!r}, only {listing(map(metric_name, of_task))}")
     if len(found) > 1:
-        choices = listing(f"{e.panels[0].name!r} in {e.task}" for e in found)
+        choices = listing(f"{metric_name(endpoint)!r} in {endpoint.task}" for endpoint in found)
         raise InputError(
             f"Hypothesis {claim.id!r} could be about {choices}. Give its whole task and metric in the plan."
         )
     return found[0]
 
 
+def metric_name(endpoint: Endpoint) -> str:
+    """What a plan calls the endpoint's metric."""
+    return endpoint.panels[0].name
+
+
 def _average(members: list[Endpoint], claim: Claim) -> Endpoint:
-    if len({(e.bounds or e.metric, claim.direction == "lower" or e.sign < 0) for e in members}) > 1:
+    scales = {member.bounds if member.bounds else member.metric for member in members}
+    directions = {claim.direction == "lower" or member.sign < 0 for member in members}
+    if len(scales) > 1 or len(directions) > 1:
         raise InputError(f"Hypothesis {claim.id!r} averages tasks whose scale or direction differs. Split it.")
-    return Endpoint("+".join(claim.task), "+".join(sorted({e.metric for e in members})), "suite", tuple(members))
+    metrics = sorted({member.metric for member in members})
+    return Endpoint("+".join(claim.task), "+".join(metrics), "suite", tuple(members))
 
 
 def _sliced(endpoint: Endpoint, claim: Claim, table: Table) -> Endpoint:
@@ -209,7 +260,12 @@ def _sliced(endpoint: Endpoint, claim: Claim, table: Table) -> Endpoint:
     if any(panel.metric.statistic == PSEUDO_VALUES for panel in endpoint.panels):
         raise Absent(f"we have {endpoint.metric} only for the whole of {endpoint.task}, and not for a slice")
     inside = (table.frame[field] == value).to_numpy() if field in table.frame else np.zeros(len(table.frame), bool)
-    sliced = with_panels(endpoint, lambda p: p.sliced(keep) if (keep := inside[p.responses.rows]).any() else None)
+
+    def slice_of(panel: Panel) -> Panel | None:
+        keep = inside[panel.responses.rows]
+        return panel.sliced(keep) if keep.any() else None
+
+    sliced = with_panels(endpoint, slice_of)
     if not sliced.members:
         raise Absent(f"no item of {endpoint.task} has {field}={value}")
     return sliced

@@ -1,52 +1,30 @@
 """Freezes a plan, and checks that a plan is still what was frozen."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from evalstats_core.errors import InputError, listing
 from evalstats_core.notes import Note
 from evalstats_core.release.changes import changes
-from evalstats_core.release.ledger import NAME, Ledger, Revision, locked, now
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.ledger import NAME, Ledger, Revision, locked, now, stated_reason
+from evalstats_core.release.plan import PlanSpec
+from evalstats_core.release.plan_tables import Claim
+from evalstats_core.release.results.plan_summary import PlanSummary
 from evalstats_core.release.rules import Rules
-from evalstats_core.release.wording.plans import describe_plan
-from evalstats_core.render.document import Document
 from evalstats_core.render.numbers import roughly
-from evalstats_core.render.result import Result
+from evalstats_core.stats.differences import UNSEEN_DISAGREEMENTS
 from evalstats_core.stats.power import USUAL_POWER, Design
 
-USUAL_DISAGREEMENT = 0.1
+# What a plan's size is judged by before there are scores: see docs/release-plans.md.
+USUAL_DISAGREEMENT = 0.1  # the share of pass/fail items on which two models differ
+WIDEST_RATE_MARGIN = 0.5  # a margin this wide is not one of pass/fail scores
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PlanSummary(Result):
-    plan: Plan
-    revision: Revision | None = None  # None for a draft
-    is_new: bool = True
-
-    def lists(self) -> dict[str, pd.DataFrame]:
-        rows = [
-            claim.model_dump(exclude={"grader", "item_set"}) | {"task": "+".join(claim.task)}
-            for claim in self.plan.claims
-        ]
-        return {"hypotheses": pd.DataFrame(rows)}
-
-    def facts(self) -> dict[str, Any]:
-        return self.plan.facts() | {"revision": self.revision and self.revision.revision}
-
-    def document(self, *, full: bool = False) -> Document:
-        return describe_plan(self, NAME, full=full)
-
-
-def freeze(plan: Plan, reason: str | None) -> PlanSummary:
-    reason = (reason or "").strip() or None
+def freeze(plan: PlanSpec, reason: str | None) -> PlanSummary:
+    reason = stated_reason(reason)
     with locked(plan.path) as ledger:
         earlier = ledger.lineage(plan.path.name, plan.sha256)
         if earlier and earlier[-1].plan_sha256 == plan.sha256:
-            return PlanSummary(plan=plan, revision=earlier[-1], is_new=False, notes=warnings(plan))
+            return PlanSummary(plan=plan, revision=earlier[-1], is_new=False, notes=plan_warnings(plan))
         if earlier and not reason:
             raise _edited(plan, earlier[-1])
         revision = Revision(
@@ -59,10 +37,10 @@ def freeze(plan: Plan, reason: str | None) -> PlanSummary:
             meaning=plan.meaning(),
         )
         ledger.append(revision)
-    return PlanSummary(plan=plan, revision=revision, notes=warnings(plan))
+    return PlanSummary(plan=plan, revision=revision, notes=plan_warnings(plan))
 
 
-def frozen_revisions(plan: Plan, ledger: Ledger) -> list[Revision]:
+def frozen_revisions(plan: PlanSpec, ledger: Ledger) -> list[Revision]:
     """The plan's revisions. It is an error unless the last is the plan as it stands."""
     revisions = ledger.lineage(plan.path.name, plan.sha256)
     if not revisions:
@@ -75,7 +53,7 @@ def frozen_revisions(plan: Plan, ledger: Ledger) -> list[Revision]:
     return revisions
 
 
-def _edited(plan: Plan, last: Revision) -> InputError:
+def _edited(plan: PlanSpec, last: Revision) -> InputError:
     what = listing(changes(last.meaning, plan.meaning()), 3)
     return InputError(
         f"{plan.path.name} has changed since revision {last.revision} was frozen: {what}. Undo that, or record a "
@@ -83,18 +61,20 @@ def _edited(plan: Plan, last: Revision) -> InputError:
     )
 
 
-def warnings(plan: Plan) -> tuple[Note, ...]:
+def plan_warnings(plan: PlanSpec) -> tuple[Note, ...]:
     """What can be told, before any score is seen, of hypotheses that are unlikely ever to pass."""
-    rules, notes = Rules(plan), []
+    rules = Rules(plan)
+    # The one-sided level that each claim must reach at the last look, if it is the only one that holds.
     tails = rules.levels(np.zeros(len(rules.ids)), rules.alphas[-1], alone=True) / plan.sides
     coarse, small = [], []
     for claim, tail in zip(plan.family, tails, strict=True):
-        if claim.test == "sign-flip" and 2.0 ** -min(claim.items, 1000) > tail:
+        if claim.test == "sign-flip" and _smallest_sign_flip_p(claim.items) > tail:
             coarse.append(claim.id)
-        if claim.is_guard and claim.margin < 0.5:
-            design = Design(*np.array([[USUAL_DISAGREEMENT / claim.items], [2 / claim.items**2], [claim.items - 1]]))
-            if (growth := design.growth_needed(np.array([claim.margin]), tail, USUAL_POWER)[0]) > 1:
+        if claim.is_non_inferiority and claim.margin < WIDEST_RATE_MARGIN:
+            growth = _growth_needed(claim, tail)
+            if growth > 1:
                 small.append(f"{claim.id} (about {roughly(growth * claim.items)})")
+    notes = []
     if coarse:
         message = f"Sign flips of so few items are too coarse for {listing(coarse)} to pass alone in this family."
         notes.append(Note("coarse-test", f'{message} Plan more items or fewer hypotheses, or use test = "auto".'))
@@ -105,3 +85,18 @@ def warnings(plan: Plan) -> tuple[Note, ...]:
         )
         notes.append(Note("underpowered", message))
     return tuple(notes)
+
+
+def _smallest_sign_flip_p(n_items: int) -> float:
+    """That of a win on every item. The cap keeps it within the range of a float."""
+    return 2.0 ** -min(n_items, 1000)
+
+
+def _growth_needed(claim: Claim, tail: float) -> float:
+    """The multiple of the planned items that would show an equally good candidate to be within the margin."""
+    design = Design(
+        variance=np.array([USUAL_DISAGREEMENT / claim.items]),
+        guard=np.array([UNSEEN_DISAGREEMENTS / claim.items**2]),  # the variance guard: see docs/methods.md
+        df=np.array([claim.items - 1.0]),
+    )
+    return float(design.growth_needed(np.array([claim.margin]), tail, USUAL_POWER)[0])

@@ -8,13 +8,16 @@ from evalstats_core.errors import InputError
 from evalstats_core.files.writing import PathLike
 from evalstats_core.loading.workers import Progress
 from evalstats_core.release.assessment import Assessment
-from evalstats_core.release.decision import Decision, History, as_run, check_id, decide
+from evalstats_core.release.decision import as_run, decide
 from evalstats_core.release.evidence import load_for
+from evalstats_core.release.findings import History
 from evalstats_core.release.freeze import frozen_revisions
-from evalstats_core.release.ledger import GateRun, Ledger, Revision, locked, now
+from evalstats_core.release.ledger import GateRun, Ledger, Revision, locked, now, stated_reason
 from evalstats_core.release.looks import as_taken
-from evalstats_core.release.plan import Plan, opened
+from evalstats_core.release.plan import check_id
+from evalstats_core.release.public_plan import Plan, as_plan
 from evalstats_core.release.receipt import Exhibits, Receipt, set_aside
+from evalstats_core.release.results.decision import Decision
 from evalstats_core.table.runs.spelling import split_label
 
 
@@ -26,13 +29,50 @@ def gate(
     explain: str | None = None,
     progress: Progress | None = None,
 ) -> Decision:
-    """Decide a release by a frozen plan. The result is true only if it passes.
+    """Decide a release by a frozen plan, and record the run in the ledger beside the plan.
 
-    Sources are those of `load`. `output` is a folder for the receipt. `rerun` is the reason for giving new
-    scores to a look that was already taken, and `explain` the id of a hypothesis to explain.
+    Each hypothesis is tested on the items that both models have, and the family is corrected as the plan says.
+    Missing data, damaged logs and looks that the plan does not allow keep it from passing. docs/release.md has
+    the rules.
+
+    Parameters
+    ----------
+    plan : Plan, str or path
+        A frozen plan, or its file.
+    *sources
+        The logs or scores, as for `load`. The plan's `[reading]` table says how they are read.
+    output : str or path, optional
+        A folder for the receipt. If the run ends in an error, an earlier receipt there gets the ending `.old`.
+    rerun : str, optional
+        The reason for giving new scores to a look that was already taken.
+    explain : str, optional
+        The id of a hypothesis. The result then prints why it got its verdict, in place of the table.
+    progress : callable, optional
+        Called with the bytes read so far and in all.
+
+    Returns
+    -------
+    Decision
+        True only if the release passes.
+
+    Raises
+    ------
+    InputError
+        If the plan is not frozen, or has changed since.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import evalstats_core as es
+    >>> scores = {"old": [1, 1, 0, 0] * 100, "new": [1, 1, 1, 0] * 100}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     plan = es.Plan.init(f"{folder}/plan.toml", scores, baseline="old", candidate="new")
+    ...     frozen = plan.freeze()
+    ...     es.gate(plan, scores).outcome
+    'pass'
     """
     try:
-        plan = opened(plan)
+        plan = as_plan(plan)
         if explain is not None:
             check_id(explain, plan)
         return replace(_gate(plan, sources, output, rerun, progress), explained=explain)
@@ -54,10 +94,11 @@ def _gate(
         _record_error(plan)
         raise
     with locked(plan.path) as ledger:
-        run, revisions = as_run(assessed, plan.path.name), frozen_revisions(plan, ledger)
-        history = _history(ledger, revisions, replace(run, rerun=(rerun or "").strip() or None))
+        run = as_run(assessed, plan.path.name)
+        revisions = frozen_revisions(plan, ledger)  # again, since the ledger was unlocked while the logs were read
+        history = _history(ledger, revisions, run, stated_reason(rerun))
         decision = decide(assessed, history)
-        receipt = exhibits and Receipt.of(decision, exhibits)
+        receipt = Receipt.of(decision, exhibits) if exhibits else None
         ledger.append(
             replace(
                 as_taken(run, decision.findings.blockers, plan),
@@ -78,18 +119,23 @@ def _record_error(plan: Plan) -> None:
             ledger.append(GateRun(at=now(), file=plan.path.name, plan_sha256=plan.sha256, outcome="error"))
 
 
-def _history(ledger: Ledger, revisions: list[Revision], run: GateRun) -> History:
+def _history(ledger: Ledger, revisions: list[Revision], run: GateRun, rerun: str | None) -> History:
     """Running the same plan on the same scores again is no new look, and gives the same receipt."""
-
-    def question(one: GateRun) -> tuple[Any, ...]:
-        # The settings in a label depend on what else is loaded, and on the release.
-        models = tuple(split_label(label)[0] for label in one.candidates)
-        return one.plan_sha256, one.scores_sha256, models
-
-    reasons = [one.rerun for one in ledger.runs if question(one) == question(run) and one.rerun]
+    question = _question(run)
+    recorded_reason = None
     earlier: dict[tuple[Any, ...], GateRun] = {}
-    for one in ledger.runs:
-        if question(one) != question(run) and not set(one.tasks).isdisjoint(run.tasks):
-            earlier.setdefault((*question(one), one.outcome, one.counted, one.explored, bool(one.seen)), one)
-    brief = tuple(replace(revision, meaning={}) for revision in revisions)
-    return History(brief, tuple(earlier.values()), run.rerun or next(reversed(reasons), None))
+    for other in ledger.runs:
+        if _question(other) == question:
+            recorded_reason = other.rerun or recorded_reason
+        elif not set(other.tasks).isdisjoint(run.tasks):
+            # Of runs that repeat each other, the first stands for all.
+            answer = (other.outcome, other.counted, other.explored, bool(other.seen))
+            earlier.setdefault((_question(other), answer), other)
+    without_meanings = tuple(replace(revision, meaning={}) for revision in revisions)
+    return History(without_meanings, tuple(earlier.values()), rerun or recorded_reason)
+
+
+def _question(run: GateRun) -> tuple[str, str | None, tuple[str, ...]]:
+    # The settings in a label depend on what else is loaded, and on the release.
+    models = tuple(split_label(label)[0] for label in run.candidates)
+    return run.plan_sha256, run.scores_sha256, models

@@ -24,13 +24,15 @@ def grades_itself(run: RunInfo) -> bool:
 
 def grader_of(table: Table, endpoint: Endpoint, models: Iterable[str], field: str | None) -> dict[str, str]:
     """The grader's settings in these models' runs. `field` is a column that names each score's grader."""
-    names, tasks = set(models), {panel.task for panel in endpoint.panels}
+    names = set(models)
+    tasks = {panel.task for panel in endpoint.panels}
     values: dict[str, set[str]] = defaultdict(set)
-    for run in (run for run in table.runs if run.model in names and run.task in tasks):
-        for name in filter(is_grading, run.settings):
-            values[name].add(str(run.settings[name]))
+    for run in table.runs:
+        if run.model in names and run.task in tasks:
+            for name in filter(is_grading, run.settings):
+                values[name].add(str(run.settings[name]))
     if field in table.frame:
-        scored = np.concatenate([p.responses.rows[~np.isnan(p.responses.values)] for p in endpoint.panels])
+        scored = np.concatenate([panel.responses.rows[~np.isnan(panel.responses.values)] for panel in endpoint.panels])
         rows = table.frame[["model", field]].iloc[scored]
         values[str(field)] = {scrub(str(value)) for value in rows[field][rows["model"].isin(names)].unique()}
-    return {name: " | ".join(sorted(own)) for name, own in sorted(values.items())}
+    return {name: " | ".join(sorted(choices)) for name, choices in sorted(values.items())}

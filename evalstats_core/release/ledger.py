@@ -27,8 +27,15 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def stated_reason(text: str | None) -> str | None:
+    """A blank reason is no reason."""
+    return text.strip() if text and text.strip() else None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Revision:
+    """The entry for a freeze. docs/release-formats.md describes the entries."""
+
     at: str
     file: str
     revision: int
@@ -40,6 +47,8 @@ class Revision:
 
 @dataclass(frozen=True, kw_only=True)
 class GateRun:
+    """The entry for a run of the gate."""
+
     at: str
     file: str
     plan_sha256: str
@@ -66,9 +75,6 @@ class GateRun:
         return not set(self.item_marks.split()).isdisjoint(marks)
 
 
-_EVENTS: dict[str, type[Revision | GateRun]] = {"freeze": Revision, "gate": GateRun}
-
-
 class Ledger:
     """What the ledger held when it was opened. To add to it, use `locked`."""
 
@@ -76,52 +82,70 @@ class Ledger:
         self.path = plan.with_name(NAME)
         self.revisions: list[Revision] = []
         self.runs: list[GateRun] = []
-        self._seals: list[str | None] = [None]
+        self._last_seal: str | None = None
+        self._seals: set[str | None] = {None}  # the first line follows None
         try:
             data = self.path.read_bytes() if self.path.exists() else b""
         except OSError as error:
             raise InputError(f"Cannot read the ledger {self.path}: {error.strerror}.") from None
-        *lines, last = data.split(b"\n")
-        # A last line without its end is what a killed run leaves. It showed no result, and is no entry.
-        whole = _parsed(last) is not None
-        self.size, self._gap = len(data) - (0 if whole else len(last)), b"\n" * whole
-        known = {None}
-        for number, line in enumerate([*lines, *[last] * whole], 1):
+        *lines, unended = data.split(b"\n")
+        self.size = len(data)  # of the whole entries, in bytes
+        self._lacks_line_end = _parsed(unended) is not None
+        if self._lacks_line_end:
+            lines.append(unended)
+        else:
+            # Part of a line is what a killed run leaves. It showed no result, and is no entry.
+            self.size -= len(unended)
+        for number, line in enumerate(lines, 1):
             if line.strip():
-                known.add(self._take(_parsed(line), number, known))
+                self._take(self._checked(line, number))
 
-    def _take(self, entry: dict[str, Any] | None, number: int, known: set[Any]) -> Any:
+    def _checked(self, line: bytes, number: int) -> dict[str, Any]:
+        entry = _parsed(line)
         if entry and isinstance(entry.get("format"), int) and entry["format"] > FORMAT:
             raise InputError(f"{self.path}: line {number} was written by a later release. Upgrade eval-stats.")
+        if not entry or not digests.is_intact(entry):
+            cause = "was changed"
         # Any earlier line will do as the one before, so that the lines of two branches can be merged.
-        if not entry or not digests.is_intact(entry) or entry.get("previous") not in known:
-            cause = "follows a line that was removed" if entry and digests.is_intact(entry) else "was changed"
-            raise InputError(f"{self.path}: line {number} {cause}. Restore the ledger from version control.")
-        if kind := _EVENTS.get(entry["event"]):
-            event = msgspec.convert(entry, kind)
-            self.revisions.append(event) if isinstance(event, Revision) else self.runs.append(event)
-        self._seals.append(entry["sha256"])
-        return entry["sha256"]
+        elif entry.get("previous") not in self._seals:
+            cause = "follows a line that was removed"
+        else:
+            return entry
+        raise InputError(f"{self.path}: line {number} {cause}. Restore the ledger from version control.")
+
+    def _take(self, entry: dict[str, Any]) -> None:
+        if entry["event"] == "freeze":
+            self.revisions.append(msgspec.convert(entry, Revision))
+        elif entry["event"] == "gate":
+            self.runs.append(msgspec.convert(entry, GateRun))
+        self._last_seal = entry["sha256"]
+        self._seals.add(self._last_seal)
 
     def append(self, event: Revision | GateRun) -> None:
         name = "freeze" if isinstance(event, Revision) else "gate"
-        entry = digests.sealed({"format": FORMAT, "event": name, **asdict(event), "previous": self._seals[-1]})
-        line = self._gap + json.dumps(entry).encode() + b"\n"
+        entry = digests.sealed({"format": FORMAT, "event": name, **asdict(event), "previous": self._last_seal})
+        line = json.dumps(entry).encode() + b"\n"
+        if self._lacks_line_end:
+            line = b"\n" + line
         with self.path.open("ab") as stream:
             stream.write(line)
             stream.flush()
             os.fsync(stream.fileno())
-        self._take(entry, len(self._seals), set(self._seals))
-        self.size, self._gap = self.size + len(line), b""
+        self._take(entry)
+        self.size += len(line)
+        self._lacks_line_end = False
 
     def lineage(self, file: str, sha256: str) -> list[Revision]:
         """A plan's revisions, oldest first. A file that was renamed is known by its meaning."""
-        if not any(revision.file == file for revision in self.revisions):
-            same = [index for index, revision in enumerate(self.revisions) if revision.plan_sha256 == sha256]
-            return (
-                [r for r in self.revisions[: same[-1] + 1] if r.file == self.revisions[same[-1]].file] if same else []
-            )
-        return [revision for revision in self.revisions if revision.file == file]
+        of_file = [revision for revision in self.revisions if revision.file == file]
+        if of_file:
+            return of_file
+        matches = [index for index, revision in enumerate(self.revisions) if revision.plan_sha256 == sha256]
+        if not matches:
+            return []
+        up_to_match = self.revisions[: matches[-1] + 1]
+        former_file = up_to_match[-1].file
+        return [revision for revision in up_to_match if revision.file == former_file]
 
 
 def _parsed(line: bytes) -> dict[str, Any] | None:

@@ -5,29 +5,30 @@ from dataclasses import replace
 
 from evalstats_core.release.blockers import Blocker, deciding
 from evalstats_core.release.ledger import GateRun
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.table.runs.selection import is_model
 
 _REVISE = "Other or more items need a revision of the plan; to look as items come in, declare looks."
 _RERUN = 'If those were faulty, record why with --rerun "REASON".'
 
 
-def unplanned(run: GateRun, earlier: Sequence[GateRun], plan: Plan) -> Iterator[Blocker]:
-    # Only a pattern admits several candidates. Any other name is one, however the logs spell it.
-    several = any(sign in claim.candidate for claim in plan.family for sign in "*?")
-    own = [e for e in earlier if e.plan_sha256 == run.plan_sha256 and (not several or _among(run, e) or _among(e, run))]
-    later = [e for e in own if e.counted and e.look > run.look > 0]
-    taken = [e for e in own if e.counted and e.look == run.look]
-    redone = [e for e in own if any(e.seen.get(row, scores) != scores for row, scores in run.seen.items())]
-    if later:
-        yield _blocker(f"Look {later[0].look}", later[0], f"Look {run.look} cannot follow it.")
-    elif taken and run.items_sha256 != taken[0].items_sha256:
-        yield _blocker("This look", taken[0], _REVISE)
-    elif (taken or redone) and not run.rerun:
-        yield _blocker("This look" if taken else "A look at these items", (taken or redone)[0], _RERUN)
+def unplanned(run: GateRun, earlier: Sequence[GateRun], plan: PlanSpec) -> Iterator[Blocker]:
+    """A blocker if the run goes back to an earlier look, or gives other scores to one that was taken."""
+    attempts = _earlier_attempts(run, earlier, plan)
+    later_looks = [attempt for attempt in attempts if attempt.counted and attempt.look > run.look > 0]
+    same_look = [attempt for attempt in attempts if attempt.counted and attempt.look == run.look]
+    rescored = [attempt for attempt in attempts if _saw_other_scores(attempt, run)]
+    if later_looks:
+        yield _blocker(f"Look {later_looks[0].look}", later_looks[0], f"Look {run.look} cannot follow it.")
+    elif same_look and run.items_sha256 != same_look[0].items_sha256:
+        yield _blocker("This look", same_look[0], _REVISE)
+    elif same_look and not run.rerun:
+        yield _blocker("This look", same_look[0], _RERUN)
+    elif rescored and not run.rerun:
+        yield _blocker("A look at these items", rescored[0], _RERUN)
 
 
-def as_taken(run: GateRun, blockers: Sequence[Blocker], plan: Plan) -> GateRun:
+def as_taken(run: GateRun, blockers: Sequence[Blocker], plan: PlanSpec) -> GateRun:
     """A blocked run shows its effects too, so it uses up its look, unless its items are not the ones to use."""
     codes = deciding(blockers, plan)
     if "unplanned-look" in codes:
@@ -35,18 +36,40 @@ def as_taken(run: GateRun, blockers: Sequence[Blocker], plan: Plan) -> GateRun:
     return replace(run, blocked=bool(codes), counted=run.look > 0 and codes.isdisjoint({"other-items", "promoted"}))
 
 
-def share_a_candidate(first: GateRun, second: GateRun) -> bool:
-    return any(_same(one, other) for one in first.candidates for other in second.candidates)
+def seen_under_another_plan(run: GateRun, earlier: Sequence[GateRun]) -> bool:
+    """Whether one of the run's candidates was gated on these items before the plan took this form."""
+    marks = run.item_marks.split()
+    return any(
+        other.plan_sha256 != run.plan_sha256 and other.shares_items(marks) and _share_a_candidate(other, run)
+        for other in earlier
+    )
 
 
-def _among(first: GateRun, second: GateRun) -> bool:
-    return all(any(_same(one, other) for other in second.candidates) for one in first.candidates)
+def _earlier_attempts(run: GateRun, earlier: Sequence[GateRun], plan: PlanSpec) -> list[GateRun]:
+    """The runs of this plan on this candidate."""
+    of_plan = [other for other in earlier if other.plan_sha256 == run.plan_sha256]
+    # Only a pattern admits several candidates. Any other name is one, however the logs spell it.
+    if not any(wildcard in claim.candidate for claim in plan.family for wildcard in "*?"):
+        return of_plan
+    return [other for other in of_plan if _has_candidates_of(other, run) or _has_candidates_of(run, other)]
 
 
-def _same(one: str, other: str) -> bool:
-    return is_model(one, other) or is_model(other, one)
+def _saw_other_scores(earlier: GateRun, run: GateRun) -> bool:
+    return any(items in earlier.seen and earlier.seen[items] != scores for items, scores in run.seen.items())
+
+
+def _share_a_candidate(first: GateRun, second: GateRun) -> bool:
+    return any(_has_candidate(first, model) for model in second.candidates)
+
+
+def _has_candidates_of(run: GateRun, other: GateRun) -> bool:
+    return all(_has_candidate(run, model) for model in other.candidates)
+
+
+def _has_candidate(run: GateRun, model: str) -> bool:
+    return any(is_model(candidate, model) or is_model(model, candidate) for candidate in run.candidates)
 
 
 def _blocker(what: str, taken: GateRun, remedy: str) -> Blocker:
-    said = f"{what} was already taken on {taken.at[:10]}, with other scores (outcome: {taken.result})."
-    return Blocker("unplanned-look", f"{said} {remedy}")
+    cause = f"{what} was already taken on {taken.at[:10]}, with other scores (outcome: {taken.result})."
+    return Blocker("unplanned-look", f"{cause} {remedy}")

@@ -4,6 +4,7 @@ A label depends on which other runs are loaded, and on the release that wrote it
 table does, and receipts and ledgers keep the plan's names.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -13,24 +14,26 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.files.secrets import without_known_keys
 from evalstats_core.notes import Note
 from evalstats_core.release.graders import is_grading
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
 from evalstats_core.table.model import RunInfo, Table
 from evalstats_core.table.runs.selection import is_model, task_names
 from evalstats_core.table.runs.spelling import has_setting, spells, split_label, was_ignored
 
 
-def in_plans_terms(table: Table, plan: Plan) -> Table:
+def in_plans_terms(table: Table, plan: PlanSpec) -> Table:
     return _in_terms_of(table, plan.claims)
 
 
-def in_receipts_terms(table: Table, plan: Plan, rows: pd.DataFrame, graders: Mapping[str, dict[str, str]]) -> Table:
+def in_receipts_terms(table: Table, plan: PlanSpec, rows: pd.DataFrame, graders: Mapping[str, dict[str, str]]) -> Table:
     """A receipt has the whole labels and the graders of its day, where its plan may have a pattern or nothing."""
     stated = {row["id"]: row for row in rows.to_dict("records")}
     claims = []
-    for claim in (claim for claim in plan.claims if claim.id in stated):
-        names = {"candidate": str(stated[claim.id]["model"]), "baseline": str(stated[claim.id]["baseline"])}
-        claims.append(claim.model_copy(update={**names, "grader": graders.get(claim.id)}))
+    for claim in plan.claims:
+        if claim.id in stated:
+            row = stated[claim.id]
+            names = {"candidate": str(row["model"]), "baseline": str(row["baseline"])}
+            claims.append(claim.model_copy(update={**names, "grader": graders.get(claim.id)}))
     return _in_terms_of(table, claims)
 
 
@@ -48,8 +51,9 @@ def _in_terms_of(table: Table, claims: Sequence[Claim]) -> Table:
 def _plan_names(meanings: Iterable[tuple[str, str | None]]) -> dict[str, str]:
     """The plan's name for each of the table's, where the two go one to one."""
     pairs = {(name, meant) for name, meant in meanings if meant is not None}
-    names, meant = [name for name, _ in pairs], [meant for _, meant in pairs]
-    return {old: new for new, old in pairs if old != new and names.count(new) == 1 and meant.count(old) == 1}
+    in_plan = Counter(name for name, _ in pairs)
+    in_table = Counter(meant for _, meant in pairs)
+    return {meant: name for name, meant in pairs if meant != name and in_plan[name] == 1 and in_table[meant] == 1}
 
 
 def _with_provider(name: str, label: str) -> str:
@@ -61,6 +65,7 @@ def _with_provider(name: str, label: str) -> str:
 
 
 def _task_meant(name: str, claim: Claim, table: Table) -> str | None:
+    """The table's name for a task of the plan. None if it has none, or needs no renaming to be found."""
     if name in table.tasks:
         return name
     task, arguments = split_label(name)
@@ -70,7 +75,8 @@ def _task_meant(name: str, claim: Claim, table: Table) -> str | None:
     # An earlier release put data arguments in the model's label.
     for model in (claim.baseline, claim.candidate):
         ran = {run.task for run in runs if is_model(run.model, model) or _has_label(run, model)}
-        runs = [run for run in runs if run.task in ran] or runs
+        if ran:
+            runs = [run for run in runs if run.task in ran]
     found = sorted({run.task for run in runs})
     if len(found) > 1:
         raise InputError(
@@ -90,6 +96,7 @@ def _has_all(run: RunInfo, shown: Mapping[str, str]) -> bool:
 
 
 def _model_meant(name: str, table: Table) -> str | None:
+    """The table's label for a model of the plan. None if it has none, or needs no renaming to be found."""
     if name in table.models:
         return name
     if any(is_model(label, name) for label in table.models):
@@ -114,6 +121,7 @@ def _has_label(run: RunInfo, label: str) -> bool:
 
 
 def _is_new(run: RunInfo, short_name: str) -> bool:
+    """Whether an earlier release ignored this setting, so that its labels could not name it."""
     settings = [(name, value) for name, value in run.settings.items() if f".{name}".endswith(f".{short_name}")]
     return bool(settings) and all(was_ignored(name, value) for name, value in settings)
 
@@ -125,10 +133,10 @@ def _renamed(table: Table, column: str, names: dict[str, str]) -> Table:
     frame = table.frame.assign(**{column: values.cat.reorder_categories(sorted(values.cat.categories))})
     if column == "task":
         runs = [replace(run, task=names.get(run.task, run.task)) for run in table.runs]
-        notes = [replace(note, task=note.task and names.get(note.task, note.task)) for note in table.notes]
+        notes = [replace(note, task=names[note.task]) if note.task in names else note for note in table.notes]
     else:
         runs = [replace(run, model=names.get(run.model, run.model)) for run in table.runs]
-        notes = [replace(note, model=note.model and names.get(note.model, note.model)) for note in table.notes]
+        notes = [replace(note, model=names[note.model]) if note.model in names else note for note in table.notes]
     return Table(frame, tuple(sorted(runs, key=lambda run: (run.task, run.model))), tuple(notes))
 
 

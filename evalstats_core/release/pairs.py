@@ -18,17 +18,28 @@ from evalstats_core.table.run import LOGGED_FINGERPRINT
 KEYS = ("task", "item", "cluster", "fingerprint")
 SCORES = ("baseline_score", "candidate_score")
 COLUMNS = ("hypothesis", *KEYS, *SCORES)
-MARKS = 16
+MARKS = 16  # how many items stand for a hypothesis's items in the ledger
+
+
+@dataclass(frozen=True)
+class _TaskItems:
+    """The items of one task that either model was given, in the order of their ids."""
+
+    panel: Panel
+    columns: Ints  # in the panel
+    rows: Ints  # a row of the long table for each
 
 
 @dataclass(frozen=True)
 class Pairs:
+    """docs/release-formats.md defines these digests, so they cannot change."""
+
     evidence: Evidence
 
     @cached_property
     def frames(self) -> list[pd.DataFrame]:
         """For each task, a row for each item that either model was given, in the order of their ids."""
-        return [self._frame(*place) for place in self._places]
+        return [self._frame(items) for items in self._tasks]
 
     @cached_property
     def items_sha256(self) -> str:
@@ -36,9 +47,8 @@ class Pairs:
 
     @cached_property
     def sha256(self) -> str:
-        arrays = (array for panel, columns, _ in self._places for array in self._numbers(panel, columns))
-        exact = (np.where(np.isnan(array), np.inf, array + 0.0).astype("<f8").tobytes() for array in arrays)
-        return digests.of_bytes(self.items_sha256.encode(), *exact)
+        arrays = (array for items in self._tasks for array in self._numbers(items))
+        return digests.of_bytes(self.items_sha256.encode(), *map(_exact_bytes, arrays))
 
     @cached_property
     def marks(self) -> set[str]:
@@ -46,44 +56,57 @@ class Pairs:
         first = []
         for rows in self.frames:
             tasks, ids, contents = (rows[key].to_numpy() for key in ("task", "item", "fingerprint"))
-            first += [(key, tasks[0]) for key in heapq.nsmallest(MARKS, np.where(contents == "", ids, contents))]
-        return {digests.of_value(item)[:10] for item in heapq.nsmallest(MARKS, first)}
+            keys = np.where(contents == "", ids, contents)
+            first += [(key, tasks[0]) for key in heapq.nsmallest(MARKS, keys)]
+        return {digests.short(item) for item in heapq.nsmallest(MARKS, first)}
 
     def question(self, kind: str | None = None) -> str:
-        """A digest of what is asked, whatever its id, role, margin or the models' providers. `kind` is the claim's."""
-        own, claim = self.evidence, self.evidence.claim
-        models = [name.rpartition("/")[2] for name in (own.candidate, own.baseline)]
-        asked = [*models, own.endpoint.task, own.endpoint.metric, claim.slice_rule, kind or claim.kind]
-        return digests.of_value(asked)[:10]
+        """A digest of what is asked, whatever its id, role, margin or the models' providers.
+
+        `kind` stands in for the claim's.
+        """
+        evidence, claim = self.evidence, self.evidence.claim
+        models = [name.rpartition("/")[2] for name in (evidence.candidate, evidence.baseline)]
+        asked = [*models, evidence.endpoint.task, evidence.endpoint.metric, claim.slice_rule, kind or claim.kind]
+        return digests.short(asked)
 
     @cached_property
-    def _places(self) -> list[tuple[Panel, Ints, Ints]]:
-        """Each panel, its items' columns, and a row of the table for each."""
+    def _tasks(self) -> list[_TaskItems]:
         ids = self.evidence.study.table.frame["item"].cat.codes.to_numpy()
-        places: list[tuple[Panel, Ints, Ints]] = []
-        for panel in sorted(self.evidence.endpoint.panels, key=lambda panel: panel.task):
-            given = (panel.per_item(panel.responses.counts)[panel.row_of[self.evidence.models]] > 0).any(0)
-            rows = np.empty(panel.shape[1], dtype=np.int64)
-            models, items = np.divmod(panel.responses.cells, panel.shape[1])
-            for model in panel.row_of[self.evidence.models]:  # the baseline is last, so its rows are preferred
-                rows[items[models == model]] = panel.responses.rows[models == model]
-            columns = np.flatnonzero(given)[np.argsort(ids[rows[given]])]
-            places.append((panel, columns, rows[columns]))
-        return places
+        panels = sorted(self.evidence.endpoint.panels, key=lambda panel: panel.task)
+        return [self._items_of(panel, ids) for panel in panels]
 
-    def _numbers(self, panel: Panel, columns: Ints) -> Iterator[Floats]:
+    def _items_of(self, panel: Panel, ids: Ints) -> _TaskItems:
+        responses, n_items = panel.responses, panel.shape[1]
+        both_models = panel.row_of[self.evidence.models]
+        given = (panel.per_item(responses.counts)[both_models] > 0).any(0)
+        models, items = np.divmod(responses.cells, n_items)
+        rows = np.empty(n_items, dtype=np.int64)
+        for model in both_models:  # the baseline is last, so its rows are preferred
+            rows[items[models == model]] = responses.rows[models == model]
+        columns = np.flatnonzero(given)[np.argsort(ids[rows[given]])]
+        return _TaskItems(panel, columns, rows[columns])
+
+    def _numbers(self, items: _TaskItems) -> Iterator[Floats]:
         """All that the figures come from: the baseline's scores and the candidate's, then any weights and counts."""
+        panel = items.panel
+        baseline_first = panel.row_of[self.evidence.models[::-1]]
         counts = None if panel.responses.parts is None else panel.counts
         for array in (panel.scores, panel.weights, counts):
             if array is not None:
-                yield array[panel.row_of[self.evidence.models[::-1]]][:, columns]
+                yield array[baseline_first][:, items.columns]
 
-    def _frame(self, panel: Panel, columns: Ints, rows: Ints) -> pd.DataFrame:
+    def _frame(self, items: _TaskItems) -> pd.DataFrame:
         frame = self.evidence.study.table.frame
-        keys = {name: _texts(frame, name, rows) for name in KEYS}
-        keys["fingerprint"] = _logged_fingerprints(frame, rows)
-        scores = dict(zip(SCORES, next(self._numbers(panel, columns)), strict=True))
+        keys = {name: _texts(frame, name, items.rows) for name in KEYS}
+        keys["fingerprint"] = _logged_fingerprints(frame, items.rows)
+        scores = dict(zip(SCORES, next(self._numbers(items)), strict=True))
         return pd.DataFrame({"hypothesis": self.evidence.claim.id} | keys | scores)
+
+
+def _exact_bytes(array: Floats) -> bytes:
+    """The same on every machine. NaN has many bit patterns, so infinity stands for it; adding 0 turns -0 into 0."""
+    return np.where(np.isnan(array), np.inf, array + 0.0).astype("<f8").tobytes()
 
 
 def item_set(frame: pd.DataFrame, endpoint: Endpoint, model: int, *, as_logged: bool = False) -> str:
@@ -91,7 +114,8 @@ def item_set(frame: pd.DataFrame, endpoint: Endpoint, model: int, *, as_logged: 
     keys = []
     for panel in endpoint.panels:
         responses = panel.responses.where(panel.responses.cells // panel.shape[1] == panel.row_of[model])
-        rows = responses.rows[np.unique(responses.cells, return_index=True)[1]]
+        _, first_of_each_item = np.unique(responses.cells, return_index=True)
+        rows = responses.rows[first_of_each_item]
         contents = _logged_fingerprints(frame, rows) if as_logged else _texts(frame, "fingerprint", rows)
         keys += contents.where(contents != "", _texts(frame, "item", rows)).tolist()
     return f"{len(keys)}:{digests.of_bytes(digests.as_bytes(sorted(keys)))[:16]}"
@@ -99,9 +123,11 @@ def item_set(frame: pd.DataFrame, endpoint: Endpoint, model: int, *, as_logged: 
 
 def has_other_items(evidence: Evidence) -> bool:
     """The baseline has as many items as the plan's item_set fixes, and not the same ones."""
-    claim, frame, baseline = evidence.claim, evidence.study.table.frame, evidence.models[1]
+    claim = evidence.claim
     if not claim.item_set:
         return False
+    frame = evidence.study.table.frame
+    _, baseline = evidence.models
     given = item_set(frame, evidence.endpoint, baseline)
     if given == claim.item_set or int(given.partition(":")[0]) < claim.items:
         return False

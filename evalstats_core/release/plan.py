@@ -1,20 +1,16 @@
-"""A release plan: the family of hypotheses, how it is tested, and the rule for release."""
-
-from __future__ import annotations
+"""A release plan as data: the family of hypotheses, how it is tested, and the rule for release."""
 
 import os
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, model_validator
 
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.files.writing import PathLike
-from evalstats_core.loading.verbs import shows_options
 from evalstats_core.release import digests
 from evalstats_core.release.changes import changes
-from evalstats_core.release.options import DraftOptions, SimulateOptions
 from evalstats_core.release.plan_file import parse_toml, validated
 from evalstats_core.release.plan_tables import (
     Claim,
@@ -22,26 +18,24 @@ from evalstats_core.release.plan_tables import (
     Name,
     Names,
     Number,
-    Part,
     Policy,
     Reading,
     Signoff,
     Test,
     Text,
+    TomlTable,
     Word,
 )
 
-if TYPE_CHECKING:
-    from evalstats_core import DraftKeywords, SimulateKeywords
-    from evalstats_core.release.freeze import PlanSummary
-    from evalstats_core.release.results.simulation import Simulation
-
 FORMAT = 2
 MOST_LOOKS = 10
+EARLIEST_LOOK = 0.05  # as a share of the planned items
+
+_INHERITED = ("baseline", "candidate", "test")  # a hypothesis that does not set these takes the plan's
 
 
-class Plan(Part):
-    """`Plan.init` drafts a plan's file, and `Plan.read` opens one. docs/release.md lists the keys."""
+class PlanSpec(TomlTable):
+    """The keys of a plan's file, checked. The public `Plan` adds the methods that draft, freeze and simulate."""
 
     format: Count
     name: Text = ""
@@ -73,6 +67,22 @@ class Plan(Part):
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
+        """Open a plan's file.
+
+        Parameters
+        ----------
+        path : str or path
+            The TOML file.
+
+        Returns
+        -------
+        Plan
+
+        Raises
+        ------
+        InputError
+            If it is no valid plan. The message names the key and the remedy.
+        """
         file = Path(os.path.expanduser(path))
         plan = cls.of(parse_toml(file), str(path))
         plan._path = file.absolute()
@@ -80,32 +90,23 @@ class Plan(Part):
 
     @classmethod
     def of(cls, content: Any, source: str = "the plan") -> Self:
-        """From the keys of a plan's file."""
+        """Make a plan from the keys of a plan's file. With no file, it can be simulated but not frozen or gated.
+
+        Parameters
+        ----------
+        content : dict
+            The keys, as `tomllib` would give them.
+        source : str, optional
+            What to call the plan in an error.
+
+        Returns
+        -------
+        Plan
+        """
         version = content.get("format") if isinstance(content, dict) else None
         if isinstance(version, int) and not 1 <= version <= FORMAT:
             raise InputError(f"{source} has format = {version}, and we read 1 to {FORMAT}. Upgrade eval-stats.")
         return validated(cls, content, source)
-
-    @classmethod
-    @shows_options(DraftOptions)
-    def init(cls, path: PathLike, *sources: Any, **options: Unpack[DraftKeywords]) -> Plan:
-        """Draft a plan at `path` from the structure of some logs."""
-        from evalstats_core.release.draft import draft
-
-        return draft(*sources, path=path, **options).plan
-
-    def freeze(self, reason: str | None = None) -> PlanSummary:
-        """Record the plan's meaning in the ledger. A change to a frozen plan needs a `reason`."""
-        from evalstats_core.release.freeze import freeze
-
-        return freeze(opened(self), reason)
-
-    @shows_options(SimulateOptions)
-    def simulate(self, *sources: Any, **options: Unpack[SimulateKeywords]) -> Simulation:
-        """How often the plan gives false wins, on simulated scores or on sign flips of some logs."""
-        from evalstats_core.release.simulate import simulate
-
-        return simulate(*sources, plan=self, **options)
 
     @property
     def path(self) -> Path:
@@ -115,7 +116,7 @@ class Plan(Part):
 
     @property
     def claims(self) -> tuple[Claim, ...]:
-        """The hypotheses, whole, in an order that the file's does not change: the family's first, as it is tested."""
+        """The hypotheses, filled in. The family comes first, as it is tested; the file's order plays no part."""
         return self._claims
 
     @property
@@ -124,14 +125,14 @@ class Plan(Part):
 
     def content(self) -> dict[str, Any]:
         """The plan's keys, in one spelling. Defaults are left out, so that a key of a later release changes nothing."""
-        own = self.model_copy(update={"hypothesis": self.claims, "release": tuple(sorted(self.release))})
-        return own.model_dump(mode="json", exclude_defaults=True, exclude={"test"})  # each hypothesis has its own
+        ordered = self.model_copy(update={"hypothesis": self.claims, "release": tuple(sorted(self.release))})
+        return ordered.model_dump(mode="json", exclude_defaults=True, exclude={"test"})  # each hypothesis has its own
 
     def meaning(self) -> dict[str, Any]:
         """What is frozen: everything but names, labels and the sign-off."""
-        content = {k: v for k, v in self.content().items() if k not in ("name", "signoff", *_INHERITED)}
-        claims = {claim.pop("id"): claim for claim in content["hypothesis"]}
-        return content | {"hypothesis": {name: _without(claim, "label") for name, claim in claims.items()}}
+        meaning = _without(self.content(), "name", "signoff", *_INHERITED)
+        meaning["hypothesis"] = {claim["id"]: _without(claim, "id", "label") for claim in meaning["hypothesis"]}
+        return meaning
 
     @property
     def sha256(self) -> str:
@@ -142,17 +143,20 @@ class Plan(Part):
         family = {"size": len(self.family), "adjust": self.correction, "alpha": self.alpha, "sides": self.sides}
         return {"family": family, "plan_sha256": self.sha256}
 
-    def _whole(self, claim: Claim) -> Claim:
-        own = {name: getattr(self, name) for name in _INHERITED if name not in claim.model_fields_set}
-        if claim.is_guard and own.get("test") == "sign-flip":
-            own["test"] = "auto"
-        return claim.model_copy(update=own | {"task": tuple(sorted(set(claim.task)))})
+    def _filled_in(self, claim: Claim) -> Claim:
+        inherited = {name: getattr(self, name) for name in _INHERITED if name not in claim.model_fields_set}
+        if claim.is_non_inferiority and inherited.get("test") == "sign-flip":
+            inherited["test"] = "auto"  # sign flips cannot test a margin
+        return claim.model_copy(update=inherited | {"task": tuple(sorted(set(claim.task)))})
+
+    def _testing_order(self, claim: Claim) -> tuple[bool, int, str]:
+        planned = (self.primary,) if self.primary else self.order
+        turn = planned.index(claim.id) if claim.id in planned else len(planned)
+        return not claim.confirmatory, turn, claim.id
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        place = {name: index for index, name in enumerate((self.primary,) if self.primary else self.order)}
-        whole = map(self._whole, self.hypothesis)
-        self._claims = tuple(sorted(whole, key=lambda c: (not c.confirmatory, place.get(c.id, len(place)), c.id)))
+        self._claims = tuple(sorted(map(self._filled_in, self.hypothesis), key=self._testing_order))
         _check_claims(self.claims)
         _check_order(self)
         _check_release(self)
@@ -160,15 +164,17 @@ class Plan(Part):
         return self
 
 
-_INHERITED = ("baseline", "candidate", "test")
+Plan = PlanSpec
+AnyPlan = TypeVar("AnyPlan", bound=PlanSpec)
 
 
-def opened(plan: Plan | PathLike) -> Plan:
+def opened(plan: AnyPlan) -> AnyPlan:
     """The plan as its file stands. An object that was read before an edit must not decide in the file's name."""
-    if not isinstance(plan, Plan):
-        return Plan.read(plan)
-    current = Plan.read(plan._path) if plan._path else plan
-    if differing := list(changes(plan.meaning(), current.meaning())):
+    if plan._path is None:
+        return plan
+    current = plan.read(plan._path)
+    differing = list(changes(plan.meaning(), current.meaning()))
+    if differing:
         raise InputError(
             f"{plan.path.name} has changed since this Plan was read: {listing(differing, 3)}. "
             "Read it again with Plan.read(PATH)."
@@ -176,69 +182,83 @@ def opened(plan: Plan | PathLike) -> Plan:
     return current
 
 
-def _without(table: dict[str, Any], key: str) -> dict[str, Any]:
-    return {name: value for name, value in table.items() if name != key}
+def check_id(claim_id: str, plan: PlanSpec) -> None:
+    known = [claim.id for claim in plan.claims]
+    if claim_id not in known:
+        raise InputError(f"The plan has no hypothesis {claim_id!r}. {suggestion(claim_id, known)}")
+
+
+def _without(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}
 
 
 def _check_claims(claims: tuple[Claim, ...]) -> None:
     if not any(claim.confirmatory for claim in claims):
         raise ValueError('no hypothesis is confirmatory, so none could approve a release. Set role = "confirmatory"')
-    if twice := [name for name, uses in Counter(claim.id for claim in claims).items() if uses > 1]:
-        raise ValueError(f"more than one hypothesis has id = {twice[0]!r}. Give each its own")
-    clusters: dict[str, tuple[str, ...]] = {}
-    definitions: dict[str, str] = {}
+    for claim_id, uses in Counter(claim.id for claim in claims).items():
+        if uses > 1:
+            raise ValueError(f"more than one hypothesis has id = {claim_id!r}. Give each its own")
+    clusters_by_task: dict[str, tuple[str, ...]] = {}
+    ids_by_definition: dict[str, str] = {}
     for claim in claims:
         if claim.baseline == claim.candidate:
             raise ValueError(f"baseline and candidate are both {claim.baseline!r}. Name two models")
-        if (first := definitions.setdefault(claim.model_dump_json(exclude={"id", "label"}), claim.id)) != claim.id:
-            raise ValueError(f"hypotheses {first!r} and {claim.id!r} are the same. Remove one")
-        for task in claim.task if claim.cluster else ():
-            if clusters.setdefault(task, claim.cluster_fields) != claim.cluster_fields:
-                raise ValueError(f"hypotheses on {task} differ in cluster. Give them the same one")
+        definition = claim.model_dump_json(exclude={"id", "label"})
+        if definition in ids_by_definition:
+            raise ValueError(f"hypotheses {ids_by_definition[definition]!r} and {claim.id!r} are the same. Remove one")
+        ids_by_definition[definition] = claim.id
+        if claim.cluster:
+            for task in claim.task:
+                if clusters_by_task.setdefault(task, claim.cluster_fields) != claim.cluster_fields:
+                    raise ValueError(f"hypotheses on {task} differ in cluster. Give them the same one")
 
 
-def _check_ids(key: str, names: tuple[str, ...], plan: Plan) -> None:
+def _check_in_family(key: str, names: tuple[str, ...], plan: PlanSpec) -> None:
     known = [claim.id for claim in plan.family]
-    for name in (name for name in names if name not in known):
-        raise ValueError(f"{key} names {name!r}, which is no confirmatory hypothesis. {suggestion(name, known)}")
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{key} names {name!r}, which is no confirmatory hypothesis. {suggestion(name, known)}")
 
 
-def _check_order(plan: Plan) -> None:
+def _check_order(plan: PlanSpec) -> None:
     for key, correction, example in (("primary", "primary", '"ID"'), ("order", "fixed-order", '["ID", "ID"]')):
         if plan.correction == correction and not getattr(plan, key):
             raise ValueError(f'correction = "{correction}" needs the key {key}. Add {key} = {example}')
         if plan.correction != correction and getattr(plan, key):
             raise ValueError(f'{key} has no effect unless correction = "{correction}". Set that, or remove {key}')
-    _check_ids("primary", (plan.primary,) if plan.primary else (), plan)
-    _check_ids("order", plan.order, plan)
-    if plan.order and sorted(plan.order) != (ids := sorted(claim.id for claim in plan.family)):
+    if plan.primary:
+        _check_in_family("primary", (plan.primary,), plan)
+    _check_in_family("order", plan.order, plan)
+    ids = sorted(claim.id for claim in plan.family)
+    if plan.order and sorted(plan.order) != ids:
         raise ValueError(f"order must name each confirmatory hypothesis once: {listing(ids, 12)}")
 
 
-def _check_release(plan: Plan) -> None:
+def _check_release(plan: PlanSpec) -> None:
     if plan.release not in (("all",), ("any",)):
         if len(plan.release) == 1 and plan.release[0] not in (claim.id for claim in plan.claims):
             raise ValueError(f'release cannot be {plan.release[0]!r}. Use "all", "any", or a list of ids')
-        _check_ids("release", plan.release, plan)
+        _check_in_family("release", plan.release, plan)
     if plan.release != ("any",):
         return
-    guards = [claim.is_guard for claim in plan.family]
-    if all(guards):
+    has_margin = [claim.is_non_inferiority for claim in plan.family]
+    if all(has_margin):
         raise ValueError('release = "any" needs a confirmatory hypothesis of superiority. Add one, or use "all"')
     # Margins that hold with ease loosen BH's thresholds for the rest.
-    if plan.correction == "none" or (plan.correction == "bh" and any(guards)):
+    if plan.correction == "none" or (plan.correction == "bh" and any(has_margin)):
         raise ValueError(
             f'with release = "any", correction = "{plan.correction}" would pass this family falsely more often than '
             'alpha. Use correction = "holm"'
         )
 
 
-def _check_looks(plan: Plan) -> None:
+def _check_looks(plan: PlanSpec) -> None:
     looks = plan.looks
-    if not 0 < len(looks) <= MOST_LOOKS or looks[0] < 0.05 or looks[-1] != 1 or list(looks) != sorted(set(looks)):
+    is_rising = list(looks) == sorted(set(looks))
+    if not (0 < len(looks) <= MOST_LOOKS and is_rising and looks[0] >= EARLIEST_LOOK and looks[-1] == 1):
         raise ValueError(
-            f"looks takes up to {MOST_LOOKS} rising shares of the planned items, from 0.05 up and ending in 1, "
-            "as looks = [0.5, 1]"
+            f"looks takes up to {MOST_LOOKS} rising shares of the planned items, from {EARLIEST_LOOK} up "
+            "and ending in 1, as looks = [0.5, 1]"
         )
     if len(looks) > 1 and not plan.spending:
         raise ValueError('interim looks need a rule for spending alpha. Add spending = "obrien-fleming" or "pocock"')

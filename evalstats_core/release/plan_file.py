@@ -9,14 +9,20 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from evalstats_core.errors import InputError, suggestion
-from evalstats_core.release.plan_tables import Claim, Part, Policy, Reading, Signoff
+from evalstats_core.release.plan_tables import Claim, Policy, Reading, Signoff, TomlTable
 
-Model = TypeVar("Model", bound=Part)
+Model = TypeVar("Model", bound=TomlTable)
+KeyPath = tuple[str | int, ...]
 
 MOST_BYTES = 2**22
 MOST_FAULTS = 5
 
-_TABLES: dict[str | int, type[Part]] = {"hypothesis": Claim, "reading": Reading, "policy": Policy, "signoff": Signoff}
+_TABLES: dict[str | int, type[TomlTable]] = {
+    "hypothesis": Claim,
+    "reading": Reading,
+    "policy": Policy,
+    "signoff": Signoff,
+}
 _EXAMPLES = {
     "format": "format = 2 as the first line",
     "baseline": 'baseline = "MODEL" at the top',
@@ -60,8 +66,9 @@ def parse_toml(file: Path) -> dict[str, Any]:
 
 
 def _syntax_advice(text: str, cause: str) -> str:
-    at = re.search(r"at line (\d+)", cause)
-    line = text.split("\n")[int(at[1]) - 1 if at else -1]
+    line_number = re.search(r"at line (\d+)", cause)
+    lines = text.split("\n")
+    line = lines[int(line_number[1]) - 1] if line_number else lines[-1]
     if "overwrite" in cause or "twice" in cause:
         return "Give each key once, and start each hypothesis with [[hypothesis]]."
     if re.search("[\u2018\u2019\u201c\u201d]", line):
@@ -70,48 +77,66 @@ def _syntax_advice(text: str, cause: str) -> str:
         return "Remove the Markdown fence around the plan."
     if "\0" in text:
         return "Save it as UTF-8."
-    if odd := re.search(r"[^\t -~]", line.partition("#")[0]):
-        return f"That line has the character U+{ord(odd[0]):04X}: retype it, or put it in quotes."
+    odd_character = re.search(r"[^\t -~]", line.partition("#")[0])
+    if odd_character:
+        return f"That line has the character U+{ord(odd_character[0]):04X}: retype it, or put it in quotes."
     return 'Write key = "text" or key = 0.05, with no % or comma in a number.'
 
 
-def validated(kind: type[Model], content: Any, source: str) -> Model:
+def validated(model: type[Model], content: Any, source: str) -> Model:
+    """`content` as a plan, or an error that lists its faults. `source` is what to call it."""
     try:
-        return kind.model_validate(content)
+        return model.model_validate(content)
     except ValidationError as error:
         misspelt_first = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        faults = list(dict.fromkeys(_fault(one, kind, content) for one in misspelt_first))
+    faults = list(dict.fromkeys(_describe(fault, model, content) for fault in misspelt_first))
     if len(faults) == 1:
         raise InputError(f"{source}: {faults[0]}")
-    more = [f"... and {len(faults) - MOST_FAULTS} more."] * (len(faults) > MOST_FAULTS)
-    raise InputError("\n  ".join([f"{source} has {len(faults)} faults:", *faults[:MOST_FAULTS], *more]))
+    lines = [f"{source} has {len(faults)} faults:", *faults[:MOST_FAULTS]]
+    if len(faults) > MOST_FAULTS:
+        lines.append(f"... and {len(faults) - MOST_FAULTS} more.")
+    raise InputError("\n  ".join(lines))
 
 
-def _fault(fault: ErrorDetails, top: type[Part], content: Any) -> str:
-    place, kind, keys = _place(fault["loc"], top, content)
-    key = ".".join(str(key) for key in keys if isinstance(key, str))
+def _describe(fault: ErrorDetails, top: type[TomlTable], content: Any) -> str:
+    place, table, keys = _place(fault["loc"], top, content)
+    key = ".".join(key for key in keys if isinstance(key, str))
     if fault["type"] == "extra_forbidden":
-        misplaced = "It belongs at the top, above the first [heading]." * (key in top.model_fields)
-        misplaced = misplaced or "It belongs under a [[hypothesis]] heading." * (key in Claim.model_fields)
-        said = f"there is no key {key!r}. {misplaced or suggestion(key, kind.model_fields)}"
-    elif fault["type"] == "missing":
-        said = f"{key} is missing. Add {_EXAMPLES.get(key, 'it')}"
-    elif fault["type"] == "value_error":
-        said = re.sub(r"--(?=[a-z])", "", str(fault["ctx"]["error"]))
-    elif key == "hypothesis":
-        said = "start each hypothesis with [[hypothesis]], in double brackets"
-    elif wanted := _WANTED.get(fault["type"]):
-        said = f"{key or 'it'} must be {wanted.format(**fault.get('ctx', {}))}, but is {fault['input']!r:.40}"
+        text = f"there is no key {key!r}. {_unknown_key_advice(key, table, top)}"
     else:
-        said = f"{key}: {fault['msg']}"
-    return place + said + "." * (said[-1] not in ".?")
+        text = _what_is_wrong(fault, key)
+    if not text.endswith((".", "?")):
+        text += "."
+    return place + text
 
 
-def _place(path: tuple[str | int, ...], top: type[Part], content: Any) -> tuple[str, type[Part], tuple[str | int, ...]]:
-    """The table that a fault is in, in words, and the keys within it."""
+def _unknown_key_advice(key: str, table: type[TomlTable], top: type[TomlTable]) -> str:
+    if key in top.model_fields:
+        return "It belongs at the top, above the first [heading]."
+    if key in Claim.model_fields:
+        return "It belongs under a [[hypothesis]] heading."
+    return suggestion(key, table.model_fields)
+
+
+def _what_is_wrong(fault: ErrorDetails, key: str) -> str:
+    if fault["type"] == "missing":
+        return f"{key} is missing. Add {_EXAMPLES.get(key, 'it')}"
+    if fault["type"] == "value_error":
+        return re.sub(r"--(?=[a-z])", "", str(fault["ctx"]["error"]))  # what is a flag elsewhere is a key here
+    if key == "hypothesis":
+        return "start each hypothesis with [[hypothesis]], in double brackets"
+    if fault["type"] in _WANTED:
+        wanted = _WANTED[fault["type"]].format(**fault.get("ctx", {}))
+        return f"{key or 'it'} must be {wanted}, but is {fault['input']!r:.40}"
+    return f"{key}: {fault['msg']}"
+
+
+def _place(path: KeyPath, top: type[TomlTable], content: Any) -> tuple[str, type[TomlTable], KeyPath]:
+    """The table that a fault is in, in words and as a class, and the keys within it."""
     if len(path) > 1 and path[0] == "hypothesis":
-        own = content["hypothesis"][path[1]]
-        name = repr(own["id"]) if isinstance(own, dict) and own.get("id") else f"number {int(path[1]) + 1}"
+        claim = content["hypothesis"][path[1]]
+        has_id = isinstance(claim, dict) and claim.get("id")
+        name = repr(claim["id"]) if has_id else f"number {int(path[1]) + 1}"
         return f"in hypothesis {name}, ", Claim, path[2:]
     if len(path) > 1 and path[0] in _TABLES:
         return f"in [{path[0]}], ", _TABLES[path[0]], path[1:]

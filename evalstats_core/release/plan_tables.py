@@ -17,42 +17,45 @@ _SYNONYMS = {
 
 
 def _word(value: Any) -> Any:
+    """A choice in its one spelling, so that "Non_Inferior" is "non-inferiority"."""
     if not isinstance(value, str):
         return value
     word = re.sub(r"[\s_]+", "-", value.strip().lower()).replace("'", "")
     return _SYNONYMS.get(word, word)
 
 
-def _several(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
 
 
-def _unquoted(value: Any) -> Any:
+def _unquoted_number(value: Any) -> Any:
     if not isinstance(value, str) or not re.fullmatch(r"-?\d+(\.\d+)?", value.strip()):
         return value
     return float(value) if "." in value else int(value)
 
 
-def _setting(value: Any) -> Any:
+def _boolean_as_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
 Word = BeforeValidator(_word)
-Number = Annotated[float, Strict(), BeforeValidator(_unquoted)]
-Count = Annotated[int, Strict(), BeforeValidator(_unquoted)]
+Number = Annotated[float, Strict(), BeforeValidator(_unquoted_number)]
+Count = Annotated[int, Strict(), BeforeValidator(_unquoted_number)]
 Name = Annotated[str, Field(min_length=1)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_several)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Text = Annotated[str, BeforeValidator(str)]  # a bare date is text too
 Test = Annotated[Literal["auto", "sign-flip", "t"], Word]
 
 
-class Part(BaseModel):
+class TomlTable(BaseModel):
+    """A plan's file, or a table in it. It cannot be changed, and an unknown key is an error."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True, coerce_numbers_to_str=True
     )
 
 
-class Claim(Part):
+class Claim(TomlTable):
     """One hypothesis. In a plan, `baseline`, `candidate` and `test` are filled in from the plan's own."""
 
     id: Name
@@ -72,29 +75,34 @@ class Claim(Part):
     item_set: Annotated[str, Field(pattern=r"^\d+:[0-9a-f]+$")] | None = None  # how many, and their digest
     epochs: Annotated[Count, Field(ge=1)] = 1
     cluster: Name | None = None
-    grader: dict[str, Annotated[str, BeforeValidator(_setting)]] | None = None
+    grader: dict[str, Annotated[str, BeforeValidator(_boolean_as_text)]] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.is_guard and not self.margin:
+        if self.is_non_inferiority and not self.margin:
             raise ValueError("non-inferiority needs a margin above 0. Add the loss that you accept, as margin = 0.02")
-        if self.is_guard and self.threshold:
+        if self.is_non_inferiority and self.threshold:
             raise ValueError("threshold is for superiority. Remove it: the margin says what loss matters")
-        if self.is_guard and self.test == "sign-flip":
+        if self.is_non_inferiority and self.test == "sign-flip":
             raise ValueError('sign flips cannot test a margin, as tied scores would count as wins. Use test = "auto"')
-        if self.margin and not self.is_guard:
+        if self.margin and not self.is_non_inferiority:
             raise ValueError("margin is for non-inferiority. For the least gain that matters, rename it threshold")
         if self.slice and not all(self.slice_rule):
             raise ValueError('slice takes FIELD=VALUE, as slice = "language=fr"')
-        if self.item_set and (drafted := int(self.item_set.partition(":")[0])) != self.items:
+        drafted = int(self.item_set.partition(":")[0]) if self.item_set else self.items
+        if drafted != self.items:
             raise ValueError(f"item_set fixes {drafted:,} items, and items is {self.items:,}. Remove item_set")
         if self.id in ("all", "any"):
             raise ValueError(f"id cannot be {self.id!r}, which is a rule for release. Choose another")
         return self
 
     @property
-    def is_guard(self) -> bool:
+    def is_non_inferiority(self) -> bool:
         return self.kind == "non-inferiority"
+
+    @property
+    def is_guard(self) -> bool:
+        return self.is_non_inferiority
 
     @property
     def confirmatory(self) -> bool:
@@ -102,6 +110,7 @@ class Claim(Part):
 
     @property
     def slice_rule(self) -> tuple[str, str]:
+        """The slice's field and value. Both are empty if there is no slice."""
         field, _, value = (self.slice or "").partition("=")
         return field.strip(), value.strip()
 
@@ -111,7 +120,7 @@ class Claim(Part):
         return tuple(name for name in names if name.lower() != "none")
 
 
-class Reading(Part):
+class Reading(TomlTable):
     """How the logs are read. Each key means what the flag of its name does."""
 
     runs: Annotated[Literal["latest", "pool"], Word] = "latest"
@@ -139,7 +148,7 @@ class Reading(Part):
         return self.model_dump() | {"column": columns, "range": dict(sorted(self.range.items()))}
 
 
-class Policy(Part):
+class Policy(TomlTable):
     """What people undertake before the results are in. It is frozen with the plan, and no software checks it."""
 
     sampling: Text = ""
@@ -153,8 +162,8 @@ class Policy(Part):
     replication: Text = ""
 
 
-class Signoff(Part):
-    """It may be filled in after the freeze."""
+class Signoff(TomlTable):
+    """Who approved the release. It may be filled in after the freeze."""
 
     approver: Text = ""
     reviewer: Text = ""

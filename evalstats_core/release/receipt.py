@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -19,43 +19,49 @@ from evalstats_core.errors import InputError
 from evalstats_core.files.sources import File, filesystem, forget_listings
 from evalstats_core.files.writing import PathLike, whole_file
 from evalstats_core.notes import Note
-from evalstats_core.release import digests, pairs
+from evalstats_core.release import digests
 from evalstats_core.release.assessment import Assessment
-from evalstats_core.release.decision import MISSING_COLUMNS, Decision, Findings
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.findings import MISSING_COLUMNS, GateFindings
+from evalstats_core.release.pairs import COLUMNS as PAIR_COLUMNS
+from evalstats_core.release.public_plan import Plan
+from evalstats_core.release.results.decision import Decision
 from evalstats_core.release.verdicts import as_frame
 from evalstats_core.render.data import render_csv, render_json
 
 FORMAT = 1
-JSON, MARKDOWN, DECISIONS, PAIRS = "receipt.json", "receipt.md", "decisions.csv", "pairs.csv"
+JSON = "receipt.json"
+MARKDOWN = "receipt.md"
+DECISIONS = "decisions.csv"
+PAIRS = "pairs.csv"
 
 
 @dataclass(frozen=True)
 class Exhibits:
     """The data that a decision rests on."""
 
-    files: list[dict[str, str]]
+    files: list[dict[str, str]]  # the name and sha256 of each log, as the receipt has them
     scores: dict[str, str]  # the digest of each hypothesis's paired scores
-
     pairs_csv: bytes
 
     @classmethod
     def of(cls, assessed: Assessment) -> Self:
-        sources = {source for own in assessed.evidence.values() for run in own.runs for source in run.sources}
+        sources = {source for evidence in assessed.evidence.values() for run in evidence.runs for source in run.sources}
         files = sorted((file.name, _sha256(file)) for file in map(File, sources) if file.exists())
-        pieces = [rows for own in assessed.pairs.values() for rows in own.frames]
-        rows = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=list(pairs.COLUMNS))
-        # As categories, each distinct value is guarded and formatted once.
+        pieces = [rows for pairs in assessed.pairs.values() for rows in pairs.frames]
+        rows = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=list(PAIR_COLUMNS))
+        # As categories, each distinct value is escaped and formatted once.
         rows = rows.astype("category").apply(lambda column: column.cat.rename_categories(str))
         return cls(
             files=[{"name": name, "sha256": sha256} for name, sha256 in files],
-            scores={name: own.sha256 for name, own in assessed.pairs.items()},
+            scores={name: pairs.sha256 for name, pairs in assessed.pairs.items()},
             pairs_csv=_encoded(render_csv(rows)),
         )
 
 
 @dataclass(frozen=True)
 class Receipt:
+    """`content` is receipt.json, and `exports` the other files by name. docs/release-formats.md describes them."""
+
     content: dict[str, Any]
     exports: dict[str, bytes]
 
@@ -88,9 +94,11 @@ def set_aside(folder: PathLike) -> None:
     """Rename an earlier receipt, so that it is not taken for the answer of a run that ended in an error."""
     with suppress(OSError, InputError):  # the run's own error is the one to show
         system, path = filesystem(os.fspath(folder))
-        names = [f"{path}/{name}" for name in (MARKDOWN, DECISIONS, JSON)]
-        for name in filter(system.exists, names) if system.exists(names[-1]) else ():
-            system.mv(name, f"{name}.old")
+        if not system.exists(f"{path}/{JSON}"):
+            return
+        for name in (MARKDOWN, DECISIONS, JSON):
+            if system.exists(f"{path}/{name}"):
+                system.mv(f"{path}/{name}", f"{path}/{name}.old")
 
 
 def rendered(decision: Decision) -> dict[str, bytes]:
@@ -109,12 +117,10 @@ def read_receipt(file: File) -> tuple[dict[str, Any], Decision]:
         content = json.loads(file.read())
         if content["format"] > FORMAT:
             raise InputError(f"{file} was written by a later release. Upgrade eval-stats.")
-        for key, kind in (("files", list[dict[str, str]]), *dict.fromkeys(_DIGESTS, dict[str, str]).items()):
-            msgspec.convert(content[key], kind)
-        _ = content["history"]["revisions"][-1], {row["id"] for row in content["decisions"]}
+        _check_shape(content)
         return content, Decision(
             plan=Plan.of(content["plan"], f"The plan in {file}"),
-            findings=msgspec.convert(content, Findings),
+            findings=msgspec.convert(content, GateFindings),
             decisions=as_frame(content["decisions"]),
             missing=pd.DataFrame(content["missing"], columns=list(MISSING_COLUMNS)),
             notes=msgspec.convert(content["notes"], tuple[Note, ...]),
@@ -127,7 +133,15 @@ def read_receipt(file: File) -> tuple[dict[str, Any], Decision]:
         raise InputError(f"{file} is damaged, or is no receipt. Give the folder that gate -o wrote.") from None
 
 
-_DIGESTS = ("paired_scores", "exports", "versions")
+def _check_shape(content: dict[str, Any]) -> None:
+    """Raise now for any part that `verify` would otherwise fail on later."""
+    msgspec.convert(content["files"], list[dict[str, str]])
+    for key in ("paired_scores", "exports", "versions"):
+        msgspec.convert(content[key], dict[str, str])
+    if not content["history"]["revisions"]:
+        raise ValueError("no revision")
+    if not all(isinstance(row["id"], Hashable) for row in content["decisions"]):
+        raise ValueError("a row's id is a list or a table")
 
 
 def _encoded(text: str) -> bytes:

@@ -12,7 +12,9 @@ from evalstats_core.release.missing import ROLES
 from evalstats_core.release.rules import FAIL, INCONCLUSIVE, PASS
 from evalstats_core.stats.multiplicity import is_significant
 
-Row = dict[str, Any]
+Cells = dict[str, Any]  # some of a row of the table, by column
+
+ROUNDING = 1e-9  # a gain under this share of the range is none
 
 NUMBERS = (
     *("margin", "threshold", "estimate", "se", "df", "ci_low", "ci_high", "p", "level", "p_adjusted", "p_against"),
@@ -26,6 +28,7 @@ COLUMNS = (
     *("verdict", "practical", "outcome", "reason", "action", "items_needed"),
     *("worst_estimate", "worst_p_adjusted", "best_estimate", "best_p_adjusted"),
 )
+_OUTCOMES = {"shown": PASS, "refuted": FAIL, "exploratory": None}  # any other reason is inconclusive
 _ACTIONS = {
     "shown": "accept",
     "refuted": "reject",
@@ -39,60 +42,70 @@ _ACTIONS = {
 }
 
 
-def as_frame(rows: Sequence[Row]) -> pd.DataFrame:
+def as_frame(rows: Sequence[Cells]) -> pd.DataFrame:
     kinds = dict.fromkeys(COLUMNS, "object") | dict.fromkeys(NUMBERS, "float") | dict.fromkeys(COUNTS, "Int64")
     return pd.DataFrame({name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in kinds.items()})
 
 
 def decision_table(assessed: Assessment, blockers: Sequence[Blocker]) -> pd.DataFrame:
     """The family in the order that it is tested, and then the exploratory rows by p."""
-    rules, family_p = assessed.rules, assessed.planned.p[: len(assessed.rules.ids)]
+    rules = assessed.rules
+    family_p = assessed.planned.p[: len(rules.ids)]
     rows = [_facts(assessed, index) | _numbers(assessed, index) for index in range(len(assessed.claims))]
     for row, rank, level in zip(rows, rules.ranks(family_p), rules.levels(family_p, assessed.alpha), strict=False):
         row |= {"rank": rank, "level": level}
     for index, row in enumerate(rows):
-        reason = _reason(assessed, index, row, blockers)
-        outcome = {"shown": PASS, "refuted": FAIL, "exploratory": None}.get(reason, INCONCLUSIVE)
+        reason = _reason(assessed, index, row.get("level"), blockers)
+        outcome = _OUTCOMES.get(reason, INCONCLUSIVE)
         action = "replicate" if outcome == PASS and assessed.plan.correction == "bh" else _ACTIONS[reason]
         row |= {"outcome": outcome, "reason": reason, "action": action}
-        row |= _verdicts(assessed, index) | {"items_needed": _items_needed(assessed, index, reason)}
+        row["verdict"] = _statistical_verdict(assessed, index)
+        row["practical"] = _practical_verdict(assessed, index)
+        row["items_needed"] = _items_needed(assessed, index, reason)
     return as_frame(rows).sort_values(["rank", "p"], kind="stable", ignore_index=True)
 
 
-def _facts(assessed: Assessment, index: int) -> Row:
+def _facts(assessed: Assessment, index: int) -> Cells:
     claim = assessed.claims[index]
-    own, counts = assessed.evidence.get(claim.id), assessed.missing.get(claim.id, ())
+    evidence = assessed.evidence.get(claim.id)
+    gaps = assessed.missing.get(claim.id, ())
     return {
         **claim.model_dump(include={"id", "role", "kind", "slice", "margin", "threshold"}),
         "task": "+".join(claim.task),
-        "metric": own.endpoint.metric if own else claim.metric,
+        "metric": evidence.endpoint.metric if evidence else claim.metric,
         "model": assessed.labels[claim.candidate] or claim.candidate,
         "baseline": assessed.labels[claim.baseline] or claim.baseline,
-        "higher_is_better": own.endpoint.higher_is_better if own else claim.direction != "lower",
+        "higher_is_better": evidence.endpoint.higher_is_better if evidence else claim.direction != "lower",
         "n_planned": claim.items,
-        **{f"n_missing_{role}": sum(one["n"] for one in counts if one["role"] == role) for role in ROLES},
+        **{f"n_missing_{role}": sum(gap["n"] for gap in gaps if gap["role"] == role) for role in ROLES},
     }
 
 
-def _numbers(assessed: Assessment, index: int) -> Row:
+def _numbers(assessed: Assessment, index: int) -> Cells:
     planned = assessed.planned
-    if (measure := planned.measures[index]) is None:
+    measure = planned.measures[index]
+    if measure is None:
         return {"n_items": 0, "n_clusters": 0, "method": None}
-    row: Row = {name: measure[name] for name in ("estimate", "se", "df", "n_items", "n_clusters")}
-    row |= zip(("ci_low", "ci_high"), assessed.intervals[measure.claim.id], strict=True)
+    row: Cells = {name: measure[name] for name in ("estimate", "se", "df", "n_items", "n_clusters")}
+    row["ci_low"], row["ci_high"] = assessed.intervals[measure.claim.id]
     row |= {"p": measure.p, "p_adjusted": planned.adjusted[index], "p_against": planned.against[index]}
     for case, scenario in (("worst", assessed.worst), ("best", assessed.best)):
-        if (filled := scenario.measures[index]) and assessed.gaps(measure.claim.id):
+        filled = scenario.measures[index]
+        if filled and assessed.gaps(measure.claim.id):
             row |= {f"{case}_estimate": filled["estimate"], f"{case}_p_adjusted": scenario.adjusted[index]}
     return row | {"method": "sign-flip" if measure.claim.test == "sign-flip" else measure.row["method"][0]}
 
 
-def _reason(assessed: Assessment, index: int, row: Row, blockers: Sequence[Blocker]) -> str:
+def _reason(assessed: Assessment, index: int, level: Any, blockers: Sequence[Blocker]) -> str:
+    """Why the row has its outcome. `level` is what its raw p is compared with, if it is in the family."""
     claim, planned = assessed.claims[index], assessed.planned
     if not claim.confirmatory:
         return "exploratory"
-    if own := [b for b in blockers if b.id == claim.id] or [b for b in blockers if b.id is None]:
-        return own[0].code
+    of_claim = [blocker for blocker in blockers if blocker.id == claim.id]
+    of_run = [blocker for blocker in blockers if blocker.id is None]
+    blocking = of_claim + of_run
+    if blocking:
+        return blocking[0].code
     if planned.passed[index]:
         return "shown" if assessed.worst.passed[index] else "missing-scores"
     if planned.failed[index]:
@@ -101,27 +114,35 @@ def _reason(assessed: Assessment, index: int, row: Row, blockers: Sequence[Block
         return "untestable"
     if planned.shown[index]:
         return "trivial"
-    return "waiting" if is_significant(planned.p, row["level"])[index] else "unclear"
+    return "waiting" if is_significant(planned.p, level)[index] else "unclear"
 
 
-def _verdicts(assessed: Assessment, index: int) -> Row:
+def _statistical_verdict(assessed: Assessment, index: int) -> str:
     claim, planned = assessed.claims[index], assessed.planned
-    if (measure := planned.measures[index]) is None:
-        return {"verdict": INCONCLUSIVE, "practical": None}
+    if planned.measures[index] is None:
+        return INCONCLUSIVE
     if planned.shown[index]:
-        verdict = "non-inferior" if claim.is_guard else "better"
-    elif planned.failed[index]:
-        verdict = "below threshold" if claim.threshold else "worse"
-    else:
-        hint = not claim.confirmatory and is_significant(planned.p, assessed.alpha)[index]
-        verdict = "suggestive" if hint else INCONCLUSIVE
-    if claim.is_guard:
-        practical = "within margin" if planned.worthwhile[index] else "beyond margin"
-    elif measure.gain <= 1e-9 * measure.endpoint.span:
-        practical = "no gain"
-    else:
-        practical = ("valuable" if planned.worthwhile[index] else "trivial") if claim.threshold else "gain"
-    return {"verdict": verdict, "practical": practical}
+        return "non-inferior" if claim.is_non_inferiority else "better"
+    if planned.failed[index]:
+        return "below threshold" if claim.threshold else "worse"
+    if not claim.confirmatory and is_significant(planned.p, assessed.alpha)[index]:
+        return "suggestive"
+    return INCONCLUSIVE
+
+
+def _practical_verdict(assessed: Assessment, index: int) -> str | None:
+    """Where the estimate lies, however uncertain it is."""
+    claim, planned = assessed.claims[index], assessed.planned
+    measure = planned.measures[index]
+    if measure is None:
+        return None
+    if claim.is_non_inferiority:
+        return "within margin" if planned.worthwhile[index] else "beyond margin"
+    if measure.gain <= ROUNDING * measure.endpoint.span:
+        return "no gain"
+    if not claim.threshold:
+        return "gain"
+    return "valuable" if planned.worthwhile[index] else "trivial"
 
 
 def _items_needed(assessed: Assessment, index: int, reason: str) -> float:
@@ -130,14 +151,16 @@ def _items_needed(assessed: Assessment, index: int, reason: str) -> float:
     to_run = claim.items - assessed.n_given(claim.id)
     if reason in ("no-data", "too-few-items"):
         return to_run
-    if reason not in ("unclear", "trivial") or (measure := planned.measures[index]) is None:
+    measure = planned.measures[index]
+    if reason not in ("unclear", "trivial") or measure is None:
         return np.nan
-    size, final_alpha = len(rules.ids), float(rules.alphas[-1])
+    size = len(rules.ids)
+    final_alpha = float(rules.alphas[-1])
     if planned.worthwhile[index]:
-        # Hypotheses that are already shown have left the correction.
-        others = np.where(planned.shown[:size], 0.0, 1.0)
-        others[index] = 0.5
-        total = measure.items_to_show(measure.gain + claim.margin, rules.levels(others, final_alpha)[index])
+        # Hypotheses that are already shown have left the correction, so these p-values make this one's turn next.
+        supposed_p = np.where(planned.shown[:size], 0.0, 1.0)
+        supposed_p[index] = 0.5
+        total = measure.items_to_show(measure.gain + claim.margin, rules.levels(supposed_p, final_alpha)[index])
     else:
         total = measure.items_to_show(claim.threshold - claim.margin - measure.gain, final_alpha / size)
     more = np.fmax(total - measure["n_items"], to_run)

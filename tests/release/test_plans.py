@@ -201,5 +201,16 @@ def test_the_draft_says_what_it_assumes(tmp_path):
         run.settings = {"scorer.qa.grader": run.model}
     summary = draft(table, path=tmp_path / "plan.toml", baseline="old", candidate="new")
     assert {"direction", "self-graded"} <= {note.code for note in summary.notes}
-    summary.plan.freeze()
+    es.Plan.read(summary.plan.path).freeze()
     assert es.gate(summary.plan, table).decisions["reason"].item() == "grader-changed"
+
+
+def test_every_result_holds_the_public_plan(tmp_path):
+    path, data = written(tmp_path), scores()
+    results = [
+        es.Plan.read(path).freeze(),
+        es.Plan.read(path).simulate(draws=100),
+        es.gate(path, data, output=tmp_path / "receipt"),
+        es.verify(tmp_path / "receipt", data).decision,
+    ]
+    assert [type(result.plan) for result in results] == [es.Plan] * 4

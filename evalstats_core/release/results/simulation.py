@@ -7,8 +7,8 @@ import pandas as pd
 
 from evalstats_core.errors import counted
 from evalstats_core.release.options import SimulateOptions
-from evalstats_core.release.plan import Plan
-from evalstats_core.release.wording.explanation import correction_name
+from evalstats_core.release.plan import PlanSpec
+from evalstats_core.release.wording.plans import correction_name
 from evalstats_core.render.document import Cell, Column, Document, Grid, Paragraph, Row, Section
 from evalstats_core.render.figures import Facet, Figure, Forest, Point
 from evalstats_core.render.result import Result
@@ -45,7 +45,7 @@ class Simulation(Result):
         The number of `draws`, and the `seed`.
     """
 
-    plan: Plan
+    plan: PlanSpec
     options: SimulateOptions
     generator: str
     rates: pd.DataFrame

@@ -1,1 +1,1 @@
-"""Plans, decisions and verifications in words, tables and figures."""
+"""Plans and decisions in words, tables and figures."""

@@ -1,46 +1,61 @@
-"""A plan in words: as drafted, as frozen, and as simulated."""
+"""A plan's correction and its rule for release, in words."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from evalstats_core.errors import listing
-from evalstats_core.release.wording.explanation import correction_name, release_rule
-from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
-from evalstats_core.render.numbers import count_cell
-
-if TYPE_CHECKING:
-    from evalstats_core.release.freeze import PlanSummary
-    from evalstats_core.release.plan_tables import Claim
-
-MOST_ROWS = 30
+from evalstats_core.release.plan import PlanSpec
 
 
-def describe_plan(summary: PlanSummary, ledger: str, *, full: bool) -> Document:
-    plan, revision, file = summary.plan, summary.revision, summary.plan.path.name
-    if revision is None:
-        said = f"Drafted {file}. Check its margins and items, then run: eval-stats plan freeze {file}"
-    elif summary.is_new:
-        said = f"Froze {file} as revision {revision.revision} ({plan.sha256[:12]}). Commit it with {ledger}."
-    else:
-        said = f"{file} is already frozen, as revision {revision.revision} ({plan.sha256[:12]})."
-    blocks: list[Block] = [Paragraph(said, "conclusion")]
-    if revision and revision.changes and summary.is_new:
-        blocks.append(Paragraph(f"Changes: {listing(revision.changes, 1000 if full else 6)}."))
-    claims = plan.claims
-    shown, rows = claims[: None if full else MOST_ROWS], defaultdict(list)
-    for claim in shown:
-        cells: list[Cell | str] = [claim.id, _claim(claim), count_cell(claim.items), claim.role]
-        rows[f"{claim.candidate} vs {claim.baseline}"].append(Row(cells))
-    columns = [Column("", "left"), Column("claim", "left"), Column("items"), Column("role", "left")]
-    caption = f"{len(claims) - len(shown):,} more: --full shows all. " * (len(claims) > len(shown))
-    caption += f"Alpha is {plan.alpha:g}, with {correction_name(plan)}. {release_rule(plan)}"
-    blocks.append(Grid("Hypotheses", columns, [Section(*section) for section in rows.items()], caption))
-    return Document("Release plan", blocks + notes_block(summary.notes, full=full))
+@dataclass(frozen=True)
+class CorrectionWords:
+    name: str
+    rule: str
+    controls: str
+    citation: str = ""
 
 
-def _claim(claim: Claim) -> str:
-    if claim.is_guard:
-        return f"worse by less than {claim.margin:g}"
-    return f"better by {claim.threshold:g} or more" if claim.threshold else "better"
+CORRECTIONS = {
+    "holm": CorrectionWords(
+        name="Holm's correction",
+        rule="Holm's rule goes from the smallest p up, compares each with alpha / (family size - rank + 1), and stops "
+        "at the first that misses.",
+        controls="the chance of any false claim, under any dependence",
+        citation=" (Holm, 1979)",
+    ),
+    "bh": CorrectionWords(
+        name="the Benjamini-Hochberg correction",
+        rule="The Benjamini-Hochberg rule finds the largest rank whose p is at most alpha * rank / family size, and "
+        "accepts all up to it.",
+        controls="the expected share of false claims, if the tests are independent or positively dependent",
+        citation=" (Benjamini and Hochberg, 1995)",
+    ),
+    "primary": CorrectionWords(
+        name="the primary claim tested first",
+        rule="The primary claim is tested at the full alpha. Only if it holds are the others tested, by Holm's rule.",
+        controls="the chance of any false claim, under any dependence",
+    ),
+    "fixed-order": CorrectionWords(
+        name="fixed-order testing",
+        rule="Claims are tested at the full alpha in the planned order, which stops at the first that misses.",
+        controls="the chance of any false claim, under any dependence",
+    ),
+    "none": CorrectionWords(
+        name="no correction",
+        rule="Each claim is tested at the full alpha, since the release needs every one of its claims.",
+        controls="the chance of a false release, but not of a false claim in one row",
+    ),
+}
+
+
+def correction_name(plan: PlanSpec) -> str:
+    return CORRECTIONS[plan.correction].name
+
+
+def release_rule(plan: PlanSpec) -> str:
+    if plan.release == ("all",):
+        return "The release needs every confirmatory claim."
+    if plan.release != ("any",):
+        return f"The release needs {listing(sorted(plan.release), 12)}."
+    if any(claim.is_non_inferiority for claim in plan.family):
+        return "The release needs one confirmatory gain, and every margin to hold."
+    return "The release needs one confirmatory gain."

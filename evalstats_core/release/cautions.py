@@ -1,0 +1,52 @@
+"""The notes of a decision: those about its plan, and those of a report that bear on its hypotheses."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from evalstats_core.analysis import cautions
+from evalstats_core.analysis.scores import score_frame
+from evalstats_core.analysis.study import Study
+from evalstats_core.notes import Note
+from evalstats_core.release.assessment import Assessment
+from evalstats_core.release.evidence import NO_FLAGS, names_a_flag
+
+# The first two are blockers, and the rest are about what only a report shows.
+_NOT_SHOWN = ("unreadable", "incomplete", "suite", "harness-se", "columns")
+
+
+def decision_notes(assessed: Assessment, rows: pd.DataFrame) -> Iterator[Note]:
+    plan = assessed.plan
+    if plan.correction == "bh" and not plan.policy.replication:
+        message = "Some Benjamini-Hochberg discoveries may be false. Say how they will be replicated, under [policy]."
+        yield Note("replication", message)
+    is_interim = len(plan.looks) > 1 and assessed.look < len(plan.looks)
+    if is_interim and any(claim.item_set for claim in plan.family):
+        yield Note("item-set", "The plan's item_set is checked only once the baseline has as many items.")
+    for note in _of_data(assessed, rows):
+        if note.code not in _NOT_SHOWN:
+            yield note
+            if names_a_flag(note.message):
+                yield Note("flags", NO_FLAGS)
+
+
+def _of_data(assessed: Assessment, rows: pd.DataFrame) -> Iterator[Note]:
+    if not assessed.evidence:
+        yield from assessed.table.notes
+        return
+    study = next(iter(assessed.evidence.values())).study  # all hypotheses share it
+    yield from _of_scores(assessed, study, rows)
+    # Where data are absent, any note may hold the cause.
+    lacks_data = len(assessed.evidence) < len(assessed.claims)
+    for note in assessed.table.notes:
+        if lacks_data or (note.task in (None, *study.table.tasks) and note.model in (None, *study.models)):
+            yield note
+
+
+def _of_scores(assessed: Assessment, study: Study, rows: pd.DataFrame) -> Iterator[Note]:
+    if (rows["se"] == 0).all() and (rows["estimate"] == 0).all():
+        yield Note("identical", "The two models have the same score on every item. Check that they are two models.")
+    used = {(panel.task, panel.label) for evidence in assessed.evidence.values() for panel in evidence.endpoint.panels}
+    scores = score_frame(study, [task for task in study.tasks if (task.task, task.metric) in used])
+    yield from cautions.score_notes(study, scores)
+    yield from cautions.settings_notes(study, rows)

@@ -1,0 +1,74 @@
+"""The result of `verify`, with its wording."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evalstats_core.errors import counted
+from evalstats_core.release.results.decision import Decision
+from evalstats_core.release.wording.explanation import explain
+from evalstats_core.render.document import Block, Document, Paragraph, notes_block
+from evalstats_core.render.result import Result
+
+MOST_OF_A_PART = 5
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Verification(Result):
+    """What `verify` returns. It is true if nothing differs, whatever the receipt's outcome.
+
+    Attributes
+    ----------
+    differences : DataFrame
+        A row for each `difference`, in words. Its `part` is receipt, plan, ledger, files, scores or decision.
+    stated : {"pass", "fail", "inconclusive"}
+        The outcome that the receipt states.
+    decision : Decision
+        The decision that was recomputed from the logs.
+    with_ledger : bool
+        Whether a plan and its ledger were checked too.
+    """
+
+    differences: pd.DataFrame
+    stated: str
+    decision: Decision
+    with_ledger: bool
+
+    def __bool__(self) -> bool:
+        return self.differences.empty
+
+    def lists(self) -> dict[str, pd.DataFrame]:
+        return {"differences": self.differences}
+
+    def facts(self) -> dict[str, Any]:
+        return {"verified": bool(self), "outcome": self.stated, "recomputed_outcome": self.decision.outcome}
+
+    def document(self, *, full: bool = False) -> Document:
+        blocks: list[Block] = [Paragraph(_conclusion(self), "conclusion")]
+        blocks += _difference_paragraphs(self.differences, full=full)
+        if self.differences.empty and not self.with_ledger:
+            unchecked = "The freeze and earlier looks are as the receipt says: --plan FILE checks them."
+            blocks.append(Paragraph(unchecked, "aside"))
+        if self.decision.explained:
+            blocks += map(Paragraph, explain(self.decision, self.decision.explained))
+        return Document("Receipt check", blocks + notes_block(self.notes, full=full))
+
+
+def _conclusion(verification: Verification) -> str:
+    stated, recomputed = verification.stated, verification.decision.outcome
+    if verification.differences.empty:
+        return f"VERIFIED. The logs give the receipt's scores, table and outcome: {stated}."
+    return (
+        f"NOT VERIFIED: {counted(len(verification.differences), 'difference')}. The receipt says {stated}, "
+        f"and the logs give {'the same outcome' if recomputed == stated else recomputed}."
+    )
+
+
+def _difference_paragraphs(differences: pd.DataFrame, *, full: bool) -> list[Paragraph]:
+    shown = differences if full else differences.groupby("part").head(MOST_OF_A_PART)
+    paragraphs = [Paragraph(f"{part.capitalize()}: {difference}.") for part, difference in shown.to_numpy()]
+    n_hidden = len(differences) - len(shown)
+    if n_hidden:
+        paragraphs.append(Paragraph(f"{counted(n_hidden, 'more difference')}: --full shows all.", "aside"))
+    return paragraphs

@@ -1,0 +1,113 @@
+"""A decision's two tables: its hypotheses, and what their missing scores could change."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from evalstats_core.errors import listing
+from evalstats_core.release.findings import DecisionData, DecisionRow
+from evalstats_core.release.wording.phrases import TONES, endpoint_words, interval_level, row_decimals
+from evalstats_core.release.wording.plans import correction_name, release_rule
+from evalstats_core.render.document import Cell, Column, Grid, Row, Section
+from evalstats_core.render.numbers import count_cell, interval_cell, number_cell, p_cell, short_names
+
+
+def decision_grid(decision: DecisionData) -> Grid:
+    plan, rows = decision.plan, decision.decisions
+    headings = ("n", "effect", f"{interval_level(decision)} interval", "p", "adj. p")
+    columns = [Column("", "left"), *map(Column, headings), Column("action", "left")]
+    names = short_names({*rows["model"], *rows["baseline"]})
+    sections = [_section(str(role), list(group.itertuples()), names, decision) for role, group in rows.groupby("role")]
+    caption = (
+        f"Each p tests its row's claim, with {correction_name(plan)} for the family of {len(plan.family):,} at alpha "
+        f"{decision.findings.alpha:.3g}. Each interval is for its own row. {release_rule(plan)}"
+    )
+    if decision.missing.empty and rows["n_items"].all():
+        caption += " No scores are missing."
+    return Grid("Decisions", columns, sections, caption)
+
+
+def _section(role: str, rows: list[DecisionRow], names: dict[str, str], decision: DecisionData) -> Section:
+    """The models are named in the title if all rows compare the same two, and otherwise under each row."""
+    comparisons = [f"{names[row.model]} vs {names[row.baseline]}" for row in rows]
+    title = role.capitalize()
+    if len(set(comparisons)) == 1:
+        title += f": {comparisons[0]}"
+        shown = [_row(row, decision) for row in rows]
+    else:
+        shown = [_row(row, decision, comparison) for row, comparison in zip(rows, comparisons, strict=True)]
+    if role == "exploratory":
+        title += " (not corrected; cannot approve)"
+    return Section(title, shown)
+
+
+def _row(row: DecisionRow, decision: DecisionData, comparison: str = "") -> Row:
+    decimals = row_decimals(row)
+    alpha = decision.findings.alpha
+    cells = [
+        Cell(row.id),
+        count_cell(row.n_items),
+        number_cell(row.estimate, decimals, signed=True),
+        interval_cell(row.ci_low, row.ci_high, decimals, signed=True),
+        p_cell(row.p, alpha),
+        p_cell(row.p_adjusted, alpha),
+        Cell(row.action, tone=TONES.get(row.outcome)),
+    ]
+    causes = [blocker.message for blocker in decision.findings.blockers if blocker.id == row.id]
+    verdicts = "; ".join([*_verdicts(row), *causes])
+    facts = [endpoint_words(row), comparison, row.method]
+    if row.n_missing_candidate or row.n_missing_baseline:
+        facts.append(f"missing {row.n_missing_candidate:,} vs {row.n_missing_baseline:,}")
+    return Row(cells, f"{verdicts} ({', '.join(filter(None, facts))})")
+
+
+def _verdicts(row: DecisionRow) -> Iterator[str]:
+    """The statistical and the practical verdict."""
+    if not row.n_items:
+        return
+    boundary = _boundary(row)
+    if row.verdict == "better" and row.practical == "trivial":
+        yield f"clear but trivial{boundary}"
+    elif row.reason == "unclear" and row.practical == "valuable":
+        yield f"valuable but underpowered{boundary}"
+    elif row.practical == "gain":
+        yield row.verdict
+    else:
+        yield f"{row.verdict}, {row.practical}{boundary}"
+    if row.reason == "missing-scores":
+        yield "missing scores could change it"
+    if row.reason == "waiting":
+        yield "held back by a claim that is tested before it"
+
+
+def _boundary(row: DecisionRow) -> str:
+    """What follows the practical verdict, as in "within margin 0.02"."""
+    if row.margin:
+        return f" {row.margin:g}"
+    if row.threshold:
+        return f", threshold {row.threshold:g}"
+    return ""
+
+
+def missing_grid(decision: DecisionData) -> Grid:
+    counts_by_id = defaultdict(list)
+    for gap in decision.missing.itertuples():
+        counts_by_id[gap.id].append(f"{gap.role} {gap.n:,} ({gap.reason})")
+    rows = [
+        Row(_worst_and_best(row, decision.findings.alpha), listing(counts_by_id[row.id], 6))
+        for row in decision.rows.values()
+        if row.id in counts_by_id
+    ]
+    columns = [Column("", "left"), *map(Column, ("worst effect", "adj. p", "best effect", "adj. p"))]
+    caption = "A claim must also hold if each score that one model lacks goes against the candidate."
+    return Grid("Missing scores", columns, [Section("", rows)], caption)
+
+
+def _worst_and_best(row: DecisionRow, alpha: float) -> list[Cell | str]:
+    decimals = row_decimals(row)
+    return [
+        row.id,
+        number_cell(row.worst_estimate, decimals, signed=True),
+        p_cell(row.worst_p_adjusted, alpha),
+        number_cell(row.best_estimate, decimals, signed=True),
+        p_cell(row.best_p_adjusted, alpha),
+    ]
