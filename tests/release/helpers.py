@@ -19,8 +19,8 @@ def paired(task, old, new, **columns):
     sides = {"old": old, "new": new}
     return pd.concat(
         [
-            pd.DataFrame({"model": model, "task": task, "item": items, "score": np.asarray(own, float), **columns})
-            for model, own in sides.items()
+            pd.DataFrame({"model": model, "task": task, "item": items, "score": np.asarray(values, float), **columns})
+            for model, values in sides.items()
         ],
         ignore_index=True,
     )
@@ -34,8 +34,11 @@ def rows_of(frame, model, positions):
     return (frame["model"] == model) & frame["item"].isin([f"q{index:04}" for index in positions])
 
 
-def guard(name="a", **keys):
+def no_worse(name="a", **keys):
     return {"id": name, "task": name, "kind": "non-inferiority", "margin": 0.05, "items": 400} | keys
+
+
+guard = no_worse
 
 
 def gain(name="a", **keys):
@@ -43,7 +46,9 @@ def gain(name="a", **keys):
 
 
 def content(*hypotheses, **keys):
-    return {"format": 1, "baseline": "old", "candidate": "new"} | keys | {"hypothesis": list(hypotheses or [guard()])}
+    return (
+        {"format": 1, "baseline": "old", "candidate": "new"} | keys | {"hypothesis": list(hypotheses or [no_worse()])}
+    )
 
 
 def written(folder, *hypotheses, file="plan.toml", **keys):

@@ -8,7 +8,7 @@ from scipy import stats
 
 import evalstats_core as es
 from known import EXPECTED, REFERENCE
-from release.helpers import column, frozen, gain, guard, paired, said, scores
+from release.helpers import column, frozen, gain, no_worse, paired, said, scores
 
 FAMILY = REFERENCE / "release_family.csv"
 NODE = EXPECTED["release.node"]["values"]
@@ -40,7 +40,7 @@ def test_a_margin_shifts_the_test_as_scipy_does(tmp_path, direction):
     rng = np.random.default_rng(0)
     old = rng.normal(50, 10, 400)
     new = old + rng.normal(0.3, 5, 400)
-    row = es.gate(frozen(tmp_path, guard(margin=0.8, direction=direction), sides=1), paired("a", old, new)).decisions
+    row = es.gate(frozen(tmp_path, no_worse(margin=0.8, direction=direction), sides=1), paired("a", old, new)).decisions
     null, side = (-0.8, "greater") if direction == "higher" else (0.8, "less")
     assert row["p"].item() == pytest.approx(stats.ttest_1samp(new - old, null, alternative=side).pvalue)
     assert row[["ci_low", "ci_high"]].iloc[0].tolist() == pytest.approx(
@@ -121,7 +121,7 @@ def test_corrections(tmp_path, keys, passed, adjusted):
     ],
 )
 def test_rules_for_release(tmp_path, release, losses, outcome):
-    plan = frozen(tmp_path, gain("b"), gain("c"), guard("d"), release=release)
+    plan = frozen(tmp_path, gain("b"), gain("c"), no_worse("d"), release=release)
     assert es.gate(plan, pd.concat([THREE, scores("d", losses=losses)])).outcome == outcome
 
 
@@ -148,7 +148,7 @@ def test_slices_averages_clusters_and_other_candidates_agree_with_compare(tmp_pa
 
 
 def test_sign_flips_never_test_a_margin(tmp_path):
-    decision = es.gate(frozen(tmp_path, guard(items=20), test="sign-flip"), scores(n=20))
+    decision = es.gate(frozen(tmp_path, no_worse(items=20), test="sign-flip"), scores(n=20))
     assert (decision.outcome, column(decision, "method")) == ("inconclusive", {"a": "tango"})
 
 
@@ -163,14 +163,16 @@ def test_explain_gives_size_rank_threshold_and_rule(tmp_path, cli):
 
 
 def test_the_figure_shows_each_margin_on_its_side(tmp_path):
-    plan = frozen(tmp_path, guard("a"), guard("b", direction="lower"), gain("c", threshold=0.03), guard("gone"))
+    plan = frozen(
+        tmp_path, no_worse("a"), no_worse("b", direction="lower"), gain("c", threshold=0.03), no_worse("gone")
+    )
     facets = es.gate(plan, THREE).figures()["effects"].facets
     assert {facet.points[0].label: list(facet.margins) for facet in facets} == {"a": [-0.05], "b": [0.05], "c": [0.03]}
 
 
 @pytest.mark.parametrize("kind", ["text", "markdown", "json", "csv", "latex", "html"])
 def test_every_format_takes_rows_without_data(tmp_path, kind):
-    assert "gone" in es.gate(frozen(tmp_path, guard("a"), guard("gone")), THREE).render(kind, full=True)
+    assert "gone" in es.gate(frozen(tmp_path, no_worse("a"), no_worse("gone")), THREE).render(kind, full=True)
 
 
 def test_advice_about_a_flag_points_to_the_plan(tmp_path):
@@ -182,4 +184,4 @@ def test_a_plan_can_name_a_metric_that_reports_hide(tmp_path):
     table = es.load(scores(metric="raw"), scores(losses=60, metric="reduced"))
     for run in table.runs:
         run.metrics["raw"] = es.Metric(shown=False)
-    assert es.gate(frozen(tmp_path, guard(metric="raw")), table)
+    assert es.gate(frozen(tmp_path, no_worse(metric="raw")), table)

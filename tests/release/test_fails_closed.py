@@ -6,19 +6,19 @@ from scipy.stats import binom
 import evalstats_core as es
 from evalstats_core.release.measures import continuity
 from evalstats_core.stats.differences import Tango
-from release.helpers import blanked, codes, column, frozen, gain, guard, paired, rows_of, said, scores
+from release.helpers import blanked, codes, column, frozen, gain, no_worse, paired, rows_of, said, scores
 
 
 @pytest.mark.parametrize(
     "absent",
     [
-        guard("b"),
-        guard("b", cluster="passage"),
-        guard("b", slice="language=fr"),
-        guard("b", task="a", metric="f1"),
-        guard("b", task="a", candidate="other"),
-        guard("b", task=["a", "b"]),
-        guard("b", task="a", slice="language=xx"),
+        no_worse("b"),
+        no_worse("b", cluster="passage"),
+        no_worse("b", slice="language=fr"),
+        no_worse("b", task="a", metric="f1"),
+        no_worse("b", task="a", candidate="other"),
+        no_worse("b", task=["a", "b"]),
+        no_worse("b", task="a", slice="language=xx"),
     ],
 )
 def test_absent_data_stays_in_the_family_and_blocks(tmp_path, absent):
@@ -37,19 +37,22 @@ def test_a_task_that_one_model_lacks_or_a_run_of_other_tasks_is_no_data(tmp_path
 
 
 def test_an_absent_task_does_not_cost_the_others_their_clusters(tmp_path):
-    plan = frozen(tmp_path, guard(cluster="passage"), guard("b", cluster="story"))
+    plan = frozen(tmp_path, no_worse(cluster="passage"), no_worse("b", cluster="story"))
     assert column(es.gate(plan, scores(passage=np.arange(400) // 8)), "n_clusters")["a"] == 50
 
 
 @pytest.mark.parametrize(("keys", "n", "needed"), [({}, 399, 1), ({"epochs": 2}, 400, 400)])
 def test_too_few_items_or_epochs_never_pass(tmp_path, keys, n, needed):
-    decision = es.gate(frozen(tmp_path, guard(**keys)), scores(wins=100, n=n))
+    decision = es.gate(frozen(tmp_path, no_worse(**keys)), scores(wins=100, n=n))
     assert codes(decision) == ("inconclusive", ["too-few-items"])
     assert column(decision, "items_needed") == {"a": needed}
 
 
 def test_a_margin_in_percent_never_passes(tmp_path):
-    assert codes(es.gate(frozen(tmp_path, guard(margin=2)), scores(losses=200))) == ("inconclusive", ["plan-mismatch"])
+    assert codes(es.gate(frozen(tmp_path, no_worse(margin=2)), scores(losses=200))) == (
+        "inconclusive",
+        ["plan-mismatch"],
+    )
 
 
 def test_one_cluster_cannot_be_tested(tmp_path):
@@ -76,12 +79,12 @@ def test_the_baselines_gaps_do_not_count_for_the_candidate(tmp_path):
 def test_gaps_that_could_undo_a_fail_make_it_inconclusive(tmp_path):
     data = scores(wins=30, losses=32)
     assert es.gate(frozen(tmp_path), blanked(data, "new", range(30))).outcome == "inconclusive"
-    assert es.gate(frozen(tmp_path / "other", guard(items=370)), data[data["item"] >= "q0030"]).outcome == "fail"
+    assert es.gate(frozen(tmp_path / "other", no_worse(items=370)), data[data["item"] >= "q0030"]).outcome == "fail"
 
 
 def test_the_worst_case_follows_the_direction(tmp_path):
     data = blanked(paired("a", [0.0] * 400, [0.0] * 400), "new", range(30))
-    assert column(es.gate(frozen(tmp_path, guard(direction="lower")), data), "worst_estimate") == {"a": 30 / 400}
+    assert column(es.gate(frozen(tmp_path, no_worse(direction="lower")), data), "worst_estimate") == {"a": 30 / 400}
 
 
 @pytest.mark.parametrize(("rule", "outcome"), [("missing", "inconclusive"), ("ignore", "pass")])
@@ -131,7 +134,7 @@ def graded(old, new):
     ],
 )
 def test_the_grader_must_be_the_plans_and_the_same_for_both(tmp_path, planned, old, new, passes):
-    claim = guard(grader={"scorer.qa.grader": planned}) if planned else guard()
+    claim = no_worse(grader={"scorer.qa.grader": planned}) if planned else no_worse()
     assert bool(es.gate(frozen(tmp_path, claim), graded(old, new))) == passes
 
 
@@ -153,7 +156,7 @@ def test_the_order_of_rows_and_other_models_change_nothing(tmp_path):
 
 def test_a_lost_epoch_is_filled_and_the_scored_one_is_kept(tmp_path):
     data = pd.concat([scores(epoch=1), blanked(scores(epoch=2), "new", range(60))])
-    decision = es.gate(frozen(tmp_path, guard(epochs=2)), data)
+    decision = es.gate(frozen(tmp_path, no_worse(epochs=2)), data)
     assert (column(decision, "estimate"), column(decision, "worst_estimate")) == ({"a": 0}, {"a": -30 / 400})
     assert column(decision, "reason") == {"a": "missing-scores"}
 
@@ -168,7 +171,8 @@ def test_rows_dropped_before_an_interim_look_are_missing_scores(tmp_path):
 
 def test_dropped_epochs_are_missing_scores(tmp_path):
     data = pd.concat([scores(epoch=1), *(scores(losses=90, epoch=epoch) for epoch in (2, 3))])
-    decision = es.gate(frozen(tmp_path), data := data[data["score"] > 0])
+    data = data[data["score"] > 0]
+    decision = es.gate(frozen(tmp_path), data)
     assert decision.missing[["model", "reason", "n"]].values.tolist() == [["new", "not run", 180]]
     assert (decision.outcome, column(decision, "worst_estimate")) == ("inconclusive", {"a": pytest.approx(-0.15)})
     assert es.Plan.init(tmp_path / "p.toml", data, baseline="old", candidate="new").claims[0].epochs == 3
@@ -208,12 +212,13 @@ def test_a_direction_in_doubt_must_be_stated(tmp_path):
     [(1, {}, ("pass", [])), (2, {}, ("inconclusive", ["plan-mismatch"])), (2, {"direction": "lower"}, ("fail", []))],
 )
 def test_only_a_plan_of_format_1_assumes_a_direction(tmp_path, version, claim, found):
-    plan = frozen(tmp_path, guard(**claim), format=version)
+    plan = frozen(tmp_path, no_worse(**claim), format=version)
     assert codes(es.gate(plan, scores(wins=100, metric="verbosity"))) == found
 
 
 def test_a_draft_fixes_its_items(tmp_path):
-    plan = es.Plan.init(tmp_path / "plan.toml", data := scores(), baseline="old", candidate="new")
+    data = scores()
+    plan = es.Plan.init(tmp_path / "plan.toml", data, baseline="old", candidate="new")
     plan.freeze()
     assert codes(es.gate(plan, data.replace("q0399", "easy"))) == ("inconclusive", ["other-items"])
     assert es.gate(plan, data[::-1])
@@ -236,5 +241,5 @@ def test_one_side_keeps_false_passes_under_alpha(tmp_path, n, margin, win):
     p = Tango(wins, losses, np.full(len(wins), float(n))).tails(continuity(1, n) - margin)[1]
     chances = binom.pmf(losses, n, win + margin) * binom.pmf(wins, n - losses, win / (1 - win - margin))
     assert chances @ (p <= 0.05) <= 0.05
-    decision = es.gate(frozen(tmp_path, guard(margin=margin, items=n), sides=1), scores(wins=2, losses=1, n=n))
+    decision = es.gate(frozen(tmp_path, no_worse(margin=margin, items=n), sides=1), scores(wins=2, losses=1, n=n))
     assert column(decision, "p")["a"] == pytest.approx(p[(wins == 2) & (losses == 1)].item())

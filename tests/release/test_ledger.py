@@ -9,7 +9,7 @@ import pytest
 import evalstats_core as es
 from evalstats_core.release.ledger import NAME, Ledger
 from evalstats_core.stats.spending import look_alphas
-from release.helpers import column, frozen, gain, guard, said, scores, written
+from release.helpers import column, frozen, gain, no_worse, said, scores, written
 
 
 def reason(decision):
@@ -56,10 +56,10 @@ def test_other_candidates_on_the_same_items_are_shown(tmp_path):
 
 def test_an_exploratory_finding_needs_fresh_items(tmp_path):
     def data(prefix):
-        own = scores(wins=30)
-        return own.assign(item=prefix + own["item"])
+        data = scores(wins=30)
+        return data.assign(item=prefix + data["item"])
 
-    es.gate(frozen(tmp_path, guard("safe", task="a"), gain(role="exploratory")), data("x"))
+    es.gate(frozen(tmp_path, no_worse("safe", task="a"), gain(role="exploratory")), data("x"))
     promoted = frozen(tmp_path, gain(), reason="it looked good")
     assert reason(es.gate(promoted, data("x"))) == "promoted"
     assert es.gate(promoted, data("y"))
@@ -177,15 +177,17 @@ def test_another_spelling_is_no_other_candidate(tmp_path, candidate, second, fou
 
 def test_a_blocked_run_takes_its_look(tmp_path):
     plan = frozen(tmp_path)
-    (damaged := tmp_path / "x.eval").write_bytes(b"PK\3\4")
+    damaged = tmp_path / "x.eval"
+    damaged.write_bytes(b"PK\3\4")
     assert reason(es.gate(plan, scores(losses=60), damaged)) == "damaged-log"
-    assert reason(second := es.gate(plan, scores())) == "unplanned-look"
+    second = es.gate(plan, scores())
+    assert reason(second) == "unplanned-look"
     assert "(outcome: blocked)" in said(second)
     assert es.gate(plan, scores(losses=60)).outcome == "fail"
 
 
 def test_a_whole_row_is_seen_even_while_another_is_absent(tmp_path):
-    plan = frozen(tmp_path, guard(), guard("b"))
+    plan = frozen(tmp_path, no_worse(), no_worse("b"))
     assert es.gate(plan, scores(losses=60)).findings.look == 0
     assert reason(es.gate(plan, scores(), scores("b"))) == "unplanned-look"
     assert es.gate(plan, scores(), scores("b"), rerun="the wrong checkpoint")
@@ -193,5 +195,5 @@ def test_a_whole_row_is_seen_even_while_another_is_absent(tmp_path):
 
 def test_an_explored_gain_cannot_be_confirmed_as_a_margin(tmp_path):
     data = scores(wins=30), scores("b")
-    es.gate(frozen(tmp_path, guard("b"), gain(role="exploratory")), *data)
-    assert reason(es.gate(frozen(tmp_path, guard(margin=0.0001), reason="it looked good"), *data)) == "promoted"
+    es.gate(frozen(tmp_path, no_worse("b"), gain(role="exploratory")), *data)
+    assert reason(es.gate(frozen(tmp_path, no_worse(margin=0.0001), reason="it looked good"), *data)) == "promoted"

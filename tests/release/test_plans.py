@@ -9,15 +9,15 @@ from evalstats_core.registry import registry
 from evalstats_core.release.draft import draft
 from evalstats_core.release.plan_tables import Reading
 from known import EXAMPLES
-from release.helpers import content, frozen, gain, guard, said, scores, written
+from release.helpers import content, frozen, gain, no_worse, said, scores, written
 
-BASE = content(guard("a"), gain("b"))
+BASE = content(no_worse("a"), gain("b"))
 
 
 def test_the_draft_does_not_depend_on_scores(tmp_path):
     data = pd.concat([scores("a", wins=90), scores("b", losses=3, n=50)])
-    for name, own in {"one": data, "two": data.assign(score=np.arange(len(data)) * 3.5)}.items():
-        plan = es.Plan.init(tmp_path / name / "plan.toml", own, baseline="old", candidate="new")
+    for name, frame in {"one": data, "two": data.assign(score=np.arange(len(data)) * 3.5)}.items():
+        plan = es.Plan.init(tmp_path / name / "plan.toml", frame, baseline="old", candidate="new")
     assert (tmp_path / "one/plan.toml").read_text() == plan.path.read_text()
     assert [(c.id, c.kind, c.margin, c.items) for c in plan.claims] == [
         ("a", "non-inferiority", 0.02, 400),
@@ -36,7 +36,8 @@ def test_the_draft_takes_clusters_and_epochs_from_real_logs(tmp_path):
 
 def test_the_draft_keeps_how_the_logs_are_read(tmp_path, cli):
     data = scores(language=["fr", "de"] * 200, story=np.arange(400) // 2).rename(columns={"score": "my mark"})
-    data.assign(task='odd "name"', **{"my mark": ["top", 4] * 400}).to_csv(table := tmp_path / "s.csv", index=False)
+    table = tmp_path / "s.csv"
+    data.assign(task='odd "name"', **{"my mark": ["top", 4] * 400}).to_csv(table, index=False)
     flags = "--map top=5 --map skipped=missing --range 1:5 --by language --cluster story"
     flags += " --lower-is-better all --baseline old --candidate new"
     plan = tmp_path / "plan.toml"
@@ -59,11 +60,16 @@ def test_a_plan_can_be_drafted_before_the_candidate_is_run(tmp_path):
 @pytest.mark.parametrize(
     "same",
     [
-        content(gain("b"), guard("a")),
-        content(guard("a", label="Sums"), gain("b"), name="Spring", signoff={"approver": "release manager"}),
-        content(guard("a", role="Confirmatory", kind="Non_Inferior"), gain("b", threshold=0), alpha="0.05", looks=[1]),
+        content(gain("b"), no_worse("a")),
+        content(no_worse("a", label="Sums"), gain("b"), name="Spring", signoff={"approver": "release manager"}),
         content(
-            guard("a", candidate="new"), gain("b", task=["b"], candidate="new"), candidate="x", policy={"refresh": ""}
+            no_worse("a", role="Confirmatory", kind="Non_Inferior"), gain("b", threshold=0), alpha="0.05", looks=[1]
+        ),
+        content(
+            no_worse("a", candidate="new"),
+            gain("b", task=["b"], candidate="new"),
+            candidate="x",
+            policy={"refresh": ""},
         ),
     ],
 )
@@ -84,24 +90,26 @@ def test_every_other_key_is_meaning():
     plans = [
         BASE,
         *(BASE | edit for edit in of_plan),
-        *(content(guard(**{k: v}), gain("b")) for k, v in of_claim.items()),
+        *(content(no_worse(**{k: v}), gain("b")) for k, v in of_claim.items()),
     ]
     assert len({es.Plan.of(plan).sha256 for plan in plans}) == len(plans)
 
 
 def test_a_plans_content_reads_back_with_its_meaning():
-    plan = es.Plan.of(content(guard("a"), gain("b"), gain("c", test="auto"), test="sign-flip"))
+    plan = es.Plan.of(content(no_worse("a"), gain("b"), gain("c", test="auto"), test="sign-flip"))
     assert [claim.test for claim in plan.claims] == ["auto", "sign-flip", "auto"]
     assert es.Plan.of(plan.content()).sha256 == plan.sha256
 
 
 def test_an_unfrozen_or_edited_plan_is_an_error_until_it_is_revised(tmp_path, cli):
-    scores(losses=16).to_csv(table := tmp_path / "s.csv", index=False)
+    table = tmp_path / "s.csv"
+    scores(losses=16).to_csv(table, index=False)
     plan = written(tmp_path)
-    assert (run := cli("gate", plan, table)).code == 2
+    run = cli("gate", plan, table)
+    assert run.code == 2
     assert "not frozen" in run.err
     assert (cli("plan", "freeze", plan).code, cli("gate", plan, table).code) == (0, 3)
-    written(tmp_path, guard(margin=0.1))
+    written(tmp_path, no_worse(margin=0.1))
     for run in (cli("gate", plan, table), cli("plan", "freeze", plan), cli("plan", "freeze", plan, "--reason", " ")):
         assert run.code == 2
         assert "hypothesis.a.margin was 0.05 and is 0.1" in run.err
@@ -124,43 +132,43 @@ def test_freezing_says_what_cannot_pass(tmp_path):
 
     coarse = [gain(f"h{index}", items=10) for index in range(26)]
     assert (notes(*coarse[:25]), notes(*coarse)) == ([], ["coarse-test"])
-    assert (notes(guard()), notes(guard(), guard("b", margin=0.01))) == ([], ["underpowered"])
+    assert (notes(no_worse()), notes(no_worse(), no_worse("b", margin=0.01))) == ([], ["underpowered"])
 
 
 @pytest.mark.parametrize(
     ("plan", "message"),
     [
-        (content(guard(margn=1)), "in hypothesis 'a', there is no key 'margn'. Did you mean 'margin'?"),
-        (content(guard(alpha=0.1)), "'alpha'. It belongs at the top"),
+        (content(no_worse(margn=1)), "in hypothesis 'a', there is no key 'margn'. Did you mean 'margin'?"),
+        (content(no_worse(alpha=0.1)), "'alpha'. It belongs at the top"),
         (content(margin=0.1), "'margin'. It belongs under a [[hypothesis]]"),
-        (content(guard(margin="2%")), "margin must be a number"),
-        (content(guard(margin=True)), "margin must be a number"),
-        (content(guard(margin=float("nan"))), "margin must be a finite number"),
-        (content(guard(margin=-0.02)), "margin must be at least 0"),
-        (content(guard(margin=0)), "needs a margin above 0"),
+        (content(no_worse(margin="2%")), "margin must be a number"),
+        (content(no_worse(margin=True)), "margin must be a number"),
+        (content(no_worse(margin=float("nan"))), "margin must be a finite number"),
+        (content(no_worse(margin=-0.02)), "margin must be at least 0"),
+        (content(no_worse(margin=0)), "needs a margin above 0"),
         (content(gain(margin=0.1)), "rename it threshold"),
-        (content(guard(test="sign-flip")), "sign flips cannot test a margin"),
-        (content(guard(slice="fr")), "FIELD=VALUE"),
+        (content(no_worse(test="sign-flip")), "sign flips cannot test a margin"),
+        (content(no_worse(slice="fr")), "FIELD=VALUE"),
         (content({"task": "a", "kind": "superiority", "items": 9}), "in hypothesis number 1, id is missing"),
-        (content(guard(), gain()), "more than one hypothesis has id = 'a'"),
-        (content(guard(), guard("b", task="a")), "are the same"),
-        (content(guard(cluster="x"), gain("b", task="a", cluster="y")), "differ in cluster"),
-        (content(guard(role="exploratory")), "no hypothesis is confirmatory"),
-        (content(guard(), gain("b", role="exploratory"), release=["b"]), "'b', which is no confirmatory"),
+        (content(no_worse(), gain()), "more than one hypothesis has id = 'a'"),
+        (content(no_worse(), no_worse("b", task="a")), "are the same"),
+        (content(no_worse(cluster="x"), gain("b", task="a", cluster="y")), "differ in cluster"),
+        (content(no_worse(role="exploratory")), "no hypothesis is confirmatory"),
+        (content(no_worse(), gain("b", role="exploratory"), release=["b"]), "'b', which is no confirmatory"),
         (content(alpha=0.95), "alpha must be below 0.5"),
         (content(correction="hollm"), "correction must be 'holm'"),
         (content(correction="primary"), "needs the key primary"),
         (content(primary="a"), "primary has no effect"),
-        (content(guard(), gain("b"), correction="fixed-order", order=["a"]), "each confirmatory hypothesis once"),
+        (content(no_worse(), gain("b"), correction="fixed-order", order=["a"]), "each confirmatory hypothesis once"),
         (content(release="every"), 'Use "all", "any"'),
         (content(release="any"), "needs a confirmatory hypothesis of superiority"),
-        (content(guard(), gain("b"), release="any", correction="bh"), "more often than alpha"),
+        (content(no_worse(), gain("b"), release="any", correction="bh"), "more often than alpha"),
         (content(looks=[0.5, 1]), "need a rule for spending alpha"),
         (content(looks=[200, 400], spending="pocock"), "shares of the planned items"),
         (content(reading={"reduce": "median"}), "reduce takes mean"),
         (content(candidate="old"), "Name two models"),
         (content(format=3), "Upgrade"),
-        (content() | {"hypothesis": guard()}, "double brackets"),
+        (content() | {"hypothesis": no_worse()}, "double brackets"),
     ],
 )
 def test_a_fault_names_the_key_and_the_remedy(plan, message):
@@ -178,14 +186,16 @@ def test_a_fault_names_the_key_and_the_remedy(plan, message):
     ],
 )
 def test_a_file_that_is_no_toml_gets_one_message(tmp_path, cli, change, message):
-    (plan := written(tmp_path)).write_bytes(change(plan.read_text()))
+    plan = written(tmp_path)
+    plan.write_bytes(change(plan.read_text()))
     run = cli("plan", "freeze", plan)
     assert run.code == 2
     assert message in run.err
 
 
 def test_a_plan_that_windows_saved_is_still_frozen(tmp_path):
-    (plan := frozen(tmp_path)).write_bytes(plan.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    plan = frozen(tmp_path)
+    plan.write_bytes(plan.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
     assert es.gate(plan, scores())
 
 

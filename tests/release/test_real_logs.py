@@ -39,7 +39,8 @@ def test_a_new_version_of_a_task_is_a_changed_grader(logs):
 
 
 def rewrite(path, change, target=None):
-    change(results := json.loads(path.read_text()))
+    results = json.loads(path.read_text())
+    change(results)
     (target or path).write_text(json.dumps(results))
 
 

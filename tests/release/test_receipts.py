@@ -9,7 +9,7 @@ import evalstats_core as es
 from evalstats_core.release import digests, receipt
 from evalstats_core.release.ledger import NAME, Ledger
 from known import TESTS
-from release.helpers import frozen, guard, rows_of, said, scores, written
+from release.helpers import frozen, no_worse, rows_of, said, scores, written
 
 DATA = scores(wins=5, losses=4)
 
@@ -27,7 +27,8 @@ def differences(*sources, **keys):
 
 
 def edit(here, change, *, reseal):
-    content = json.loads((path := here / "receipt/receipt.json").read_text())
+    path = here / "receipt/receipt.json"
+    content = json.loads(path.read_text())
     change(content)
     path.write_text(json.dumps(digests.sealed(content) if reseal else content))
 
@@ -87,7 +88,7 @@ def test_absent_items_and_tasks_are_named(here):
 
 
 def test_a_changed_plan_is_named(here):
-    written(here, guard(margin=0.5))
+    written(here, no_worse(margin=0.5))
     assert differences(plan="plan.toml") == [["plan", "in plan.toml, hypothesis.a.margin was 0.05 and is 0.5"]]
 
 
@@ -114,7 +115,8 @@ def test_the_ledger_catches_what_cannot_be_recomputed(here):
 
 @pytest.mark.parametrize("name", ["receipt.md", "decisions.csv", "pairs.csv"])
 def test_a_changed_or_lost_export_is_named(here, name):
-    (path := here / "receipt" / name).write_text(path.read_text().replace("0", "1", 1))
+    path = here / "receipt" / name
+    path.write_text(path.read_text().replace("0", "1", 1))
     assert differences() == [["receipt", f"{name} was changed after it was written"]]
     path.unlink()
     assert differences() == [["receipt", f"{name} is missing"]]
@@ -133,7 +135,7 @@ def test_a_file_that_is_no_receipt_is_an_error(here, cli, text, message):
 
 def test_names_stay_text_in_the_exports(tmp_path):
     data = scores("=cmd|<b>").assign(item=lambda frame: "@" + frame["item"])
-    es.gate(frozen(tmp_path, guard("=cmd|<b>")), data, output=tmp_path)
+    es.gate(frozen(tmp_path, no_worse("=cmd|<b>")), data, output=tmp_path)
     assert "'=cmd|<b>,'=cmd|<b>,'@q0000" in (tmp_path / "pairs.csv").read_text()
     assert "<b>" not in (tmp_path / "receipt.md").read_text()
     assert es.verify(tmp_path, data)
