@@ -1,97 +1,61 @@
-"""A plan in words: as drafted, as frozen, and as simulated."""
+"""A plan's correction and its rule for release, in words."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
-from collections import defaultdict
-from typing import TYPE_CHECKING
+from evalstats_core.errors import listing
+from evalstats_core.release.plan import PlanSpec
 
-from evalstats_core.errors import counted, listing
-from evalstats_core.release.wording.explanation import correction_name, release_rule
-from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
-from evalstats_core.render.figures import Facet, Forest, Point
-from evalstats_core.render.numbers import count_cell
 
-if TYPE_CHECKING:
-    from evalstats_core.release.freeze import PlanSummary
-    from evalstats_core.release.plan_tables import Claim
-    from evalstats_core.release.simulate import Simulation
+@dataclass(frozen=True)
+class CorrectionWords:
+    name: str
+    rule: str
+    controls: str
+    citation: str = ""
 
-MOST_ROWS = 30
 
-_EVENTS = {
-    "false win": "Some claim is accepted, when none is true",
-    "false pass": "The release passes, when it only just should not",
-}
-_GENERATORS = {
-    "pass/fail": (
-        "Scores are simulated: independent pass/fail items at the planned sizes, on which the models disagree a tenth "
-        "of the time plus the margin. Give logs to flip the signs of real differences instead."
+CORRECTIONS = {
+    "holm": CorrectionWords(
+        name="Holm's correction",
+        rule="Holm's rule goes from the smallest p up, compares each with alpha / (family size - rank + 1), and stops "
+        "at the first that misses.",
+        controls="the chance of any false claim, under any dependence",
+        citation=" (Holm, 1979)",
     ),
-    "sign flips": (
-        "The signs of the logs' differences are flipped by cluster, in all hypotheses at once, and moved to the margin."
+    "bh": CorrectionWords(
+        name="the Benjamini-Hochberg correction",
+        rule="The Benjamini-Hochberg rule finds the largest rank whose p is at most alpha * rank / family size, and "
+        "accepts all up to it.",
+        controls="the expected share of false claims, if the tests are independent or positively dependent",
+        citation=" (Benjamini and Hochberg, 1995)",
+    ),
+    "primary": CorrectionWords(
+        name="the primary claim tested first",
+        rule="The primary claim is tested at the full alpha. Only if it holds are the others tested, by Holm's rule.",
+        controls="the chance of any false claim, under any dependence",
+    ),
+    "fixed-order": CorrectionWords(
+        name="fixed-order testing",
+        rule="Claims are tested at the full alpha in the planned order, which stops at the first that misses.",
+        controls="the chance of any false claim, under any dependence",
+    ),
+    "none": CorrectionWords(
+        name="no correction",
+        rule="Each claim is tested at the full alpha, since the release needs every one of its claims.",
+        controls="the chance of a false release, but not of a false claim in one row",
     ),
 }
 
 
-def describe_plan(summary: PlanSummary, ledger: str, *, full: bool) -> Document:
-    plan, revision, file = summary.plan, summary.revision, summary.plan.path.name
-    if revision is None:
-        said = f"Drafted {file}. Check its margins and items, then run: eval-stats plan freeze {file}"
-    elif summary.is_new:
-        said = f"Froze {file} as revision {revision.revision} ({plan.sha256[:12]}). Commit it with {ledger}."
-    else:
-        said = f"{file} is already frozen, as revision {revision.revision} ({plan.sha256[:12]})."
-    blocks: list[Block] = [Paragraph(said, "conclusion")]
-    if revision and revision.changes and summary.is_new:
-        blocks.append(Paragraph(f"Changes: {listing(revision.changes, 1000 if full else 6)}."))
-    claims = plan.claims
-    shown, rows = claims[: None if full else MOST_ROWS], defaultdict(list)
-    for claim in shown:
-        cells: list[Cell | str] = [claim.id, _claim(claim), count_cell(claim.items), claim.role]
-        rows[f"{claim.candidate} vs {claim.baseline}"].append(Row(cells))
-    columns = [Column("", "left"), Column("claim", "left"), Column("items"), Column("role", "left")]
-    caption = f"{len(claims) - len(shown):,} more: --full shows all. " * (len(claims) > len(shown))
-    caption += f"Alpha is {plan.alpha:g}, with {correction_name(plan)}. {release_rule(plan)}"
-    blocks.append(Grid("Hypotheses", columns, [Section(*section) for section in rows.items()], caption))
-    return Document("Release plan", blocks + notes_block(summary.notes, full=full))
+def correction_name(plan: PlanSpec) -> str:
+    return CORRECTIONS[plan.correction].name
 
 
-def _claim(claim: Claim) -> str:
-    if claim.is_guard:
-        return f"worse by less than {claim.margin:g}"
-    return f"better by {claim.threshold:g} or more" if claim.threshold else "better"
-
-
-def describe_simulation(simulation: Simulation) -> Document:
-    plan, options = simulation.plan, simulation.options
-    rates = simulation.rates.set_index(["event", "corrected"])["rate"].to_dict()
-    cells = {key: Cell(f"{rate:.1%}", rate) for key, rate in rates.items()}
-    looks = f" and alpha spent over {len(plan.looks)} looks" * (len(plan.looks) > 1)
-    said = (
-        f"With {correction_name(plan)}{looks}, {cells['false win', True].text} of simulated releases have a false win. "
-        f"Without, {cells['false win', False].text} do. Alpha is {plan.alpha:g}"
-        + (", of which half is on the side of the claims." if plan.sides == 2 else ".")
-    )
-    rows = [Row([words, cells[event, False], cells[event, True]]) for event, words in _EVENTS.items()]
-    caption = (
-        f"{counted(options.draws, 'draw')} of a family of {len(plan.family):,}, with seed {options.seed}; the standard "
-        f"error is at most {simulation.rates['se'].max():.1%}. {_GENERATORS[simulation.generator]} "
-        "This checks the plan's arithmetic. It is no proof that the tests are calibrated for your data."
-    )
-    grid = Grid(
-        "How often", [Column("", "left"), Column("uncorrected"), Column("as planned")], [Section("", rows)], caption
-    )
-    return Document("Null simulation", [Paragraph(said, "conclusion"), grid])
-
-
-def rates_figure(simulation: Simulation) -> Forest:
-    facets = []
-    for event, words in _EVENTS.items():
-        own = simulation.rates[simulation.rates["event"] == event]
-        points = [
-            Point("as planned" if corrected else "uncorrected", rate, max(rate - 2 * se, 0), min(rate + 2 * se, 1))
-            for corrected, rate, se in own[["corrected", "rate", "se"]].to_numpy()
-        ]
-        facets.append(Facet(words, points, margins=[simulation.plan.alpha]))
-    caption = "The dashed line is alpha. Bars are two standard errors of the simulation."
-    return Forest("False wins and passes", "share of simulated releases", facets, caption=caption)
+def release_rule(plan: PlanSpec) -> str:
+    if plan.release == ("all",):
+        return "The release needs every confirmatory claim."
+    if plan.release != ("any",):
+        return f"The release needs {listing(sorted(plan.release), 12)}."
+    if any(claim.is_non_inferiority for claim in plan.family):
+        return "The release needs one confirmatory gain, and every margin to hold."
+    return "The release needs one confirmatory gain."
