@@ -4,25 +4,14 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from itertools import product
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
-import evalstats_core as es
 from evalstats_core.render.document import Document, Paragraph
 from evalstats_core.render.figures import Curves, Facet, Forest, Matrix, Point, Scatter, Series, Shares
 from evalstats_core.render.result import Result
-
-
-def simulate(models, tasks, n_items=40, spread=0.6):
-    """Simulated pass or fail scores, with the last model the best."""
-    rng = np.random.default_rng(0)
-    rows = pd.DataFrame(product(models, tasks, range(n_items)), columns=["model", "task", "item"])
-    skill = np.repeat(0.5 + np.linspace(-spread / 2, spread / 2, len(models)), len(tasks) * n_items)
-    return rows.assign(score=(rng.random(len(rows)) < skill).astype(float))
+from report_inputs import example_report
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -65,18 +54,8 @@ def gallery():
 
 
 @pytest.fixture(scope="session")
-def simulated():
-    return simulate
-
-
-@pytest.fixture(scope="session")
-def example_logs():
-    return Path(__file__).parents[2] / "examples" / "logs"
-
-
-@pytest.fixture(scope="session")
-def example(example_logs):
-    return es.report(example_logs)
+def example():
+    return example_report()
 
 
 def find_chromium(playwright):

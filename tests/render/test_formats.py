@@ -11,24 +11,25 @@ import evalstats_core as es
 from evalstats_core.render import latex, markdown
 from evalstats_core.render.formats import FORMATS
 from evalstats_core.render.numbers import p_cell, printable, short_names
+from report_inputs import EXAMPLE_LOGS, simulated
 
 AWKWARD = ["=1+1", "[bold]a|b[/]", "$x^2$ 50% #1 a_b {c} \\d", "\x1b[31mred\x07\u202e", "*a* <i>b</i> [c](d) `e`"]
 
 
 @pytest.fixture(scope="module")
-def awkward(simulated):
+def awkward():
     return es.report(simulated(AWKWARD, ["@task\nname"]))
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_the_ending_picks_the_format(cli, example, example_logs, tmp_path, name):
+def test_the_ending_picks_the_format(cli, example, tmp_path, name):
     path = tmp_path / f"report{FORMATS[name]}"
-    assert cli("report", example_logs, "-o", path).code == 0
+    assert cli("report", EXAMPLE_LOGS, "-o", path).code == 0
     assert path.read_text("utf-8") == example.render(name)
 
 
 @pytest.mark.parametrize("name", ["text", "markdown", "latex", "html"])
-def test_the_order_of_rows_changes_no_byte(simulated, name):
+def test_the_order_of_rows_changes_no_byte(name):
     rows = simulated("abc", "tu")
     shuffled = rows.sample(frac=1, random_state=0)
     assert es.report(rows).render(name, full=True) == es.report(shuffled).render(name, full=True)
@@ -103,7 +104,7 @@ def test_latex_marks_follow_the_adjusted_tests(example):
     assert (example.comparisons["p"][~decided] < 0.05).any()
 
 
-def test_a_long_latex_table_breaks_across_pages(simulated):
+def test_a_long_latex_table_breaks_across_pages():
     written = es.report(simulated("abcdefghijk", "t")).render("latex")
     assert written.startswith(r"% Needs \usepackage{booktabs,longtable}")
     assert (written.count(r"\begin{longtable}"), written.count(" vs ")) == (1, 55)
@@ -124,7 +125,7 @@ def test_a_notebook_gets_tables_and_no_script(awkward):
     assert "&lt;i&gt;" in shown
 
 
-def test_a_page_is_bounded_unless_it_is_to_be_full(simulated):
+def test_a_page_is_bounded_unless_it_is_to_be_full():
     result = es.report(simulated([f"m{i}" for i in range(50)], "tu", n_items=10))
     page = result.render("html")
     assert page.count("<tr>") < 1200 < len(result.comparisons) < result.render("html", full=True).count("<tr>")

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import evalstats_core as es
+from report_inputs import simulated
 
 LONG_NAME = "organisation/" + "a-very-long-model-name_" * 5
 CELLS = "(rows, column) => rows.map(row => row.cells[column].firstChild.textContent)"
@@ -34,16 +35,17 @@ def visit(browser, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def leaderboard(simulated):
+def leaderboard():
     return es.report(simulated([f"model-{i}" for i in range(123)], ["t"]))
 
 
 def test_it_reads_without_javascript(visit, example):
     page = visit(example, java_script_enabled=False)
     assert page.locator("p").first.inner_text() == example.document().blocks[0].text
+    notes = ["Notes"] if example.notes else []
     assert page.locator("h2").all_inner_texts() == [
         *("Scores", "Differences", "Who beats whom on the suite's average", "Scores", "Comparisons"),
-        *("Items where models disagree", *["Notes"] * bool(example.notes), "Methods", "Sources"),
+        *("Items where models disagree", *notes, "Methods", "Sources"),
     ]
     assert page.locator("table").nth(1).locator("td.good, td.unsure").count() == len(example.comparisons)
     assert page.locator("code").first.inner_text().startswith("--")
@@ -74,7 +76,7 @@ def centre(locator):
     return box["x"] + box["width"] / 2
 
 
-def test_nothing_overflows_on_a_phone(visit, example, leaderboard, gallery, simulated):
+def test_nothing_overflows_on_a_phone(visit, example, leaderboard, gallery):
     long_names = es.report(simulated([LONG_NAME + "a", LONG_NAME + "b", "c"], ["task_" * 20, "u"]))
     one_model = es.report(simulated(["m"], [f"subtask_{i}" for i in range(57)]))
     for result in (example, leaderboard, long_names, one_model, gallery(text=LONG_NAME)):
@@ -99,7 +101,7 @@ def test_long_charts_fold_on_screen_but_not_on_paper(visit, leaderboard):
     assert matrix.count() == 123
 
 
-def test_markup_in_names_is_shown_as_text(visit, gallery, simulated):
+def test_markup_in_names_is_shown_as_text(visit, gallery):
     name = "[a] <b id=x>\"b\"</b> & </svg></style></title><script>console.log('ran')</script>"
     for result in (gallery(text=name), es.report(simulated([name, "other"], [name]))):
         page = visit(result)

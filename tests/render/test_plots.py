@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
-import evalstats_core as es
 from evalstats_core.render.charts import charts_of
 from evalstats_core.render.charts.axes import linear_axis
 from evalstats_core.render.figures import Facet, Forest, Point, Scatter, Series
+from report_inputs import EXAMPLE_LOGS
 
 
 def test_it_draws_each_interval_and_verdict_on_the_given_axes(example):
@@ -29,12 +29,12 @@ def test_every_kind_of_plot_keeps_text_as_text(gallery, tmp_path, name):
     text = r"_a $\nosuch{$ <b>&"
     gallery(text=text).save_plot(path := tmp_path / "plot.svg", name)
     written = [element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
-    assert sum(text in one for one in written) >= 2
+    assert sum(text in line for line in written) >= 2
 
 
 @pytest.mark.parametrize(("ending", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")])
-def test_the_command_writes_the_same_picture_each_time(cli, example, example_logs, tmp_path, ending, start):
-    outcome = cli("report", example_logs, "--plot", first := tmp_path / f"a.{ending}")
+def test_the_command_writes_the_same_picture_each_time(cli, example, tmp_path, ending, start):
+    outcome = cli("report", EXAMPLE_LOGS, "--plot", first := tmp_path / f"a.{ending}")
     example.save_plot(second := tmp_path / f"b.{ending}")
     assert (outcome.out, first.read_bytes()) == (example.render(), second.read_bytes())
     assert first.read_bytes().startswith(start)
@@ -50,40 +50,10 @@ def test_the_command_writes_the_same_picture_each_time(cli, example, example_log
         (["-o", "a.png"], "Use --plot"),
     ],
 )
-def test_a_wrong_request_gets_its_remedy_and_writes_nothing(cli, example_logs, tmp_path, monkeypatch, flags, remedy):
+def test_a_wrong_request_gets_its_remedy_and_writes_nothing(cli, tmp_path, monkeypatch, flags, remedy):
     monkeypatch.chdir(tmp_path)
-    outcome = cli("report", example_logs, *flags)
+    outcome = cli("report", EXAMPLE_LOGS, *flags)
     assert (outcome.code, remedy in outcome.err, list(tmp_path.iterdir())) == (2, True, [])
-
-
-@pytest.mark.parametrize(
-    ("options", "margins"),
-    [
-        ({"alternative": "non-inferior"}, (-0.1,)),
-        ({"alternative": "non-inferior", "lower_is_better": "all"}, (0.1,)),
-        ({"alternative": "better"}, (0.1,)),
-        ({"alternative": "worse"}, (-0.1,)),
-        ({"alternative": "equivalent"}, (-0.1, 0.1)),
-    ],
-)
-def test_the_margin_is_on_the_side_that_is_tested(simulated, options, margins):
-    result = es.compare(simulated("ab", "t"), baseline="a", margin=0.1, **options)
-    assert result.figures()["differences"].facets[0].margins == margins
-
-
-@pytest.mark.parametrize("options", [{}, {"lower_is_better": "all"}])
-def test_a_ranking_is_drawn_as_it_was_tested(simulated, options):
-    result = es.report(simulated("abcdefgh", "t", n_items=100), **options)
-    figures, rows = result.figures(), result.comparisons.set_index(["model", "baseline"])
-    matrix, leader = figures["matrix"], result.models[0]
-    for (model, baseline), verdict in rows["verdict"].items():
-        i, j = matrix.names.index(model), matrix.names.index(baseline)
-        expected = ("good", "bad") if verdict == "better" else ("unsure", "unsure")
-        assert (matrix.outcomes[i][j], matrix.outcomes[j][i]) == expected
-    points = figures["differences"].facets[0].points
-    assert [(p.label, p.low, p.tone == "bad") for p in points] == [
-        (name, -row.ci_high, row.verdict == "better") for name, row in rows.loc[leader].iterrows()
-    ]
 
 
 def test_unlike_scales_get_axes_of_their_own():

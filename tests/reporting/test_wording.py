@@ -9,6 +9,7 @@ import evalstats_core as es
 from evalstats_core.analysis.wording.methods import DIFFERENCE_METHODS
 from evalstats_core.options import ADJUSTMENTS
 from evalstats_core.reporting.wording.methods import CORRECTIONS, SCORE_METHODS
+from report_inputs import example_report, simulated
 
 LOW, MID, HIGH = [0, 0, 0, 1] * 15, [0, 0, 1, 1] * 15, [0, 1, 1, 1] * 15
 
@@ -73,7 +74,7 @@ def test_the_opening_warns_of_notes_that_could_overturn_it():
     assert opening(result).endswith("See the notes: missing scores could explain a difference.")
 
 
-def test_many_models_with_long_names_fit_a_screen_or_two(simulated):
+def test_many_models_with_long_names_fit_a_screen_or_two():
     names = [f"provider-{i}/" + "long-name-" * 5 + str(i) for i in range(60)]
     lines = es.report(simulated(names, "tuv")).render().splitlines()
     assert (max(map(len, lines)) <= 80, len(lines) < 65) == (True, True)
@@ -98,7 +99,7 @@ def test_a_gap_beyond_the_range_of_scores_is_not_offered():
         ({"alternative": "equivalent", "margin": 0.1}, "Clopper Holm Schuirmann Tango"),
     ],
 )
-def test_the_methods_cite_what_was_used_and_nothing_else(simulated, options, cited):
+def test_the_methods_cite_what_was_used_and_nothing_else(options, cited):
     rows = simulated("abc", "t")
     result = es.report(rows.assign(passage=rows["item"] // 4), **options)
     assert [work.split(",")[0] for work in result.references()] == cited.split()
@@ -111,8 +112,8 @@ def test_every_correction_has_its_words():
     assert {*CORRECTIONS, "none"} == set(ADJUSTMENTS)
 
 
-def test_the_methods_tell_of_epochs_clusters_and_gaps_only_where_there_are_some(example):
-    assert re.search("were averaged first.*by passage in reading", example.methods())
+def test_the_methods_tell_of_epochs_clusters_and_gaps_only_where_there_are_some():
+    assert re.search("were averaged first.*by passage in reading", example_report().methods())
     assert not re.search("averaged|cluster|no score|compared", es.report(MID).methods())
     flipped = es.compare({"a": LOW, "b": MID}, test="sign-flip", alternative="equivalent", margin=0.3)
     assert "raised to that of the default test" in flipped.methods()

@@ -1,0 +1,25 @@
+"""Inputs that the tests of the report's wording and of its formats share."""
+
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import evalstats_core as es
+
+EXAMPLE_LOGS = Path(__file__).parents[1] / "examples" / "logs"
+
+
+@cache
+def example_report():
+    return es.report(EXAMPLE_LOGS)
+
+
+def simulated(models, tasks, n_items=40, spread=0.6):
+    """Simulated pass or fail scores, with the last model the best."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(product(models, tasks, range(n_items)), columns=["model", "task", "item"])
+    skill = np.repeat(0.5 + np.linspace(-spread / 2, spread / 2, len(models)), len(tasks) * n_items)
+    return rows.assign(score=(rng.random(len(rows)) < skill).astype(float))
