@@ -5,11 +5,31 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message gives the cause and the remedy."""
+    """Bad input or usage. The message gives the cause and the remedy.
+
+    The command line prints the message and exits with status 2.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> try:
+    ...     es.adjust([0.01, 1.5])
+    ... except es.InputError as error:
+    ...     print(error)
+    Give a flat list of p-values from 0 to 1, and a family_size no smaller than their number.
+    """
 
 
 class UnusableLog(InputError):
-    """A log that cannot be used. Among good logs it is left out with a note."""
+    """A log that cannot be used. Among good logs it is left out with a note.
+
+    A reader raises it for a file that is in its format, but holds no scores that it can give.
+
+    Examples
+    --------
+    >>> isinstance(UnusableLog("run.json holds no samples."), InputError)
+    True
+    """
 
 
 def listing(names: Iterable[object], most: int = 4) -> str:
@@ -17,16 +37,22 @@ def listing(names: Iterable[object], most: int = 4) -> str:
     words = [str(name) for name in names]
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    if not words:
+        return ""
+    *first, last = words
+    return " and ".join(part for part in (", ".join(first), last) if part)
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+    """`1 item`, or `1,200 items`."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,.0f} {noun}{ending}"
 
 
 def suggestion(wanted: str, known: Iterable[str]) -> str:
     """A sentence that names what the user may have meant."""
     names = sorted(set(known))
-    if near := get_close_matches(wanted, names):
+    near = get_close_matches(wanted, names)
+    if near:
         return f"Did you mean {' or '.join(map(repr, near))}?"
     return f"Choose from {listing(map(repr, names), 12)}." if names else "There are none."

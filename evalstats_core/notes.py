@@ -34,11 +34,28 @@ _FIRST = (
     "subset",
 )
 _LAST = ("suite", "harness-se")
+_PLACES = {code: place for place, code in enumerate((*_FIRST, None, *_LAST))}  # None stands for any other code
 
 
 @dataclass(frozen=True)
 class Note:
-    """`task` and `model` say what the note is about, so that it can be filtered with the rows."""
+    """A remark on something that could mislead the reader of a result.
+
+    Attributes
+    ----------
+    code : str
+        The kind of remark, for programs, such as "missing". It also decides how early the note is shown.
+    message : str
+        The remark, for people.
+    task, model : str, optional
+        What the note is about, so that it can be filtered with the rows.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> [note.code for note in es.score([1, 0, None, 1]).notes]
+    ['missing']
+    """
 
     code: str
     message: str
@@ -48,6 +65,9 @@ class Note:
 
 def by_importance(notes: Iterable[Note]) -> tuple[Note, ...]:
     """Each note once, in an order that does not depend on the order of the input."""
-    rank = {code: index - len(_FIRST) for index, code in enumerate(_FIRST)}
-    rank |= {code: index + 1 for index, code in enumerate(_LAST)}
-    return tuple(sorted(set(notes), key=lambda n: (rank.get(n.code, 0), n.code, n.message, str(n.task), str(n.model))))
+    return tuple(sorted(set(notes), key=_sort_key))
+
+
+def _sort_key(note: Note) -> tuple[int, str, str, str, str]:
+    place = _PLACES.get(note.code, _PLACES[None])
+    return place, note.code, note.message, str(note.task), str(note.model)

@@ -7,6 +7,7 @@ from evalstats_core.errors import InputError, suggestion
 
 
 def matches(name: str, pattern: str) -> bool:
+    """Only `*` and `?` are wildcards. Brackets stand for themselves, since models' names hold them."""
     if name == pattern:
         return True
     has_wildcard = "*" in pattern or "?" in pattern
@@ -25,7 +26,8 @@ def is_metric(name: str, pattern: str) -> bool:
 
 def choose(kind: str, patterns: Iterable[str], names: Iterable[str], test: Callable[[str, str], bool]) -> set[str]:
     """The names that the patterns pick. An exact name picks itself alone, and picking nothing is an error."""
-    known, chosen = set(names), set()
+    known = set(names)
+    chosen: set[str] = set()
     for pattern in patterns:
         found = {pattern} if pattern in known else {name for name in known if test(name, pattern)}
         if not found:

@@ -12,9 +12,11 @@ from evalstats_core.errors import InputError
 from evalstats_core.registry import describe_fault, registry
 
 BAD_INPUT = 2
+BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 
 def build_app() -> typer.Typer:
+    """The app with every plugin's commands. A plugin that fails adds none, and is recorded as broken."""
     app = typer.Typer(
         name="eval-stats",
         no_args_is_help=True,
@@ -25,13 +27,15 @@ def build_app() -> typer.Typer:
     )
     app.callback(invoke_without_command=True)(_before_any_command)
     for plugin in registry().implementations("evalstats_commands", app=app):
-        before = list(app.registered_commands), list(app.registered_groups)
+        commands_before = list(app.registered_commands)
+        groups_before = list(app.registered_groups)
         try:
             plugin.call()
             if not plugin.built_in:  # typer checks a command's parameters only here
                 typer.main.get_command(app)
         except Exception as error:
-            app.registered_commands, app.registered_groups = before
+            app.registered_commands = commands_before
+            app.registered_groups = groups_before
             registry().broken[plugin.plugin] = describe_fault(error)
     return app
 
@@ -56,8 +60,9 @@ def main() -> None:
     except InputError as error:
         from evalstats_core.render.numbers import printable
 
-        sys.stderr.write("Error: " + "\n".join(map(printable, str(error).split("\n"))) + "\n")
+        message = "\n".join(printable(line) for line in str(error).split("\n"))
+        sys.stderr.write(f"Error: {message}\n")
         sys.exit(BAD_INPUT)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
+        sys.exit(BROKEN_PIPE)

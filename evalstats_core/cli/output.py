@@ -15,10 +15,12 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.option_set import OptionSet, option
 from evalstats_core.render.formats import FORMATS, format_of, plot_format_of
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # results need pandas, which `--help` should not wait for
     from evalstats_core.render.result import Result
 
 QUIET_SECONDS = 1.0
+SLOW_BYTES = 200_000_000  # so much input that the progress bar need not wait
+NARROWEST = 60
 WIDEST = 110
 
 
@@ -54,15 +56,21 @@ def show(result: Result, how: OutputOptions) -> None:
     if how.output:
         result.save(how.output, how.format, full=how.full)
         sys.stderr.write(f"Wrote {how.output}\n")
-    elif how.format in (None, "text") and sys.stdout.isatty():
-        width = min(max(shutil.get_terminal_size().columns, 60), WIDEST)
+    elif _chosen_format(how) == "text" and sys.stdout.isatty():
+        width = min(max(shutil.get_terminal_size().columns, NARROWEST), WIDEST)
         write_out(result.to_text(full=how.full, width=width, colour=not os.environ.get("NO_COLOR")))
     else:
-        write_out(result.render(how.format or "text", full=how.full))
-    if (how.format or (how.output and format_of(how.output))) == "csv":
+        write_out(result.render(_chosen_format(how), full=how.full))
+    if _chosen_format(how) == "csv":
         _write_notes(result, full=how.full)
     if how.plot:
         _write_plot(result, how.plot, how.figure)
+
+
+def _chosen_format(how: OutputOptions) -> str:
+    if how.format:
+        return how.format
+    return format_of(how.output) if how.output else "text"
 
 
 def _write_notes(result: Result, *, full: bool) -> None:
@@ -93,6 +101,7 @@ def write_out(text: str) -> None:
 
 @contextmanager
 def reading_progress() -> Iterator[Callable[[int, int], None] | None]:
+    """A callback for the bytes read so far and in all, or None where stderr is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -100,12 +109,13 @@ def reading_progress() -> Iterator[Callable[[int, int], None] | None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    bar, started = Progress(console=Console(stderr=True), transient=True), time.monotonic()
+    bar = Progress(console=Console(stderr=True), transient=True)
+    started = time.monotonic()
     task = bar.add_task("Reading", total=None)
 
     def update(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total, description="Reading" if done < total else "Analysing")
-        if time.monotonic() - started > QUIET_SECONDS or total > 200_000_000:
+        if time.monotonic() - started > QUIET_SECONDS or total > SLOW_BYTES:
             bar.start()
 
     try:

@@ -25,14 +25,17 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def render_json(content: dict[str, Any]) -> str:
-    return msgspec.json.format(msgspec.json.encode(content, enc_hook=lambda value: value.item())).decode() + "\n"
+    compact = msgspec.json.encode(content, enc_hook=lambda numpy_scalar: numpy_scalar.item())
+    return msgspec.json.format(compact).decode() + "\n"
 
 
 def render_csv(frame: pd.DataFrame) -> str:
-    texts = {str(name): frame[name].map(_guarded) for name in frame if frame[name].dtype.kind == "O"}
-    return frame.assign(**texts).rename(columns=_guarded).to_csv(index=False, lineterminator="\n")
+    texts = {str(name): frame[name].map(_safe_cell) for name in frame if frame[name].dtype.kind == "O"}
+    return frame.assign(**texts).rename(columns=_safe_cell).to_csv(index=False, lineterminator="\n")
 
 
-def _guarded(cell: Any) -> Any:
+def _safe_cell(cell: Any) -> Any:
     """Line breaks and tabs stay, for whole texts. Other control codes could drive a terminal."""
-    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), guard_cell(cell)) if isinstance(cell, str) else cell
+    if not isinstance(cell, str):
+        return cell
+    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), guard_cell(cell))

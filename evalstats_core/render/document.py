@@ -7,18 +7,37 @@ from typing import Literal
 from evalstats_core.notes import Note
 
 LONG_ROWS = 1000  # the most that a table on a page has, unless the page is to be full
+SHORT_NOTES = 7
+NOTES_OF_A_KIND = 2
 
 Tone = Literal["good", "bad", "unsure"]
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Running text in a document.
+
+    Attributes
+    ----------
+    text : str
+        Plain text. Each format escapes it.
+    role : {"body", "conclusion", "aside"}, default "body"
+        A conclusion stands out, and an aside is dimmed where the format can do that.
+
+    Examples
+    --------
+    >>> Paragraph("Every run ended within its budget.").role
+    'body'
+    """
+
     text: str
     role: Literal["conclusion", "body", "aside"] = "body"
 
 
 @dataclass(frozen=True)
 class Cell:
+    """An entry of a table that is more than text."""
+
     text: str
     value: float | None = None  # to sort by
     tone: Tone | None = None
@@ -27,25 +46,91 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
+    """The heading of one column of a `Grid`.
+
+    Attributes
+    ----------
+    title : str
+        It may be empty, as it often is for the first column.
+    align : {"right", "left"}, default "right"
+        Right suits numbers, and left suits words.
+
+    Examples
+    --------
+    >>> [column.align for column in (Column("model", "left"), Column("cost"))]
+    ['left', 'right']
+    """
+
     title: str
     align: Literal["left", "right"] = "right"
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a `Grid`.
+
+    Attributes
+    ----------
+    cells : sequence of str or Cell
+        One for each column. The first names the row.
+    remark : str, optional
+        A few words that go with the row. LaTeX leaves them out.
+
+    Examples
+    --------
+    >>> Row(["large", "$4.10"], remark="estimated").cells
+    ['large', '$4.10']
+    """
+
     cells: Sequence[Cell | str]
     remark: str = ""
 
 
 @dataclass(frozen=True)
 class Section:
+    """Rows of a `Grid` under one heading, such as a task's name.
+
+    Attributes
+    ----------
+    title : str
+        If it is empty, the rows get no heading.
+    rows : sequence of Row
+        In the order in which they are shown.
+
+    Examples
+    --------
+    >>> len(Section("reading", [Row(["small", "$0.30"]), Row(["large", "$4.10"])]).rows)
+    2
+    """
+
     title: str
     rows: Sequence[Row]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A table. Its first column names the row, and may be long."""
+    """A table. Its first column names the row, and may be long.
+
+    Attributes
+    ----------
+    title : str
+        The table's heading.
+    columns : sequence of Column
+        As many as each row has cells.
+    sections : sequence of Section
+        The rows. A table with no subheadings has one section, whose title is empty.
+    caption : str, optional
+        How to read the table.
+    marks : str, optional
+        What the cells' superscripts mean. Only LaTeX shows either.
+
+    Examples
+    --------
+    >>> rows = [Row(["small", "$0.30"]), Row(["large", "$4.10"])]
+    >>> grid = Grid("Costs", [Column("model", "left"), Column("cost")], [Section("", rows)])
+    >>> [row.cells[0] for row in grid.rows]
+    ['small', 'large']
+    """
 
     title: str
     columns: Sequence[Column]
@@ -53,9 +138,16 @@ class Grid:
     caption: str = ""
     marks: str = ""
 
+    @property
+    def rows(self) -> list[Row]:
+        """The rows of all sections."""
+        return [row for section in self.sections for row in section.rows]
+
 
 @dataclass(frozen=True)
 class Notes:
+    """The notes that a document shows, and how many it leaves out."""
+
     notes: Sequence[Note]
     n_hidden: int = 0
 
@@ -84,6 +176,15 @@ def as_cell(cell: Cell | str) -> Cell:
 
 def notes_block(notes: Sequence[Note], *, full: bool) -> list[Block]:
     """Short documents show the first few notes, and at most two of a kind."""
-    shown = [note for i, note in enumerate(notes) if full or i < 2 or notes[i - 2].code != note.code]
-    shown = shown if full else shown[:7]
-    return [Notes(shown, len(notes) - len(shown))] if notes else []
+    if not notes:
+        return []
+    if full:
+        return [Notes(notes)]
+    # Notes come sorted, so those of a kind stand together.
+    first_of_their_kind = [
+        note
+        for index, note in enumerate(notes)
+        if index < NOTES_OF_A_KIND or notes[index - NOTES_OF_A_KIND].code != note.code
+    ]
+    shown = first_of_their_kind[:SHORT_NOTES]
+    return [Notes(shown, len(notes) - len(shown))]

@@ -11,6 +11,8 @@ from evalstats_core.render.references import references_in
 
 PAGE_ROWS = 42  # a longer table must break across pages
 PAGE_LETTERS = 74  # a wider one wraps its first column
+NARROWEST_NAMES = 0.15  # the least share of the line that such a column gets
+SOURCE_WIDTH = 100
 
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -38,31 +40,39 @@ _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "ø": r"\o{}",
     "ł": r"\l{}",
 }
+# Each combining accent, and the command that sets it.
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )
+_INSIDE_LIGATURE = re.compile(r"(?<=[-,])(?=[-,])")  # TeX would set two hyphens or commas as one sign
+_KEEP_APART = "\0"  # `printable` leaves none in a text
+_OPENING_QUOTE = re.compile(r"(?<![^\s(])''(?=\S)")
+_MINUS = re.compile(r"(?<![\w-])-(?=\.?\d)")
 
 
 def escape(text: str) -> str:
     """ASCII that any engine sets as `text`. A letter that pdfLaTeX lacks is given by its code point."""
-    escaped = "".join(map(_character, re.sub(r"(?<=[-,])(?=[-,])", "\0", printable(text))))
-    return re.sub(r"(?<![\w-])-(?=\.?\d)", "$-$", re.sub(r"(?<![^\s(])''(?=\S)", "``", escaped))
+    characters = _INSIDE_LIGATURE.sub(_KEEP_APART, printable(text))
+    escaped = "".join(map(_character, characters))
+    escaped = _OPENING_QUOTE.sub("``", escaped)
+    return _MINUS.sub("$-$", escaped)
 
 
 def _character(character: str) -> str:
-    if character == "\0":  # keeps two hyphens or commas from becoming one sign
+    if character == _KEEP_APART:
         return "{}"
     if character in _SPECIAL or character.isascii():
         return _SPECIAL.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
-        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    decomposed = unicodedata.normalize("NFD", character)
+    letter, accent = decomposed[0], decomposed[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
 def render_latex(document: Document, methods: str = "") -> str:
     grids = [block for block in document.blocks if isinstance(block, Grid)]
-    packages = "booktabs" + ",longtable" * any(map(_is_long, grids))
+    packages = "booktabs,longtable" if any(map(_is_long, grids)) else "booktabs"
     parts = [f"% Needs \\usepackage{{{packages}}}"]
     for block in document.blocks:
         if isinstance(block, Grid):
@@ -72,67 +82,81 @@ def render_latex(document: Document, methods: str = "") -> str:
         elif isinstance(block, Notes):
             parts.append("\n".join(_comment(f"Note: {note.message}") for note in block.notes))
     if methods:
-        parts.append(
-            "\\paragraph{Methods.}\n"
-            + "\n".join(wrap(escape(methods), 100, break_on_hyphens=False, break_long_words=False))
-        )
+        lines = wrap(escape(methods), SOURCE_WIDTH, break_on_hyphens=False, break_long_words=False)
+        parts.append("\\paragraph{Methods.}\n" + "\n".join(lines))
         parts.append("\n".join(map(_comment, references_in(methods))))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _comment(text: str) -> str:
-    return "\n".join(wrap(printable(text), 100, initial_indent="% ", subsequent_indent="% ", break_on_hyphens=False))
+    lines = wrap(printable(text), SOURCE_WIDTH, initial_indent="% ", subsequent_indent="% ", break_on_hyphens=False)
+    return "\n".join(lines)
 
 
 def _is_long(grid: Grid) -> bool:
-    return sum(len(section.rows) + bool(section.title) for section in grid.sections) > PAGE_ROWS
+    n_headings = sum(1 for section in grid.sections if section.title)
+    return len(grid.rows) + n_headings > PAGE_ROWS
 
 
 def _table(grid: Grid) -> Iterator[str]:
     # Advice on flags is for the author, and not for the paper's readers.
     sentences = re.split(r"(?<=\.) ", grid.caption)
     yield from (_comment(sentence) for sentence in sentences if "--" in sentence)
-    said = [f"{grid.title}." * bool(grid.title), *(s for s in sentences if "--" not in s), grid.marks]
-    caption = f"\\caption{{{escape(' '.join(filter(None, said)))}}}".replace("{*} ", "{*}~")
+    caption = _caption(grid, [sentence for sentence in sentences if "--" not in sentence])
     head = [r"\toprule", _line([escape(column.title) for column in grid.columns]), r"\midrule"]
     if _is_long(grid):
-        yield from (r"{\small", f"\\begin{{longtable}}{{{_columns(grid)}}}", caption + r" \\")
-        yield from (*head, r"\endfirsthead", *head, r"\endhead", *_body(grid), r"\bottomrule", r"\end{longtable}}")
+        opening = [r"{\small", f"\\begin{{longtable}}{{{_columns(grid)}}}", caption + r" \\"]
+        head = [*head, r"\endfirsthead", *head, r"\endhead"]
+        closing = [r"\end{longtable}}"]
     else:
-        yield from (
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            caption + r"\smallskip",
-            f"\\begin{{tabular}}{{{_columns(grid)}}}",
-        )
-        yield from (*head, *_body(grid), r"\bottomrule", r"\end{tabular}", r"\end{table}")
+        tabular = f"\\begin{{tabular}}{{{_columns(grid)}}}"
+        opening = [r"\begin{table}[htbp]", r"\centering\small", caption + r"\smallskip", tabular]
+        closing = [r"\end{tabular}", r"\end{table}"]
+    yield from (*opening, *head, *_body(grid), r"\bottomrule", *closing)
+
+
+def _caption(grid: Grid, sentences: Sequence[str]) -> str:
+    title = f"{grid.title}." if grid.title else ""
+    text = escape(" ".join(filter(None, [title, *sentences, grid.marks])))
+    return f"\\caption{{{text}}}".replace("{*} ", "{*}~")  # a mark stays on the line of its meaning
 
 
 def _name_width(grid: Grid) -> float | None:
     """The share of the line that is left for the first column, if that is too little for it not to wrap."""
-    rows = [[as_cell(cell).text for cell in row.cells] for section in grid.sections for row in section.rows]
+    rows = [[as_cell(cell).text for cell in row.cells] for row in grid.rows]
     titles = [column.title for column in grid.columns]
     first, *others = (max(map(len, texts)) + 2 for texts in zip(titles, *rows, strict=True))
-    return None if first + sum(others) <= PAGE_LETTERS else max(0.97 - sum(others) / PAGE_LETTERS, 0.15)
+    if first + sum(others) <= PAGE_LETTERS:
+        return None
+    return max(0.97 - sum(others) / PAGE_LETTERS, NARROWEST_NAMES)
 
 
 def _columns(grid: Grid) -> str:
-    name = f"p{{{width:.2f}\\linewidth}}" if (width := _name_width(grid)) else "l"
-    return f"@{{}}{name}{''.join(column.align[0] for column in grid.columns[1:])}@{{}}"
+    width = _name_width(grid)
+    first = f"p{{{width:.2f}\\linewidth}}" if width else "l"
+    others = "".join(column.align[0] for column in grid.columns[1:])  # l or r
+    return "@{}" + first + others + "@{}"
 
 
 def _body(grid: Grid) -> Iterator[str]:
     wrapping = r"\raggedright\hangindent1em " if _name_width(grid) else ""
     for index, section in enumerate(grid.sections):
-        yield from [r"\addlinespace"] * bool(index)
+        if index > 0:
+            yield r"\addlinespace"
         if section.title:
-            yield _line([f"\\multicolumn{{{len(grid.columns)}}}{{@{{}}l}}{{\\emph{{{escape(section.title)}}}}}"])
-        yield from (wrapping + _line([_cell(as_cell(cell)) for cell in row.cells]) for row in section.rows)
+            heading = f"\\emph{{{escape(section.title)}}}"
+            yield _line([f"\\multicolumn{{{len(grid.columns)}}}{{@{{}}l}}{{{heading}}}"])
+        for row in section.rows:
+            yield wrapping + _line([_cell(as_cell(cell)) for cell in row.cells])
 
 
 def _cell(cell: Cell) -> str:
-    text = f"\\textbf{{{escape(cell.text)}}}" if cell.tone in ("good", "bad") else escape(cell.text)
-    return text + f"\\rlap{{\\textsuperscript{{{escape(cell.mark)}}}}}" * bool(cell.mark)
+    text = escape(cell.text)
+    if cell.tone in ("good", "bad"):
+        text = f"\\textbf{{{text}}}"
+    if cell.mark:
+        text += f"\\rlap{{\\textsuperscript{{{escape(cell.mark)}}}}}"
+    return text
 
 
 def _line(cells: Sequence[str]) -> str:

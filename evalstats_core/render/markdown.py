@@ -4,11 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalstats_core.errors import counted
-from evalstats_core.render.document import Cell, Document, Grid, Lists, Notes, Paragraph, as_cell
+from evalstats_core.render.document import Cell, Column, Document, Grid, Lists, Notes, Paragraph, as_cell
 from evalstats_core.render.numbers import printable
 from evalstats_core.render.references import references_in
 
-_MARKUP = re.compile(r"[\\`*<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|!(?=\[)|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(
+    r"""
+    [\\`*<>|~&$\#@]
+    | (?<![^\W_])_ | _(?![^\W_])  # an underscore, unless it is inside a word
+    | (?<=\])[(\[:] | !(?=\[)     # a link or an image
+    | :(?=//) | (?<=www)\.        # an address, which GitHub would link
+    """,
+    re.VERBOSE,
+)
 _LIST_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?= |$)")
 
 
@@ -25,7 +33,8 @@ def render_markdown(document: Document, methods: str = "") -> str:
             parts += [f"### {escape(block.title)}", "\n".join(_grid(block)), escape(block.caption)]
         elif isinstance(block, Notes):
             parts += ["### Notes", "\n".join(f"- {escape(note.message)}" for note in block.notes)]
-            parts.append(f"{counted(block.n_hidden, 'more note')}: `--full` shows all." * bool(block.n_hidden))
+            if block.n_hidden:
+                parts.append(f"{counted(block.n_hidden, 'more note')}: `--full` shows all.")
         elif isinstance(block, Lists):
             parts += [f"### {escape(block.title)}", "\n".join(_lists(block)), escape(block.caption)]
     if methods:
@@ -41,14 +50,19 @@ def _lists(block: Lists) -> Iterator[str]:
 
 
 def _grid(grid: Grid) -> Iterator[str]:
-    remarks = int(any(row.remark for section in grid.sections for row in section.rows))
-    yield _line([escape(column.title) for column in grid.columns] + [""] * remarks)
-    yield _line([":--" if column.align == "left" else "--:" for column in grid.columns] + [":--"] * remarks)
+    """Remarks get a last column with no title."""
+    has_remarks = any(row.remark for row in grid.rows)
+    columns = [*grid.columns, Column("", "left")] if has_remarks else grid.columns
+    yield _line([escape(column.title) for column in columns])
+    yield _line([":--" if column.align == "left" else "--:" for column in columns])
     for section in grid.sections:
         if section.title:
-            yield _line([f"**{escape(section.title)}**"] + [""] * (len(grid.columns) - 1 + remarks))
+            yield _line([f"**{escape(section.title)}**"] + [""] * (len(columns) - 1))
         for row in section.rows:
-            yield _line([_cell(as_cell(cell)) for cell in row.cells] + [escape(row.remark)] * remarks)
+            cells = [_cell(as_cell(cell)) for cell in row.cells]
+            if has_remarks:
+                cells.append(escape(row.remark))
+            yield _line(cells)
 
 
 def _cell(cell: Cell) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,14 +10,30 @@ from evalstats_core.render.document import Cell
 
 UNDEFINED = "n/a"
 LONG_NAME = 24
+MOST_DECIMALS = 8
+HUGE = 1e7  # from here on, a number is written with an exponent
+
+_PROVIDER = re.compile(r"[\w.~:@=/\\-]*[/\\](?=[\w.])")  # up to the last slash of a name's first word
+_CONTROL_CODE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decimals_for(widths: Iterable[float], values: Iterable[float] = ()) -> int:
     """Enough decimals for two digits of the narrowest interval, and three for scores up to 1."""
     narrowest = min((width for width in widths if width > 0), default=math.inf)
     largest = max((abs(value) for value in values if math.isfinite(value)), default=1.0)
-    usual = 3 if largest <= 2 else 2 if largest < 10 else 1 if largest < 1000 else 0
-    return usual if math.isinf(narrowest) else min(max(usual, 1 - math.floor(math.log10(narrowest))), 8)
+    usual = _usual_decimals(largest)
+    if math.isinf(narrowest):
+        return usual
+    for_two_digits = 1 - math.floor(math.log10(narrowest))
+    return min(max(usual, for_two_digits), MOST_DECIMALS)
+
+
+def _usual_decimals(largest: float) -> int:
+    if largest <= 2:
+        return 3
+    if largest < 10:
+        return 2
+    return 1 if largest < 1000 else 0
 
 
 def decimals_of(rows: Sequence[Any]) -> int:
@@ -27,7 +44,9 @@ def decimals_of(rows: Sequence[Any]) -> int:
 def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
     if not math.isfinite(value):
         return UNDEFINED
-    return f"{value:{'+' if signed else ''}z{'.3g' if abs(value) >= 1e7 else f',.{decimals}f'}}"
+    sign = "+" if signed else ""
+    digits = ".3g" if abs(value) >= HUGE else f",.{decimals}f"
+    return f"{value:{sign}z{digits}}"
 
 
 def number_cell(value: float, decimals: int = 3, *, signed: bool = False) -> Cell:
@@ -49,8 +68,11 @@ def p_cell(p: float, alpha: float = 0.05) -> Cell:
     """Never rounded to the other side of alpha."""
     if p < 0.001 <= alpha:
         return Cell("<0.001", p)
-    decimals = next((d for d in range(3, 12) if round(p, d) > 0 and (round(p, d) <= alpha) == (p <= alpha)), 3)
-    return number_cell(p, decimals)
+    for decimals in range(3, 12):
+        rounded = round(p, decimals)
+        if rounded > 0 and (rounded <= alpha) == (p <= alpha):
+            return number_cell(p, decimals)
+    return number_cell(p)
 
 
 def percent(share: float) -> str:
@@ -65,13 +87,19 @@ def roughly(count: float) -> str:
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
     """Models without their provider or folder, where all share it or a name is long, and nothing is confused."""
-    prefixes = {name: match[0] if (match := re.match(r"[\w.~:@=/\\-]*[/\\](?=[\w.])", name)) else "" for name in names}
-    short = {name: name.removeprefix(prefix) for name, prefix in prefixes.items()}
-    worthwhile = (len(short) > 1 and len(set(prefixes.values())) == 1) or any(len(n) > LONG_NAME for n in short)
-    uses = list(short.values())
-    return {name: short[name] if worthwhile and uses.count(short[name]) == 1 else name for name in short}
+    providers = {name: _provider(name) for name in names}
+    short = {name: name.removeprefix(provider) for name, provider in providers.items()}
+    all_share_it = len(providers) > 1 and len(set(providers.values())) == 1
+    worthwhile = all_share_it or any(len(name) > LONG_NAME for name in providers)
+    uses = Counter(short.values())
+    return {name: short[name] if worthwhile and uses[short[name]] == 1 else name for name in short}
+
+
+def _provider(name: str) -> str:
+    match = _PROVIDER.match(name)
+    return match[0] if match else ""
 
 
 def printable(text: str) -> str:
     """`text` on one line, with control and direction codes spelt out so that they do nothing."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
+    return _CONTROL_CODE.sub(lambda code: ascii(code[0]).strip("'"), text)

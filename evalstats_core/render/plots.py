@@ -1,5 +1,6 @@
 """Paints charts with matplotlib."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from textwrap import fill
@@ -23,12 +24,26 @@ from evalstats_core.render.figures import Figure
 from evalstats_core.render.formats import plot_format_of
 from evalstats_core.render.numbers import printable
 
-FONT = 9
-ROW = 0.24  # inches, as are the next two
-LETTER = 0.072
-AROUND = 0.6
-LONGEST_LABEL = 60
+FONT = 9  # points
+POINTS_PER_INCH = 72
+
+# In inches.
+ROW_HEIGHT = 0.24
+LETTER_WIDTH = 0.072
+AXIS_HEIGHT = 0.6  # the ticks and title below a chart
+TITLE_HEIGHT = 0.45
+CAPTION_LINE_HEIGHT = 0.15
+LEGEND_ROW_HEIGHT = 0.2
+PLANE_HEIGHT = 3.8
+PLANE_WIDTH = 6.4
+TRACK_WIDTH = 4.2  # the part of a row that holds its marks
+LEAST_WIDTH = 5.0
+
+LONGEST_LABEL = 60  # letters, as is the next
+LEGEND_LETTERS = 54
+MOST_LEGEND_COLUMNS = 4
 MOST_ABREAST = 3
+USUAL_DPI = 200
 MOST_PIXELS = 20_000
 
 _INK = {name: light for name, (light, _) in COLOURS.items()}
@@ -45,45 +60,53 @@ def plot(figure: Figure, ax: Axes | None = None) -> Axes:
         from matplotlib import pyplot
 
         return _fill(pyplot.figure(), figure, charts)
-    _paint_all(figure, charts, [ax] if len(charts) == 1 else _split(ax, charts))
+    axes = [ax] if len(charts) == 1 else _split(ax, charts)
+    _paint_all(charts, axes)
+    above_legend = 8 + 14 * _legend_rows(charts[0])
+    axes[0].set_title(printable(figure.title), loc="left", pad=above_legend, size=FONT + 1, weight="bold", **_PLAIN)
     return ax
 
 
 def save_plot(figure: Figure, path: PathLike, inputs: Iterable[str] = ()) -> None:
-    kind, canvas = plot_format_of(path), Canvas()
+    kind = plot_format_of(path)
+    canvas = Canvas()
     _fill(canvas, figure, charts_of(figure))
-    dpi = min(200, MOST_PIXELS / canvas.get_figheight())
+    dpi = min(USUAL_DPI, MOST_PIXELS / canvas.get_figheight())
     with mpl.rc_context(_SAVING), whole_file(path, inputs) as stream:
         canvas.savefig(stream, format=kind, dpi=dpi, metadata=_REPEATABLE[kind])
 
 
 def _height(chart: Chart) -> float:
-    return 3.8 if chart.y else ROW * max(len(chart.strips), 1)
+    return PLANE_HEIGHT if chart.y else ROW_HEIGHT * max(len(chart.strips), 1)
 
 
 def _width(charts: Sequence[Chart]) -> float:
     if charts[0].y:
-        return 5.0 if charts[0].square else 6.4
+        return LEAST_WIDTH if charts[0].square else PLANE_WIDTH
     strips = [strip for chart in charts for strip in chart.strips if not strip.heading]
     words = [(_label(strip.label), strip.value, strip.remark) for strip in strips]
-    return max(4.2 * charts[0].width + LETTER * sum(max(map(len, column)) for column in zip(*words, strict=True)), 5.0)
+    n_letters = sum(max(map(len, column)) for column in zip(*words, strict=True))
+    return max(TRACK_WIDTH * charts[0].width + LETTER_WIDTH * n_letters, LEAST_WIDTH)
 
 
 def _fill(canvas: Canvas, figure: Figure, charts: Sequence[Chart]) -> Axes:
+    """Size the canvas to the charts, and paint them with the title and caption."""
     abreast = min(len(charts), MOST_ABREAST) if charts[0].square else 1
-    scale, rows = 1.0 if abreast == 1 else 0.7, charts[::abreast]
-    width, heights = (
-        _width(charts) * (1 if abreast == 1 else 0.62 * abreast),
-        [_height(chart) * scale for chart in rows],
-    )
-    caption = fill(printable(figure.caption), int(width / LETTER * 1.1))
-    extra = 0.45 + 0.15 * len(caption.splitlines()) + sum(AROUND + 0.2 * _legend_rows(chart) for chart in rows)
-    canvas.set_size_inches(width, sum(heights) + extra)
+    rows = charts[::abreast]
+    width = _width(charts)
+    heights = [_height(chart) for chart in rows]
+    if abreast > 1:  # charts side by side are drawn smaller
+        width *= 0.62 * abreast
+        heights = [height * 0.7 for height in heights]
+    caption = fill(printable(figure.caption), int(width / LETTER_WIDTH * 1.1))
+    around_charts = sum(AXIS_HEIGHT + LEGEND_ROW_HEIGHT * _legend_rows(chart) for chart in rows)
+    text_height = TITLE_HEIGHT + CAPTION_LINE_HEIGHT * len(caption.splitlines()) + around_charts
+    canvas.set_size_inches(width, sum(heights) + text_height)
     canvas.set_layout_engine("constrained", h_pad=0.08, w_pad=0.1)
     places = canvas.add_gridspec(len(rows), abreast, height_ratios=heights)
     axes = [canvas.add_subplot(places[index]) for index in range(len(charts))]
-    _paint_all(figure, charts, axes, titled=False)
-    title = fill(printable(figure.title), int(width / LETTER * 0.7))
+    _paint_all(charts, axes)
+    title = fill(printable(figure.title), int(width / LETTER_WIDTH * 0.7))
     canvas.suptitle(title, x=0.1 / width, ha="left", size=FONT + 2, weight="bold", color=_INK["ink"], **_PLAIN)
     if caption:
         canvas.supxlabel(caption, x=0.1 / width, ha="left", size=FONT - 1, color=_INK["muted"], **_PLAIN)
@@ -94,24 +117,21 @@ def _split(ax: Axes, charts: Sequence[Chart]) -> list[Axes]:
     """Charts on different scales each get a part of the one `ax`."""
     ax.set_axis_off()
     heights = list(map(_height, charts))
-    total = sum(heights) + AROUND * (len(charts) - 1)
-    ends = accumulate(height + AROUND for height in heights)
+    total = sum(heights) + AXIS_HEIGHT * (len(charts) - 1)
+    ends = accumulate(height + AXIS_HEIGHT for height in heights)
     return [
-        ax.inset_axes((0, 1 - (end - AROUND) / total, 1, height / total))
+        ax.inset_axes((0, 1 - (end - AXIS_HEIGHT) / total, 1, height / total))
         for height, end in zip(heights, ends, strict=True)
     ]
 
 
-def _paint_all(figure: Figure, charts: Sequence[Chart], axes: Sequence[Axes], *, titled: bool = True) -> None:
+def _paint_all(charts: Sequence[Chart], axes: Sequence[Axes]) -> None:
     for chart, ax in zip(charts, axes, strict=True):
         _frame(ax, chart)
         for mark in chart.marks:
             _paint(ax, mark)
         _strips(ax, chart)
         _legend(ax, chart)
-    if titled:
-        pad = 8 + 14 * _legend_rows(charts[0])
-        axes[0].set_title(printable(figure.title), loc="left", pad=pad, size=FONT + 1, weight="bold", **_PLAIN)
 
 
 def _frame(ax: Axes, chart: Chart) -> None:
@@ -142,7 +162,7 @@ def _strips(ax: Axes, chart: Chart) -> None:
     ax.set_ylim(max(len(chart.strips), 1) - 0.5, -0.5)
     ax.yaxis.grid(False)
     beside = ax.get_yaxis_transform()
-    remark_at = 16 + 72 * LETTER * max((len(strip.value) for strip in chart.strips), default=0)
+    remark_at = 16 + POINTS_PER_INCH * LETTER_WIDTH * max((len(strip.value) for strip in chart.strips), default=0)
     for row, strip in enumerate(chart.strips):
         for mark in strip.marks:
             _paint(ax, mark, row)
@@ -154,13 +174,15 @@ def _strips(ax: Axes, chart: Chart) -> None:
 
 
 def _paint(ax: Axes, mark: Mark, row: int = 0) -> None:
-    artist, transform = _artist(mark, row), ax.transData
+    artist = _artist(mark, row)
+    transform = ax.transData
     artist.set(transform=transform, clip_on=False, in_layout=False)
     ax.add_artist(artist)
     if isinstance(mark, Box):
         _write(ax, mark.text, ((mark.left + mark.right) / 2, row), transform, (0, 0), mark.text_colour, ha="center")
     elif isinstance(mark, Dot):
-        offset = 3 + 2.5 * mark.size, (1 if mark.text_above else -1) * (6 + 2.5 * mark.size)
+        radius = 2.5 * mark.size
+        offset = (3 + radius, 6 + radius if mark.text_above else -(6 + radius))
         _write(ax, mark.text, (mark.x, mark.y), transform, offset, "ink")
 
 
@@ -182,17 +204,19 @@ def _artist(mark: Mark, row: int = 0) -> Artist:
 def _write(
     ax: Axes, text: str, at: tuple[float, float], within: Transform, by: tuple[float, float], colour: str, **style: Any
 ) -> None:
+    """Set `text` at a position in the coordinates `within`, moved `by` so many points."""
     if text:
         style |= {"size": FONT, "color": _INK[colour], "va": "center_baseline", "annotation_clip": False} | _PLAIN
         ax.annotate(printable(text), at, by, xycoords=within, textcoords="offset points", **style)
 
 
 def _legend_columns(chart: Chart) -> int:
-    return min(max(54 // max((len(name) + 4 for name, _ in chart.legend), default=1), 1), 4)
+    widest_entry = max((len(name) + 4 for name, _ in chart.legend), default=1)  # with its sample
+    return min(max(LEGEND_LETTERS // widest_entry, 1), MOST_LEGEND_COLUMNS)
 
 
 def _legend_rows(chart: Chart) -> int:
-    return len(chart.legend[:: _legend_columns(chart)])
+    return math.ceil(len(chart.legend) / _legend_columns(chart))
 
 
 def _legend(ax: Axes, chart: Chart) -> None:
@@ -208,5 +232,6 @@ def _legend(ax: Axes, chart: Chart) -> None:
 
 def _label(text: str) -> str:
     """Names often differ only at one end, so a long one loses its middle."""
-    text, half = printable(text), LONGEST_LABEL // 2
+    text = printable(text)
+    half = LONGEST_LABEL // 2
     return text if len(text) <= LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"

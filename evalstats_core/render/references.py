@@ -50,5 +50,8 @@ WORKS = {
 
 
 def references_in(text: str) -> list[str]:
-    cited = (work for (authors, year), work in WORKS.items() if re.search(rf"{authors}(?:'s|,)? \(?{year}", text))
-    return sorted(cited)
+    return sorted(work for (authors, year), work in WORKS.items() if _cites(text, authors, year))
+
+
+def _cites(text: str, authors: str, year: int) -> bool:
+    return re.search(rf"{authors}(?:'s|,)? \(?{year}", text) is not None

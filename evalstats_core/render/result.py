@@ -18,22 +18,51 @@ from evalstats_core.render.formats import FORMATS, format_of
 from evalstats_core.render.markdown import render_markdown
 from evalstats_core.render.references import references_in
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # matplotlib is slow to import, and only plots need it
     from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result(ABC):
+    """The base of every result. Print it, or `save` it in any format.
+
+    A subclass gives `lists` and `document`, and may give `facts`, `figures` and `methods`.
+
+    Attributes
+    ----------
+    notes : tuple of Note
+        What could mislead a reader, the most important first.
+    sources : tuple of str
+        The inputs that were read. `save` and `save_plot` refuse to write over them.
+    """
+
     notes: tuple[Note, ...] = ()
     sources: tuple[str, ...] = ()
 
     @abstractmethod
     def lists(self) -> dict[str, pd.DataFrame]:
-        """The rows, by the key that they have in JSON."""
+        """The result's rows.
+
+        Returns
+        -------
+        dict of str to DataFrame
+            Each list of rows, by the key that it has in JSON.
+        """
 
     @abstractmethod
     def document(self, *, full: bool = False) -> Document:
-        """What to tell a person: short, or with every row and note."""
+        """What to tell a person, apart from how any format draws it.
+
+        Parameters
+        ----------
+        full : bool, default False
+            Give every row and note, and not only those that matter most.
+
+        Returns
+        -------
+        Document
+            A title and its blocks.
+        """
 
     def long_document(self) -> Document:
         """What a page shows. A result whose full document can be slow to make gives a part of it here."""
@@ -44,35 +73,109 @@ class Result(ABC):
         return {}
 
     def figures(self) -> dict[str, Figure]:
-        """What there is to plot, by name, with the main plot first."""
+        """What there is to plot, by name, with the main plot first.
+
+        Returns
+        -------
+        dict of str to Figure
+            Its keys are the names that `plot` and `save_plot` take.
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> list(es.report({"old": [0, 1, 0], "new": [1, 1, 0]}).figures())
+        ['scores', 'differences']
+        """
         return {}
 
     def methods(self) -> str:
-        """What was computed, as a paragraph for a paper."""
+        """What was computed, as a paragraph for a paper.
+
+        Returns
+        -------
+        str
+            Empty for a result that has no such paragraph.
+        """
         return ""
 
     def references(self) -> list[str]:
-        """The works that `methods()` cites."""
+        """The works that `methods()` cites.
+
+        Returns
+        -------
+        list of str
+            Full references, in alphabetical order.
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> [work[:26] for work in es.score([0, 1, 1]).references()]
+        ['Clopper, C. J. and Pearson']
+        """
         return references_in(self.methods())
 
     def to_frame(self) -> pd.DataFrame:
-        """All rows. Where there are several lists, the column `list` tells them apart."""
+        """All rows as one table, which is what `--format csv` prints.
+
+        Returns
+        -------
+        DataFrame
+            A copy. Where there are several lists, the column `list` tells them apart.
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> es.report({"old": [0, 1, 0], "new": [1, 1, 0]}).to_frame()["list"].tolist()
+        ['scores', 'scores', 'comparisons']
+        """
         lists = self.lists()
         if len(lists) == 1:
             return next(iter(lists.values())).copy()
-        whole_numbers = {n: "Int64" for frame in lists.values() for n in frame if frame[n].dtype.kind == "i"}
-        joined = pd.concat({name: frame for name, frame in lists.items() if len(frame)}, names=["list"])
-        joined = joined.reset_index("list").reset_index(drop=True)
-        return joined.astype({name: kind for name, kind in whole_numbers.items() if name in joined})
+        filled = {name: frame for name, frame in lists.items() if len(frame)}
+        joined = pd.concat(filled, names=["list"]).reset_index("list").reset_index(drop=True)
+        # A count that only some lists have would otherwise become a float.
+        counts = {column for frame in lists.values() for column in frame if frame[column].dtype.kind == "i"}
+        return joined.astype({column: "Int64" for column in joined if column in counts})
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--format json` prints."""
+        """What `--format json` prints.
+
+        Returns
+        -------
+        dict
+            The schema's number, the `facts`, each of the `lists` and the notes. An undefined value in a row is None.
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> es.score([0, 1, 1, 1]).to_dict()["scores"][0]["estimate"]
+        0.75
+        """
         notes = [{"code": note.code, "message": note.message} for note in self.notes]
         lists = {name: records(frame) for name, frame in self.lists().items()}
         return {"schema": SCHEMA, "family": None} | self.facts() | lists | {"notes": notes}
 
     def render(self, format: str = "text", *, full: bool = False) -> str:
-        """The result as text, json, markdown, csv, latex or html."""
+        """The result in one of the output formats.
+
+        Parameters
+        ----------
+        format : {"text", "json", "markdown", "csv", "latex", "html"}, default "text"
+            The html is one page that needs no other file.
+        full : bool, default False
+            Show every row and note. JSON and CSV always hold every row.
+
+        Returns
+        -------
+        str
+            What the command prints with that `--format`.
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> es.score([0, 1, 1, 1]).render("markdown").splitlines()[0]
+        '## Evaluation report'
+        """
         if format == "json":
             return render_json(self.to_dict())
         if format == "csv":
@@ -82,38 +185,116 @@ class Result(ABC):
         if format == "latex":
             from evalstats_core.render.latex import render_latex
 
-            return render_latex(self.document(full=True) if full else self.long_document(), self.methods())
+            return render_latex(self._document_for_pages(full=full), self.methods())
         if format == "html":
-            from evalstats_core.render.page import render_page
-
-            return render_page(self, full=full)
+            return self._to_html(full=full)
         if format == "text":
             return self.to_text(full=full)
         raise InputError(f"There is no format {format!r}. {suggestion(format, FORMATS)}")
 
     def to_text(self, *, full: bool = False, width: int = 80, colour: bool = False) -> str:
+        """The result as a terminal shows it.
+
+        Parameters
+        ----------
+        full : bool, default False
+            Show every row and note, and the methods.
+        width : int, default 80
+            The column at which text wraps.
+        colour : bool, default False
+            Add ANSI codes for colour and bold.
+
+        Returns
+        -------
+        str
+            Lines that each end in a line break.
+        """
         from evalstats_core.render.text import render_text
 
         return render_text(self.document(full=full), width, colour=colour, methods=self.methods() if full else "")
 
     def save(self, path: PathLike, format: str | None = None, *, full: bool = False) -> None:
-        """Write the result, in the format that the file's ending names."""
+        """Write the result to a file.
+
+        Parameters
+        ----------
+        path : str or path
+            Unless `format` is given, it must end in .txt, .json, .md, .csv, .tex or .html, or in a format's name.
+        format : str, optional
+            One of the formats of `render`.
+        full : bool, default False
+            Show every row and note.
+
+        Examples
+        --------
+        >>> import evalstats_core as es, pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "scores.md")
+        ...     es.score([0, 1, 1, 1]).save(path)
+        ...     print(path.read_text().splitlines()[0])
+        ## Evaluation report
+        """
         write_text(path, self.render(format or format_of(path), full=full), self.sources)
 
     def plot(self, figure: str | None = None, *, ax: Axes | None = None) -> Axes:
-        """Draw one of `figures()`, by default the first, on `ax` or in a new matplotlib figure."""
+        """Draw one of `figures()` with matplotlib.
+
+        Parameters
+        ----------
+        figure : str, optional
+            Its name. Default: the first.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. Default: a new pyplot figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            `ax`, or the first axes of the new figure.
+
+        Examples
+        --------
+        >>> import evalstats_core as es
+        >>> from matplotlib.figure import Figure
+        >>> result = es.report({"old": [0, 1, 0], "new": [1, 1, 0]})
+        >>> result.plot("differences", ax=Figure().subplots()).get_title("left")
+        'Differences'
+        """
         from evalstats_core.render.plots import plot
 
         return plot(self._figure(figure), ax)
 
     def save_plot(self, path: PathLike, figure: str | None = None) -> None:
-        """Write one of `figures()` as SVG, PNG or PDF."""
+        """Write one of `figures()` to a file.
+
+        Parameters
+        ----------
+        path : str or path
+            It must end in .svg, .png or .pdf.
+        figure : str, optional
+            Its name. Default: the first.
+        """
         from evalstats_core.render.plots import save_plot
 
         save_plot(self._figure(figure), path, self.sources)
 
+    def _document_for_pages(self, *, full: bool) -> Document:
+        return self.document(full=True) if full else self.long_document()
+
+    def _to_html(self, *, full: bool) -> str:
+        from evalstats_core.render.page import render_page
+
+        return render_page(
+            self._document_for_pages(full=full),
+            figures=self.figures().values(),
+            notes=self.notes,
+            methods=self.methods(),
+            sources=self.sources,
+            full=full,
+        )
+
     def _figure(self, name: str | None) -> Figure:
-        if not (figures := self.figures()):
+        figures = self.figures()
+        if not figures:
             raise InputError("This result has nothing to plot.")
         if name is not None and name not in figures:
             raise InputError(f"This result has no figure {name!r}. {suggestion(str(name), figures)}")

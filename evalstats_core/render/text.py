@@ -34,7 +34,8 @@ def render_text(document: Document, width: int = WIDTH, *, colour: bool = False,
         lines += [*_methods(methods, width), Text()]
     if not colour:
         return "".join(line.plain.rstrip() + "\n" for line in lines[:-1])
-    console = Console(file=(stream := StringIO()), force_terminal=True, color_system="standard")
+    stream = StringIO()
+    console = Console(file=stream, force_terminal=True, color_system="standard")
     console.print(Text("\n").join(lines[:-1]), soft_wrap=True)
     return stream.getvalue()
 
@@ -69,10 +70,10 @@ def _methods(methods: str, width: int) -> Iterator[Text]:
 
 
 def _grid(grid: Grid, width: int) -> Iterator[Text]:
-    head = [Cell(grid.columns[0].title or grid.title), *(Cell(column.title) for column in grid.columns[1:])]
-    rows = [[as_cell(cell) for cell in row.cells] for section in grid.sections for row in section.rows]
-    widths = [max(cell_len(printable(cell.text)) for cell in column) for column in zip(head, *rows, strict=True)]
-    widths[0] = max(min(widths[0] + len(GAP), width - sum(widths[1:]) - len(GAP) * (len(widths) - 1)), len(GAP))
+    head = [Cell(column.title) for column in grid.columns]
+    if not grid.columns[0].title:
+        head[0] = Cell(grid.title)
+    widths = _column_widths(grid, head, width)
     if grid.columns[0].title:
         yield from _wrapped(grid.title, width, "bold")
     for line in _row(head, grid.columns, widths, width, ""):
@@ -86,6 +87,16 @@ def _grid(grid: Grid, width: int) -> Iterator[Text]:
     yield from _wrapped(grid.caption, width, "dim")
 
 
+def _column_widths(grid: Grid, head: Sequence[Cell], width: int) -> list[int]:
+    """Each column is as wide as its text, but the first gets no more than the others leave."""
+    rows = [[as_cell(cell) for cell in row.cells] for row in grid.rows]
+    columns = zip(head, *rows, strict=True)
+    names, *others = (max(cell_len(printable(cell.text)) for cell in column) for column in columns)
+    left_over = width - sum(others) - len(GAP) * len(others)
+    indented_names = names + len(GAP)
+    return [max(min(indented_names, left_over), len(GAP)), *others]
+
+
 def _row(
     cells: Sequence[Cell], columns: Sequence[Column], widths: list[int], width: int, indent: str
 ) -> Iterator[Text]:
@@ -97,7 +108,7 @@ def _row(
     for cell, column, room in zip(cells[1:], columns[1:], widths[1:], strict=True):
         text = printable(cell.text)
         padding = " " * (room - cell_len(text))
-        line.append(GAP).append(
-            padding + text if column.align == "right" else text + padding, _STYLES.get(cell.tone or "")
-        )
+        padded = padding + text if column.align == "right" else text + padding
+        line.append(GAP)
+        line.append(padded, _STYLES.get(cell.tone or ""))
     yield line

@@ -1,17 +1,15 @@
 """Results as one self-contained HTML page, and as a fragment for notebooks."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -19,44 +17,50 @@ from markupsafe import Markup, escape
 from evalstats_core import __version__
 from evalstats_core.errors import counted
 from evalstats_core.files.secrets import without_credentials
+from evalstats_core.notes import Note
 from evalstats_core.render.charts import charts_of
 from evalstats_core.render.charts.marks import COLOURS
 from evalstats_core.render.document import LONG_ROWS, Block, Document, Grid, Notes, Paragraph, as_cell
+from evalstats_core.render.figures import Figure
 from evalstats_core.render.numbers import printable
 from evalstats_core.render.page import svg
 from evalstats_core.render.references import references_in
-
-if TYPE_CHECKING:
-    from evalstats_core.render.result import Result
 
 MOST_LINES = 200  # of notes and of sources, unless the page is to be full
 
 _FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 
-def render_page(result: Result, *, full: bool = False) -> str:
-    document = result.document(full=True) if full else result.long_document()
+def render_page(
+    document: Document,
+    *,
+    figures: Iterable[Figure],
+    notes: Sequence[Note],
+    methods: str,
+    sources: Sequence[str],
+    full: bool,
+) -> str:
+    """The document's first paragraphs head the page. The `notes` get a section, in place of the document's."""
     opening = list(takewhile(lambda block: isinstance(block, Paragraph), document.blocks))
     rest = [block for block in document.blocks[len(opening) :] if not isinstance(block, Notes)]
-    most, methods, script = None if full else MOST_LINES, result.methods(), _asset("page.js")
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            title=document.title,
-            opening=opening,
-            figures=[(figure, charts_of(figure)) for figure in result.figures().values()],
-            blocks=rest if full else list(map(_bounded, rest)),
-            notes=Notes(result.notes[:most], len(result.notes) - len(result.notes[:most])),
-            methods=methods,
-            references=references_in(methods),
-            sources=_source_names(result.sources)[:most],
-            n_sources=len(result.sources),
-            style=Markup(_colours() + _asset("page.css")),
-            script=Markup(script),
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            version=__version__,
-        )
+    most_lines = None if full else MOST_LINES
+    shown_notes = notes[:most_lines]
+    script = _asset("page.js")
+    template = _templates().get_template("page.html")
+    return template.render(
+        title=document.title,
+        opening=opening,
+        figures=[(figure, charts_of(figure)) for figure in figures],
+        blocks=rest if full else list(map(_bounded, rest)),
+        notes=Notes(shown_notes, len(notes) - len(shown_notes)),
+        methods=methods,
+        references=references_in(methods),
+        sources=_source_names(sources)[:most_lines],
+        n_sources=len(sources),
+        style=Markup(_colours() + _asset("page.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=__version__,
     )
 
 
@@ -68,26 +72,26 @@ def render_fragment(document: Document) -> str:
 def _source_names(sources: Sequence[str]) -> list[str]:
     """From the last folder that they share: a page is sent on, and the rest tells only of its author's machine."""
     names = sorted(map(without_credentials, sources))
-    parts = [re.split(r"[/\\]", name) for name in names]
-    shared = takewhile(lambda level: len(set(level)) == 1, zip(*(own[:-1] for own in parts), strict=False))
-    above = max(len(list(shared)) - 1, 0)
-    return ["/".join(own[above:]) for own in parts]
+    paths = [re.split(r"[/\\]", name) for name in names]
+    folders_by_depth = zip(*(path[:-1] for path in paths), strict=False)
+    shared = list(takewhile(lambda folders: len(set(folders)) == 1, folders_by_depth))
+    n_dropped = max(len(shared) - 1, 0)
+    return ["/".join(path[n_dropped:]) for path in paths]
 
 
 def _bounded(block: Block) -> Block:
-    if not isinstance(block, Grid) or (hidden := _n_rows(block) - LONG_ROWS) <= 0:
+    """A grid cut to `LONG_ROWS` rows."""
+    if not isinstance(block, Grid) or len(block.rows) <= LONG_ROWS:
         return block
-    sections, room = [], LONG_ROWS
+    sections = []
+    room = LONG_ROWS
     for section in block.sections:
-        sections += [replace(section, rows=section.rows[:room])] * (room > 0)
+        if room <= 0:
+            break
+        sections.append(replace(section, rows=section.rows[:room]))
         room -= len(section.rows)
-    return replace(
-        block, sections=sections, caption=f"{block.caption} {counted(hidden, 'more row')}: --full shows all."
-    )
-
-
-def _n_rows(grid: Grid) -> int:
-    return sum(len(section.rows) for section in grid.sections)
+    hidden = counted(len(block.rows) - LONG_ROWS, "more row")
+    return replace(block, sections=sections, caption=f"{block.caption} {hidden}: --full shows all.")
 
 
 def _asset(name: str) -> str:
@@ -95,9 +99,10 @@ def _asset(name: str) -> str:
 
 
 def _colours() -> str:
-    light, dark = (";".join(f"--{name}:{pair[side]}" for name, pair in COLOURS.items()) for side in (0, 1))
+    on_light = ";".join(f"--{name}:{light}" for name, (light, _) in COLOURS.items())
+    on_dark = ";".join(f"--{name}:{dark}" for name, (_, dark) in COLOURS.items())
     classes = "".join(f".{name}{{color:var(--{name})}}" for name in COLOURS)
-    return f":root{{{light}}}@media screen and (prefers-color-scheme:dark){{:root{{{dark}}}}}{classes}\n"
+    return f":root{{{on_light}}}@media screen and (prefers-color-scheme:dark){{:root{{{on_dark}}}}}{classes}\n"
 
 
 def _prose(text: str) -> Markup:
@@ -106,6 +111,7 @@ def _prose(text: str) -> Markup:
 
 
 def _as_text(value: Any) -> Any:
+    """Applied to every value that a template prints. `Markup`, a subclass of str, stays as it is."""
     return printable(value) if type(value) is str else value
 
 
@@ -120,7 +126,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"prose": _prose, "cell": as_cell, "counted": counted, "n_rows": _n_rows}
+    templates.filters |= {"prose": _prose, "cell": as_cell, "counted": counted}
     templates.filters["kind"] = lambda block: type(block).__name__
     templates.tests["finite"] = lambda value: value is not None and math.isfinite(value)
     templates.globals["svg"] = svg

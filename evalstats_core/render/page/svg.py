@@ -10,6 +10,7 @@ from evalstats_core.render.numbers import printable
 
 _UNIT = Axis("", 0, 1, ())
 _CENTRED = Axis("", -0.5, 0.5, ())
+_DOT_RADIUS = 3.3  # in pixels, roughly, of a dot of size 1
 _ROUND = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"
 _PATHS = {
     "circle": _ROUND,
@@ -70,18 +71,23 @@ def _line(line: Line, x: Axis, y: Axis) -> str:
     points = " ".join(
         f"{100 * x.share(a):.2f},{100 - 100 * y.share(b):.2f}" for a, b in zip(line.x, line.y, strict=True)
     )
-    dashes = f' stroke-dasharray="{" ".join(f"{line.width * dash:g}" for dash in line.dashes)}"' * bool(line.dashes)
+    dashes = ""
+    if line.dashes:
+        lengths = " ".join(f"{line.width * dash:g}" for dash in line.dashes)
+        dashes = f' stroke-dasharray="{lengths}"'
     shape = f'<polyline class="{line.colour}" points="{points}" stroke-width="{line.width:g}"{dashes}/>'
     return f'<svg viewBox="0 0 100 100" preserveAspectRatio="none">{shape}</svg>'
 
 
 def _dot(dot: Dot, x: Axis, y: Axis) -> str:
-    look = f' transform="scale({dot.size:.2f})" opacity="{dot.opacity:g}"' * (dot.size != 1 or dot.opacity != 1)
-    shape = f'<path class="{dot.colour}{" ring" * (dot.shape == "ring")}" d="{_PATHS[dot.shape]}"{look}/>'
-    label = _text(
-        dot.text,
-        f'class="ink" x="{4 + 3.3 * dot.size:.0f}" y="{(-1 if dot.text_above else 1) * (8 + 3.3 * dot.size):.0f}"',
-    )
+    look = ""
+    if dot.size != 1 or dot.opacity != 1:
+        look = f' transform="scale({dot.size:.2f})" opacity="{dot.opacity:g}"'
+    classes = f"{dot.colour} ring" if dot.shape == "ring" else dot.colour
+    shape = f'<path class="{classes}" d="{_PATHS[dot.shape]}"{look}/>'
+    radius = _DOT_RADIUS * dot.size
+    down = -(8 + radius) if dot.text_above else 8 + radius
+    label = _text(dot.text, f'class="ink" x="{4 + radius:.0f}" y="{down:.0f}"')
     return f'<svg x="{along(x, dot.x)}" y="{100 - 100 * y.share(dot.y):.1f}%">{shape}{label}</svg>'
 
 
