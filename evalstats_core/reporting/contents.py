@@ -17,9 +17,10 @@ from evalstats_core.table.values import NO_SCORE
 def contents(table: Table, *, written_to: str | None = None) -> Contents:
     rows = []
     for panel in panels(table):
-        figures = _figures(panel)
-        ran = ((model, row) for model, row in zip(table.models, panel.row_of, strict=True) if row >= 0)
-        rows += [(model, panel.task, panel.name, *figures[:, row]) for model, row in ran]
+        summary = _counts_and_extremes(panel)
+        for model, row in zip(table.models, panel.row_of, strict=True):
+            if row >= 0:  # the model ran this task
+                rows.append((model, panel.task, panel.name, *summary[:, row]))
     frame = pd.DataFrame(rows, columns=["model", "task", "metric", *COUNTS, "low", "high"])
     found = f"{counted(len(table.models), 'model')} on {counted(len(table.tasks), 'task')}"
     size = counted(len(table.frame), "row")
@@ -32,21 +33,29 @@ def contents(table: Table, *, written_to: str | None = None) -> Contents:
     )
 
 
-def _figures(panel: Panel) -> Floats:
-    """The counts, and then the lowest and highest score, for each of the panel's rows."""
-    responses, extremes = panel.per_item(panel.responses.counts), np.full((2, panel.shape[0]), np.nan)
-    for extreme, pick in zip(extremes, (np.fmin, np.fmax), strict=True):
-        pick.at(extreme, panel.responses.cells // panel.shape[1], panel.responses.values)
+def _counts_and_extremes(panel: Panel) -> Floats:
+    """The `COUNTS`, and then the lowest and highest score, with a column for each of the panel's rows."""
+    n_rows, n_columns = panel.shape
+    responses = panel.per_item(panel.responses.counts)
+    n_items = (responses > 0).sum(-1)
+    n_epochs = responses.max(-1)
     n_clusters = (panel.clusters.sums(responses) > 0).sum(-1)
-    return np.stack([(responses > 0).sum(-1), responses.max(-1), n_clusters, panel.n_missing, *extremes])
+    row_of_response = panel.responses.cells // n_columns
+    lowest, highest = np.full((2, n_rows), np.nan)
+    np.fmin.at(lowest, row_of_response, panel.responses.values)
+    np.fmax.at(highest, row_of_response, panel.responses.values)
+    return np.stack([n_items, n_epochs, n_clusters, panel.n_missing, lowest, highest])
 
 
 def _missing_notes(table: Table) -> list[Note]:
     if "reason" not in table.frame:
         return []
-    reasons = sorted(table.frame["reason"].value_counts().items(), key=lambda entry: (-entry[1], entry[0]))
-    said = listing(
-        f"{'left blank' if reason == NO_SCORE else reason} ({count:,})" for reason, count in reasons if count
-    )
-    remedy = " --map TEXT=NUMBER gives text a score." * bool(unknown_texts(str(reason) for reason, _ in reasons))
-    return [Note("missing", f"Why scores are missing: {said}.{remedy}")]
+    counts = table.frame["reason"].value_counts()
+    commonest_first = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    reasons = [
+        f"{'left blank' if reason == NO_SCORE else reason} ({count:,})" for reason, count in commonest_first if count
+    ]
+    message = f"Why scores are missing: {listing(reasons)}."
+    if unknown_texts(str(reason) for reason, _ in commonest_first):
+        message += " --map TEXT=NUMBER gives text a score."
+    return [Note("missing", message)]

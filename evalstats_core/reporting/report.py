@@ -25,9 +25,17 @@ from evalstats_core.table.model import Table
 def report(inputs: Inputs, options: CompareOptions) -> Report:
     """Score every model, compare them in pairs, and correct for the number of comparisons.
 
-    Sources are those of `load`. The options are the command line's, as keywords (see `CompareOptions`).
-    docs/methods.md gives the formulas and their sources.
+    Each score gets an interval that allows for repeated responses and clustered items. Unless `unpaired` is set, two
+    models are compared on the items that they share. All comparisons are corrected as one family, and the verdicts
+    follow the corrected p-values. docs/methods.md gives the formulas and their sources.
 
+    Returns
+    -------
+    Report
+        The `scores` and the `comparisons`, with any sections that plugins add.
+
+    Examples
+    --------
     >>> result = report({"old": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10})
     >>> result.scores["estimate"].tolist(), result.family.n_decided
     ([0.75, 0.25], 1)
@@ -39,6 +47,15 @@ def report(inputs: Inputs, options: CompareOptions) -> Report:
 def score(inputs: Inputs, options: ScoreOptions) -> Report:
     """Each model's scores, with cluster-robust standard errors and intervals.
 
+    The scores are those of `report`, and no models are compared. docs/methods.md gives the formulas and their sources.
+
+    Returns
+    -------
+    Report
+        Its `scores` have a row for each model, task and metric. Its `comparisons` are empty.
+
+    Examples
+    --------
     >>> score([1] * 50).to_frame()["ci_low"].round(3).item()
     0.929
     """
@@ -48,13 +65,33 @@ def score(inputs: Inputs, options: ScoreOptions) -> Report:
 
 @verb
 def compare(inputs: Inputs, options: CompareOptions) -> Report:
-    """Differences between models on the items that they share, as one corrected family."""
+    """Differences between models on the items that they share, as one corrected family.
+
+    The comparisons are those of `report`. Every pair of models is compared, or with `baseline`, each model with that
+    one. docs/comparisons.md describes the tests, and docs/methods.md gives their formulas and sources.
+
+    Returns
+    -------
+    Report
+        It prints and saves only its `comparisons`. Each estimate is the model's score minus the baseline's.
+
+    Raises
+    ------
+    InputError
+        If no two models can be compared.
+
+    Examples
+    --------
+    >>> result = compare({"old": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10}, baseline="old")
+    >>> result.comparisons.loc[0, ["model", "baseline", "verdict"]].tolist()
+    ['new', 'old', 'better']
+    """
     result = _reported(inputs.load(options), options, shows=("comparisons",))
     if result.comparisons.empty:
         causes = [note.message for note in result.notes if note.code in ("not-compared", "not-reproduced")]
-        raise InputError(
-            causes[0] if causes else f"No two models ran the same task. The models are {listing(result.models)}."
-        )
+        if causes:
+            raise InputError(causes[0])
+        raise InputError(f"No two models ran the same task. The models are {listing(result.models)}.")
     return result
 
 
@@ -63,22 +100,49 @@ def adjust(tests: Report, method: str = ..., *, family_size: int | None = ...) -
 @overload
 def adjust(tests: ArrayLike, method: str = ..., *, family_size: int | None = ...) -> Floats: ...
 def adjust(tests: Report | ArrayLike, method: str = "holm", *, family_size: int | None = None) -> Report | Floats:
-    """Correct p-values, or a report's comparisons, by holm, hochberg, hommel, bonferroni, bh, by or none.
+    """Correct p-values, or a report's comparisons, for their number.
 
-    `family_size` counts hypotheses that were declared but have no p-value. The values equal R's `p.adjust`.
+    The values equal those of R's `p.adjust`.
 
+    Parameters
+    ----------
+    tests : array_like or Report
+        A flat list of p-values, in which a NaN stays NaN. Or a report, which is made again with the new correction.
+    method : {"holm", "hochberg", "hommel", "bonferroni", "bh", "by", "none"}, default "holm"
+        "bh" and "by" hold the false discovery rate, and the first four the chance of any false finding.
+        A report can also take "max-t".
+    family_size : int, optional
+        The number of hypotheses, counting those that were declared but have no p-value. Not for a report.
+
+    Returns
+    -------
+    ndarray or Report
+        The adjusted p-values in the order given, or a new report.
+
+    Examples
+    --------
     >>> adjust([0.01, 0.04, 0.03]).round(2).tolist()
     [0.03, 0.06, 0.06]
     """
     if isinstance(tests, Report):
-        if family_size is not None:
-            raise InputError("A report is its own family. To declare a larger one, adjust report.comparisons['p'].")
-        again = _reported(tests.table, replace(tests.options, adjust=method), tests.shows)
-        return _with_sections(again) if tests.sections else again
+        return _adjusted_report(tests, method, family_size)
+    return _adjusted_p_values(tests, method, family_size)
+
+
+def _adjusted_report(result: Report, method: str, family_size: int | None) -> Report:
+    if family_size is not None:
+        raise InputError("A report is its own family. To declare a larger one, adjust report.comparisons['p'].")
+    again = _reported(result.table, replace(result.options, adjust=method), result.shows)
+    return _with_sections(again) if result.sections else again
+
+
+def _adjusted_p_values(p_values: ArrayLike, method: str, family_size: int | None) -> Floats:
     if method.lower() not in METHODS:
         raise InputError(f"There is no adjustment {method!r} for plain p-values. {suggestion(method, METHODS)}")
-    p = np.asarray(tests, dtype=float)
-    if p.ndim != 1 or ((p < 0) | (p > 1)).any() or (family_size or len(p)) < np.count_nonzero(~np.isnan(p)):
+    p = np.asarray(p_values, dtype=float)
+    out_of_range = ((p < 0) | (p > 1)).any()
+    family_too_small = bool(family_size and family_size < np.count_nonzero(~np.isnan(p)))
+    if p.ndim != 1 or out_of_range or family_too_small:
         raise InputError("Give a flat list of p-values from 0 to 1, and a family_size no smaller than their number.")
     return adjust_p(p, method.lower(), family_size)
 
@@ -88,7 +152,9 @@ def _reported(table: Table, options: CompareOptions, shows: Sequence[str] = ("sc
 
 
 def _with_sections(result: Report) -> Report:
-    sections, notes = list[Block](), list(result.notes)
+    """Add what plugins have to say. One that fails leaves a note."""
+    sections: list[Block] = []
+    notes = list(result.notes)
     for plugin in registry().implementations("evalstats_report_section", report=result, table=result.table):
         try:
             sections += list(plugin.call() or ())

@@ -1,4 +1,4 @@
-"""A table's contents in words."""
+"""The result of `convert`, and its wording: what a table holds for each model, task and metric."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,18 @@ COUNTS = {"n_items": "items", "n_epochs": "epochs", "n_clusters": "clusters", "n
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Contents(Result):
-    """`n_epochs` is the most that any item has. `low` and `high` are the extremes of the scores."""
+    """What `convert` shows, so that a user can check how the input was read.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        One for each model, task and metric, with its numbers of items, epochs, clusters and missing scores.
+        `n_epochs` is the most that any item has. `low` and `high` are the extremes of the scores.
+    summary : str
+        A sentence on the table's size, and on where it was written.
+    clusters : dict of str to str
+        For each task whose items are clustered, the field that clusters them.
+    """
 
     rows: pd.DataFrame
     summary: str
@@ -31,16 +42,18 @@ class Contents(Result):
 
 
 def describe_contents(result: Contents, *, full: bool) -> Document:
-    shown, names = result.rows if full else result.rows.head(MOST_ROWS), short_names(result.rows["model"].unique())
-    sections = [
-        Section(
-            f"{task}: {metric}" + (f" (clustered by {result.clusters[task]})" if task in result.clusters else ""),
-            [_row(names[row["model"]], row, task in result.clusters) for row in rows.to_dict("records")],
-        )
-        for (task, metric), rows in shown.groupby(["task", "metric"], sort=False)
-    ]
+    shown = result.rows if full else result.rows.head(MOST_ROWS)
+    names = short_names(result.rows["model"].unique())
+    sections = []
+    for (task, metric), rows in shown.groupby(["task", "metric"], sort=False):
+        is_clustered = task in result.clusters
+        title = f"{task}: {metric}"
+        if is_clustered:
+            title += f" (clustered by {result.clusters[str(task)]})"
+        shown_rows = [_row(names[row["model"]], row, is_clustered) for row in rows.to_dict("records")]
+        sections.append(Section(title, shown_rows))
     hidden = len(result.rows) - len(shown)
-    caption = f"{counted(hidden, 'more row')}: --full shows all." * bool(hidden)
+    caption = f"{counted(hidden, 'more row')}: --full shows all." if hidden else ""
     columns = [Column("", "left"), *map(Column, [*COUNTS.values(), "scores"])]
     blocks: list[Block] = [Paragraph(result.summary, "conclusion"), Grid("Contents", columns, sections, caption)]
     return Document("Table contents", blocks + notes_block(result.notes, full=full))

@@ -1,6 +1,6 @@
 """The result of `report`, `score` and `compare`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -30,9 +30,15 @@ class Report(Findings, Result):
         What could mislead a reader, the most important first.
     table : Table
         The long table behind the numbers.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> es.report({"old": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10}).models
+    ('new', 'old')
     """
 
-    sections: tuple[Block, ...] = field(default=())  # from plugins
+    sections: tuple[Block, ...] = ()  # from plugins
 
     def lists(self) -> dict[str, pd.DataFrame]:
         return {name: getattr(self, name) for name in self.shows}
@@ -52,6 +58,21 @@ class Report(Findings, Result):
     def disagreements(self, model: str, baseline: str) -> pd.DataFrame:
         """The shared items on which two models score differently, task by task, with the largest gaps first.
 
+        It covers the metrics that are compared, except those that are no mean of items, such as BLEU.
+
+        Parameters
+        ----------
+        model, baseline : str
+            The two models' names.
+
+        Returns
+        -------
+        DataFrame
+            The columns are `task`, `metric`, `item`, `score`, `baseline_score` and `better`. The last names the model
+            that does better on the item, or is None where it is not known which way is better.
+
+        Examples
+        --------
         >>> import evalstats_core as es
         >>> es.report({"old": [0, 1, 1], "new": [1, 1, 0]}).disagreements("new", "old")["better"].tolist()
         ['new', 'old']

@@ -1,11 +1,11 @@
 """The table of comparisons, and how to read it."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from evalstats_core.analysis.wording.sections import endpoint_title, rows_by_endpoint, turned_if_alike
 from evalstats_core.analysis.wording.verdicts import HOPELESS_GROWTH, TONES
@@ -14,6 +14,7 @@ from evalstats_core.options import ADJUSTMENTS, CompareOptions
 from evalstats_core.render.document import Block, Cell, Column, Grid, Paragraph, Row, Section
 from evalstats_core.render.numbers import decimals_of, interval_cell, number, number_cell, p_cell, percent, roughly
 from evalstats_core.reporting.wording.outline import Outline
+from evalstats_core.stats.power import USUAL_POWER
 
 FEW_REMARKS = 6
 
@@ -21,23 +22,15 @@ _TESTS = {"sign-flip": "sign-flip tests", "mcnemar": "exact McNemar tests"}
 
 
 def comparison_blocks(outline: Outline, most: int, *, brief: bool) -> list[Block]:
-    """A `brief` table with many inconclusive rows says what could be detected only on the main endpoint."""
-    report, shown = outline.report, outline.comparisons(most)
-    options = report.options
-    remarked = shown.index[shown["verdict"] == "inconclusive"]
-    if brief and len(remarked) > FEW_REMARKS:
-        remarked = remarked.intersection(outline.main.index)[: FEW_REMARKS // 2]
-    adjusted = len(report.comparisons) > 1 and options.adjust != "none"
-    titles = ["diff", f"{percent(1 - options.interval_alpha)} interval", *["simultaneous"] * options.simultaneous]
-    columns = [Column("", "left"), *map(Column, [*titles, "adj. p" if adjusted else "p"]), Column("verdict", "left")]
-    sections = []
-    for own in rows_by_endpoint(shown):
-        decimals = decimals_of(own)
-        remarks = [_remark(row, options, decimals) if row.Index in remarked else "" for row in own]
-        rows = [Row(_cells(outline, row, decimals), remark) for row, remark in zip(own, remarks, strict=True)]
-        sections.append(Section(endpoint_title(own[0]), rows))
+    """The table, with at most `most` rows, and a paragraph on how to read it."""
+    report = outline.report
+    shown = outline.comparisons(most)
+    remarked = _remarked(outline, shown, brief=brief)
+    adjusted = len(report.comparisons) > 1 and report.options.adjust != "none"
+    columns = _columns(report.options, adjusted=adjusted)
+    sections = [_section(outline, rows, remarked) for rows in rows_by_endpoint(shown)]
     hidden = len(report.comparisons) - len(shown)
-    caption = f"{counted(hidden, 'more comparison')}: --full shows all." * bool(hidden)
+    caption = f"{counted(hidden, 'more comparison')}: --full shows all." if hidden else ""
     detects = any(row.remark.startswith("could") for section in sections for row in section.rows)
     return [
         Grid("Comparisons", columns, turned_if_alike(sections), caption, _marks(outline)),
@@ -55,9 +48,36 @@ def verdict_cell(row: Any, options: CompareOptions) -> Cell:
     return Cell("not shown" if unproven else row.verdict, tone=TONES.get(row.verdict, "good"))
 
 
+def _remarked(outline: Outline, shown: pd.DataFrame, *, brief: bool) -> pd.Index:
+    """The inconclusive rows. A `brief` table with many says what could be detected only on the main endpoint."""
+    inconclusive = shown.index[shown["verdict"] == "inconclusive"]
+    if brief and len(inconclusive) > FEW_REMARKS:
+        return inconclusive.intersection(outline.main.index)[: FEW_REMARKS // 2]
+    return inconclusive
+
+
+def _columns(options: CompareOptions, *, adjusted: bool) -> list[Column]:
+    titles = ["diff", f"{percent(1 - options.interval_alpha)} interval"]
+    if options.simultaneous:
+        titles.append("simultaneous")
+    titles.append("adj. p" if adjusted else "p")
+    return [Column("", "left"), *map(Column, titles), Column("verdict", "left")]
+
+
+def _section(outline: Outline, comparisons: Sequence[Any], remarked: pd.Index) -> Section:
+    decimals = decimals_of(comparisons)
+    rows = []
+    for row in comparisons:
+        remark = _remark(row, outline.report.options, decimals) if row.Index in remarked else ""
+        rows.append(Row(_cells(outline, row, decimals), remark))
+    return Section(endpoint_title(comparisons[0]), rows)
+
+
 def _cells(outline: Outline, row: Any, decimals: int) -> list[Cell]:
     options = outline.report.options
-    estimate = replace(number_cell(row.estimate, decimals, signed=True), mark="*" * (row.verdict != "inconclusive"))
+    estimate = number_cell(row.estimate, decimals, signed=True)
+    if row.verdict != "inconclusive":
+        estimate = replace(estimate, mark="*")
     cells = [Cell(pair_name(outline, row)), estimate, interval_cell(row.ci_low, row.ci_high, decimals, signed=True)]
     if options.simultaneous:
         cells.append(interval_cell(row.simultaneous_low, row.simultaneous_high, decimals, signed=True))
@@ -65,34 +85,36 @@ def _cells(outline: Outline, row: Any, decimals: int) -> list[Cell]:
 
 
 def _remark(row: Any, options: CompareOptions, decimals: int) -> str:
+    """Why a row is inconclusive, or what it would take to decide it."""
     if row.p_adjusted <= options.alpha:
         return "missing scores could explain it"
     if math.isnan(row.p):
         return "too few items or clusters to test"
-    said = []
+    clauses = []
     if math.isnan(row.mde) and row.ci_low < row.ci_high:
-        said.append("too few items to detect any gap reliably")
+        clauses.append("too few items to detect any gap reliably")
     elif row.mde > 0:
-        said.append(f"could detect a gap of {number(row.mde, decimals)}{' beyond the margin' * bool(options.margin)}")
+        beyond = " beyond the margin" if options.margin else ""
+        clauses.append(f"could detect a gap of {number(row.mde, decimals)}{beyond}")
     if row.items_needed <= HOPELESS_GROWTH * row.n_items:
-        said.append(f"this one needs about {roughly(row.items_needed)} items")
-    return "; ".join(said)
+        clauses.append(f"this one needs about {roughly(row.items_needed)} items")
+    return "; ".join(clauses)
 
 
 def _marks(outline: Outline) -> str:
-    options, size = outline.report.options, outline.report.family.size
-    correction = f", with {ADJUSTMENTS[options.adjust]} correction for {size:,} comparisons" * (size > 1)
+    options = outline.report.options
+    size = outline.report.family.size
+    correction = f", with {ADJUSTMENTS[options.adjust]} correction for {size:,} comparisons" if size > 1 else ""
     return f"Differences are the first model minus the second. * Significant at level {options.alpha:g}{correction}."
 
 
 def _how_to_read(outline: Outline, *, adjusted: bool, detects: bool) -> Iterator[str]:
-    report, options = outline.report, outline.report.options
-    how = (
-        "as independent samples"
-        if options.unpaired or outline.main["method"].iloc[0].endswith("welch")
-        else "item by item"
-    )
-    how += f", by {_TESTS[options.test]}" if options.test in _TESTS else ""
+    report = outline.report
+    options = report.options
+    is_unpaired = options.unpaired or outline.main["method"].iloc[0].endswith("welch")
+    how = "as independent samples" if is_unpaired else "item by item"
+    if options.test in _TESTS:
+        how += f", by {_TESTS[options.test]}"
     if not options.metric and any(len(metrics) > 1 for metrics in report.table.metrics.values()):
         how += ", on each task's primary metric (--metric changes it)"
     yield f"Models are compared {how}."
@@ -100,4 +122,4 @@ def _how_to_read(outline: Outline, *, adjusted: bool, detects: bool) -> Iterator
         advice = "" if options.simultaneous else ", so trust the verdict (or see --simultaneous)"
         yield f"Each interval is for its own row, while p is adjusted for all {report.family.size:,}{advice}."
     if detects:
-        yield '"Could detect" means 80% of the time, in a run of this size.'
+        yield f'"Could detect" means {percent(USUAL_POWER)} of the time, in a run of this size.'

@@ -1,7 +1,5 @@
 """What a report comes to: who is ahead, and then how much of the evidence holds."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evalstats_core.analysis.better import has_direction, say_direction
+from evalstats_core.analysis.findings import Findings
 from evalstats_core.analysis.wording.directions import DIRECTED, UNDIRECTED, wording_of
 from evalstats_core.analysis.wording.sections import endpoint_name
 from evalstats_core.analysis.wording.verdicts import winners_and_losers
@@ -37,40 +36,64 @@ _DOUBTS = {
 
 def conclusion(outline: Outline) -> tuple[str, str]:
     """The main sentence, and those that qualify it."""
+    main, *details = _finding(outline)
+    return main, " ".join([*_unknown_directions(outline), *details, *_caveats(outline.report)])
+
+
+def _finding(outline: Outline) -> Iterator[str]:
     report = outline.report
-    aggregated_apart = listing((note.task for note in report.notes if note.code == AGGREGATIONS_DIFFER), 2)
     if not report.headline:
-        main, *rest = _declined(outline)
-    elif report.comparisons.empty and aggregated_apart and "comparisons" in report.shows:
-        main = f"The runs of {aggregated_apart} aggregate their scores in different ways, so no model is called better."
-        rest = ["The notes say how."]
-    elif report.comparisons.empty:
-        main, *rest = _scores_only(outline)
-    elif report.options.alternative != "different":
-        main, *rest = *_claim(outline), *_tally(outline)
-    elif len(outline.baselines) == 1 and report.comparisons["model"].nunique() == 1:
-        main, *rest = *_one_pair(outline), *_tally(outline)
+        yield from _declined(report)
+    elif not report.comparisons.empty:
+        yield from _who_is_ahead(outline)
+        yield from _tally(report)
+    elif _aggregated_apart(report) and "comparisons" in report.shows:
+        tasks = _aggregated_apart(report)
+        yield f"The runs of {tasks} aggregate their scores in different ways, so no model is called better."
+        yield "The notes say how."
     else:
-        main, *rest = *(_leader if outline.all_pairs else _against_baseline)(outline), *_tally(outline)
-    rest[:0] = _unknown_directions(outline)
+        yield from _scores_only(outline)
+
+
+def _who_is_ahead(outline: Outline) -> Iterator[str]:
+    report = outline.report
+    if report.options.alternative != "different":
+        return _claim(outline)
+    if len(outline.baselines) == 1 and report.comparisons["model"].nunique() == 1:
+        return _one_pair(outline)
+    if outline.all_pairs:
+        return _leader(outline)
+    return _against_baseline(outline)
+
+
+def _caveats(report: Findings) -> Iterator[str]:
     if report.headline and report.study.unreproduced:
-        tasks = listing(dict.fromkeys(panel.task for panel in report.study.unreproduced), 2)
-        rest.append(f"This leaves out {tasks}, where we cannot reproduce the harness's figure.")
+        yield f"This leaves out {_unreproduced_tasks(report)}, where we cannot reproduce the harness's figure."
+    aggregated_apart = _aggregated_apart(report)
     if aggregated_apart and not report.comparisons.empty:
-        rest.append(f"On {aggregated_apart}, runs that aggregate their scores in different ways are not compared.")
+        yield f"On {aggregated_apart}, runs that aggregate their scores in different ways are not compared."
     codes = {note.code for note in report.notes}
-    if doubts := list(dict.fromkeys(doubt for code, doubt in _DOUBTS.items() if code in codes)):
-        rest.append(f"See the notes: {listing(doubts)}.")
-    return main, " ".join(rest)
+    doubts = dict.fromkeys(doubt for code, doubt in _DOUBTS.items() if code in codes)
+    if doubts:
+        yield f"See the notes: {listing(doubts)}."
 
 
-def _declined(outline: Outline) -> Iterator[str]:
-    report, (panel, *others) = outline.report, outline.report.study.unreproduced
+def _aggregated_apart(report: Findings) -> str:
+    """The tasks whose runs aggregate their scores in different ways, in words."""
+    return listing((note.task for note in report.notes if note.code == AGGREGATIONS_DIFFER), 2)
+
+
+def _unreproduced_tasks(report: Findings) -> str:
+    return listing(dict.fromkeys(panel.task for panel in report.study.unreproduced), 2)
+
+
+def _declined(report: Findings) -> Iterator[str]:
+    panel, *others = report.study.unreproduced
     harness = next(run.harness for run in report.table.runs if run.task == panel.task)
-    tasks = listing(dict.fromkeys(one.task for one in (panel, *others)), 2)
-    what = f"figures on {tasks}" if others else f"{panel.name} on {tasks}"
+    what = "figures" if others else panel.name
+    tasks = _unreproduced_tasks(report)
     outcome = "no model is called better" if len(report.models) > 1 else "there is no interval"
-    yield f"We cannot reproduce {harness}'s {what} from the samples, so {outcome}."
+    yield f"We cannot reproduce {harness}'s {what} on {tasks} from the samples, so {outcome}."
     yield "The notes say why."
 
 
@@ -92,50 +115,57 @@ def _scores_only(outline: Outline) -> Iterator[str]:
         return
     main = report.scores[pd.MultiIndex.from_frame(report.scores[["task", "metric"]]).isin(report.headline)]
     row: Any = next(main.itertuples())
-    score, interval = number(row.estimate, decimals_of([row])), _interval(row, report.options.confidence)
+    score = number(row.estimate, decimals_of([row]))
+    interval = _interval(row, report.options.confidence)
     yield f"{outline.names[row.model]} scores {score} on {endpoint_name(row)}{interval}."
 
 
-def _interval(row: Any, level: float, *, sign: int = 1, signed: bool = False) -> str:
-    low, high = (
-        number(at, decimals_of([row]), signed=signed) for at in sorted([sign * row.ci_low, sign * row.ci_high])
-    )
-    return "" if math.isnan(row.ci_low) else f" ({percent(level)} interval {low} to {high})"
+def _interval(row: Any, level: float, *, negated: bool = False, signed: bool = False) -> str:
+    """A parenthesis to follow the estimate, or nothing if there is no interval."""
+    if math.isnan(row.ci_low):
+        return ""
+    limits = (-row.ci_low, -row.ci_high) if negated else (row.ci_low, row.ci_high)
+    low, high = (number(limit, decimals_of([row]), signed=signed) for limit in sorted(limits))
+    return f" ({percent(level)} interval {low} to {high})"
 
 
 def _places(outline: Outline, rows: pd.DataFrame) -> str:
     """The endpoints of some comparisons, with their metrics where a task has several compared."""
-    metrics = Counter(task for task, _ in set(outline.report.headline))
-    named = (
-        endpoint_name(row) + f" ({row.metric})" * (metrics[str(row.task)] > 1 and row.level != "suite")
-        for row in rows.itertuples()
-    )
-    return listing(dict.fromkeys(named), 3)
+    n_metrics = Counter(task for task, _ in set(outline.report.headline))
+    places = []
+    for row in rows.itertuples():
+        needs_metric = n_metrics[str(row.task)] > 1 and row.level != "suite"
+        places.append(f"{endpoint_name(row)} ({row.metric})" if needs_metric else endpoint_name(row))
+    return listing(dict.fromkeys(places), 3)
 
 
-def _some(outline: Outline, models: Sequence[str], noun: str = "model", joiner: str = " and ") -> str:
-    return joiner.join(outline.names[m] for m in models) if len(models) <= MOST_NAMES else counted(len(models), noun)
+def _model_list(outline: Outline, models: Sequence[str], noun: str = "model", joiner: str = " and ") -> str:
+    """Their names, or their number if there are many."""
+    if len(models) > MOST_NAMES:
+        return counted(len(models), noun)
+    return joiner.join(outline.names[model] for model in models)
 
 
 def _one_pair(outline: Outline) -> Iterator[str]:
-    rows, names, level = outline.report.comparisons, outline.names, outline.report.options.confidence
+    rows = outline.report.comparisons
     row: Any = next(rows.itertuples())
     directed = has_direction(rows)
-    wins, rises = _wins(outline, rows[directed], DIRECTED.beats), _wins(outline, rows[~directed], UNDIRECTED.beats)
-    if not wins:
-        wins, rises = rises, []
-    if len(rows) == 1 and wins:
-        gap = number(abs(row.estimate), decimals_of([row]))
-        yield f"{wins[0]}, by {gap}{_interval(row, level, sign=-1 if row.estimate < 0 else 1)}."
-    elif wins:
-        yield f"{', but '.join(wins)}."
-        if rises:
-            yield f"{', and '.join(rises)}."
-    else:
-        where = f" on {_places(outline, rows)}" * (len(rows) == 1)
-        either = f"{names[row.model]} or {names[row.baseline]}"
+    wins = _wins(outline, rows[directed], DIRECTED.beats)
+    rises = _wins(outline, rows[~directed], UNDIRECTED.beats)
+    leading = wins or rises
+    if not leading:
+        where = f" on {_places(outline, rows)}" if len(rows) == 1 else ""
+        either = f"{outline.names[row.model]} or {outline.names[row.baseline]}"
         yield f"This run cannot tell whether {either} {wording_of(row).is_better}{where}."
         yield from _gap(outline, row)
+    elif len(rows) == 1:
+        gap = number(abs(row.estimate), decimals_of([row]))
+        interval = _interval(row, outline.report.options.confidence, negated=row.estimate < 0)
+        yield f"{leading[0]}, by {gap}{interval}."
+    else:
+        yield f"{', but '.join(leading)}."
+        if wins and rises:
+            yield f"{', and '.join(rises)}."
 
 
 def _wins(outline: Outline, rows: pd.DataFrame, verb: str) -> list[str]:
@@ -146,67 +176,93 @@ def _wins(outline: Outline, rows: pd.DataFrame, verb: str) -> list[str]:
 
 
 def _gap(outline: Outline, row: Any) -> Iterator[str]:
-    where = f" on {endpoint_name(row)}" * (len(outline.report.comparisons) > 1)
+    where = f" on {endpoint_name(row)}" if len(outline.report.comparisons) > 1 else ""
     interval = _interval(row, 1 - outline.report.options.interval_alpha, signed=True)
     if math.isfinite(row.estimate):
         yield f"The difference{where} is {number(row.estimate, decimals_of([row]), signed=True)}{interval}."
 
 
 def _leader(outline: Outline) -> Iterator[str]:
-    rows, (leader, *others) = outline.report.comparisons, outline.contenders
-    name, where = outline.names[leader], _places(outline, outline.main.head(1))
+    leader, *others = outline.contenders
+    name = outline.names[leader]
+    where = _places(outline, outline.main.head(1))
     decided = winners_and_losers(outline.main)
     beaten = set(decided["loser"][decided["winner"] == leader])
     rivals = [model for model in others if model not in beaten]
     words = wording_of(outline.main.iloc[0])
     if not rivals:
-        everyone = _some(outline, others) if len(others) <= MOST_NAMES else "every other model"
+        everyone = _model_list(outline, others) if len(others) <= MOST_NAMES else "every other model"
         yield f"{name} {words.beats} {everyone} on {where}."
     elif decided.empty:
         yield f"This run cannot tell which of {len(others) + 1} models {words.is_best} on {where}."
     else:
-        close = _some(outline, rivals, "other model", " or ")
+        close = _model_list(outline, rivals, "other model", " or ")
         yield f"{name} {words.leads} on {where}, but is not shown to {words.beat} {close}."
+    yield from _losses_of_leader(outline, leader)
+
+
+def _losses_of_leader(outline: Outline, leader: str) -> Iterator[str]:
+    rows = outline.report.comparisons
     decided = winners_and_losers(rows[involving(rows, leader) & has_direction(rows)])
-    if len(losses := decided[decided["loser"] == leader]):
-        yield f"{name} loses to {_some(outline, list(losses['winner'].unique()))} on {_places(outline, losses)}."
+    losses = decided[decided["loser"] == leader]
+    if len(losses):
+        winners = _model_list(outline, list(losses["winner"].unique()))
+        yield f"{outline.names[leader]} loses to {winners} on {_places(outline, losses)}."
 
 
 def _against_baseline(outline: Outline) -> Iterator[str]:
-    rows, baseline = outline.report.comparisons, outline.baselines[-1]
-    main, name = outline.main[outline.main["baseline"] == baseline], outline.names[baseline]
+    baseline = outline.baselines[-1]
+    name = outline.names[baseline]
+    main = outline.main[outline.main["baseline"] == baseline]
     better = list(main["model"][main["verdict"].isin(["better", "higher"])])
     worse = list(main["model"][main["verdict"].isin(["worse", "lower"])])
-    words, said = wording_of(outline.main.iloc[0]), []
+    words = wording_of(outline.main.iloc[0])
+    clauses = []
     if better:
-        said.append(f"{_some(outline, better)} {words.beats if len(better) == 1 else words.beat} {name}")
+        verb = words.beats if len(better) == 1 else words.beat
+        clauses.append(f"{_model_list(outline, better)} {verb} {name}")
     if worse:
         verb = words.loses_to if len(worse) == 1 else words.lose_to
-        said.append(f"{_some(outline, worse)} {verb} {'it' if better else name}")
-    where = _places(outline, outline.main.head(1))
-    yield f"On {where}, {', and '.join(said) or f'this run cannot tell any model from {name}'}."
-    losses = rows[(rows["verdict"] == "worse") & (rows["baseline"] == baseline) & ~rows["model"].isin(worse)]
-    if losers := list(losses["model"].unique()):
-        yield f"But {_some(outline, losers)} lose{'s' * (len(losers) == 1)} to {name} on {_places(outline, losses)}."
+        clauses.append(f"{_model_list(outline, worse)} {verb} {'it' if better else name}")
+    if not clauses:
+        clauses.append(f"this run cannot tell any model from {name}")
+    yield f"On {_places(outline, outline.main.head(1))}, {', and '.join(clauses)}."
+    yield from _losses_elsewhere(outline, baseline, already_named=worse)
+
+
+def _losses_elsewhere(outline: Outline, baseline: str, already_named: Sequence[str]) -> Iterator[str]:
+    rows = outline.report.comparisons
+    losses = rows[(rows["verdict"] == "worse") & (rows["baseline"] == baseline) & ~rows["model"].isin(already_named)]
+    losers = list(losses["model"].unique())
+    if losers:
+        verb = "loses" if len(losers) == 1 else "lose"
+        yield f"But {_model_list(outline, losers)} {verb} to {outline.names[baseline]} on {_places(outline, losses)}."
 
 
 def _claim(outline: Outline) -> Iterator[str]:
     """For tests that set out to show one thing."""
-    report, names = outline.report, outline.names
-    rows = report.comparisons
+    names = outline.names
+    rows = outline.report.comparisons
     row: Any = next(rows.itertuples())
-    claim = _claimed(report.options, names[row.baseline] if len(outline.baselines) == 1 else "the other")
+    has_one_baseline = len(outline.baselines) == 1
+    claim = _claimed(outline.report.options, names[row.baseline] if has_one_baseline else "the other")
     shown = list(rows["model"][rows["verdict"] != "inconclusive"])
     if len(rows) == 1:
-        said = f"{names[row.model]} is {claim} on {endpoint_name(row)}."
-        yield said if shown else f"This run does not show that {said}"
+        sentence = f"{names[row.model]} is {claim} on {endpoint_name(row)}."
+        yield sentence if shown else f"This run does not show that {sentence}"
         yield from _gap(outline, row)
-    elif shown and len(outline.baselines) == 1 and len(rows) == len(outline.main):
-        yield f"{_some(outline, shown)} {'is' if len(shown) == 1 else 'are'} {claim} on {endpoint_name(row)}."
+    elif shown and has_one_baseline and len(rows) == len(outline.main):
+        verb = "is" if len(shown) == 1 else "are"
+        yield f"{_model_list(outline, shown)} {verb} {claim} on {endpoint_name(row)}."
     else:
-        extent = "Every" if len(shown) == len(rows) else "Not every" if shown else "No"
         who = names[row.model] if rows["model"].nunique() == 1 else "a model"
-        yield f"{extent} comparison shows that {who} is {claim}."
+        yield f"{_extent(len(shown), len(rows))} comparison shows that {who} is {claim}."
+
+
+def _extent(count: int, total: int) -> str:
+    if count == total:
+        return "Every"
+    return "Not every" if count else "No"
 
 
 def _claimed(options: CompareOptions, baseline: str) -> str:
@@ -214,20 +270,36 @@ def _claimed(options: CompareOptions, baseline: str) -> str:
         return f"within {options.margin:g} of {baseline}"
     if options.alternative == "non-inferior":
         return f"at most {options.margin:g} worse than {baseline}"
-    return f"{f'more than {options.margin:g} ' * bool(options.margin)}{options.alternative} than {baseline}"
+    by_margin = f"more than {options.margin:g} " if options.margin else ""
+    return f"{by_margin}{options.alternative} than {baseline}"
 
 
-def _tally(outline: Outline) -> Iterator[str]:
-    rows, family = outline.report.comparisons, outline.report.family
-    two_sided, n_open = family.alternative == "different", len(rows) - family.n_decided
-    if len(rows) > 1:
-        lost = family.n_significant_unadjusted > is_significant(rows["p_adjusted"], family.alpha).sum()
-        correction = f"after {ADJUSTMENTS[family.adjust]} correction"
-        correction = "with no correction for their number" if family.adjust == "none" else correction
-        correction += f" ({family.n_significant_unadjusted:,} looked significant before it)" * bool(lost)
-        noun = "differences" if two_sided else "claims"
-        yield f"{family.n_decided:,} of {len(rows):,} {noun} hold{'s' * (family.n_decided == 1)} {correction}."
+def _tally(report: Findings) -> Iterator[str]:
+    """How many comparisons were decided, and what that means for the rest."""
+    family = report.family
+    n_rows = len(report.comparisons)
+    is_two_sided = family.alternative == "different"
+    if n_rows > 1:
+        noun = "differences" if is_two_sided else "claims"
+        verb = "holds" if family.n_decided == 1 else "hold"
+        yield f"{family.n_decided:,} of {n_rows:,} {noun} {verb} {_correction(report)}."
+    n_open = n_rows - family.n_decided
     if n_open:
-        others = "The other is" if n_open == 1 else f"The other {n_open:,} are"
-        which = others if family.n_decided else "All are" if n_open > 1 else "That is"
-        yield f"{which} inconclusive, which {'does not mean equal' if two_sided else 'here means not shown'}."
+        if family.n_decided:
+            subject = "The other is" if n_open == 1 else f"The other {n_open:,} are"
+        else:
+            subject = "That is" if n_open == 1 else "All are"
+        meaning = "does not mean equal" if is_two_sided else "here means not shown"
+        yield f"{subject} inconclusive, which {meaning}."
+
+
+def _correction(report: Findings) -> str:
+    family = report.family
+    if family.adjust == "none":
+        phrase = "with no correction for their number"
+    else:
+        phrase = f"after {ADJUSTMENTS[family.adjust]} correction"
+    n_significant = is_significant(report.comparisons["p_adjusted"], family.alpha).sum()
+    if family.n_significant_unadjusted > n_significant:
+        phrase += f" ({family.n_significant_unadjusted:,} looked significant before it)"
+    return phrase

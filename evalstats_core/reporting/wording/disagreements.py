@@ -35,17 +35,28 @@ def _entries(outline: Outline, pairs: pd.DataFrame, most: int) -> Iterator[tuple
     study = outline.report.study
     for model, baseline in pairs.itertuples(index=False):
         items = disagreements(study, study.model(model), study.model(baseline))
-        several = len(set(zip(items["task"], items["metric"], strict=True))) > items["task"].nunique()
-        for (task, metric), own in items.groupby(["task", "metric"], sort=False):
-            where = f" on {task}" * (task != DEFAULT_TASK) + f" ({metric})" * several
-            heading = f"{outline.names[model]} vs {outline.names[baseline]}{where}: {counted(len(own), 'item')}"
-            ids, winners, verb = own["item"].to_numpy(), own["better"].to_numpy(), "does better"
-            if own["better"].isna().any():
-                winners, verb = np.where(own["score"] > own["baseline_score"], model, baseline), "scores higher"
-            sides = [(outline.names[side], list(ids[winners == side])) for side in (model, baseline)]
-            yield heading, [_line(f"{name} {verb}", won, most) for name, won in sides if won]
+        n_endpoints = len(set(zip(items["task"], items["metric"], strict=True)))
+        has_several_metrics = n_endpoints > items["task"].nunique()
+        for (task, metric), task_items in items.groupby(["task", "metric"], sort=False):
+            heading = f"{outline.names[model]} vs {outline.names[baseline]}"
+            if task != DEFAULT_TASK:
+                heading += f" on {task}"
+            if has_several_metrics:
+                heading += f" ({metric})"
+            lines = list(_lines(outline, task_items, model, baseline, most))
+            yield f"{heading}: {counted(len(task_items), 'item')}", lines
 
 
-def _line(subject: str, ids: list[str], most: int) -> str:
-    rest = f" and {len(ids) - most:,} more" * (len(ids) > most)
-    return f"{subject} on {len(ids):,}: {', '.join(ids[:most])}{rest}"
+def _lines(outline: Outline, items: pd.DataFrame, model: str, baseline: str, most: int) -> Iterator[str]:
+    """For each of the two models, the items on which it is ahead."""
+    if items["better"].isna().any():
+        verb = "scores higher"
+        winners = np.where(items["score"] > items["baseline_score"], model, baseline)
+    else:
+        verb = "does better"
+        winners = items["better"].to_numpy()
+    for side in (model, baseline):
+        ids = list(items["item"].to_numpy()[winners == side])
+        if ids:
+            rest = f" and {len(ids) - most:,} more" if len(ids) > most else ""
+            yield f"{outline.names[side]} {verb} on {len(ids):,}: {', '.join(ids[:most])}{rest}"

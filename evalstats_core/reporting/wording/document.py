@@ -1,9 +1,7 @@
 """A report as a document: the conclusion, the scores, the comparisons and the notes."""
 
-from __future__ import annotations
-
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from evalstats_core.analysis.findings import Findings
@@ -20,15 +18,33 @@ SHORT_COMPARISONS = 24
 
 
 def describe_report(report: Findings, length: Literal["short", "long", "full"], sections: Sequence[Block]) -> Document:
-    outline, short = Outline(report), length == "short"
-    most = sys.maxsize if length == "full" else LONG_ROWS
-    main, more = conclusion(outline)
-    blocks: list[Block] = [Paragraph(main, "conclusion"), *[Paragraph(more)] * bool(more)]
-    ranking = outline.ranked and "scores" in report.shows
-    if "scores" in report.shows:
-        blocks.append(score_grid(outline, (SHORT_RANKING if ranking else SHORT_SCORES) if short else most))
-    if len(report.comparisons) and not (short and ranking):
-        blocks += comparison_blocks(outline, SHORT_COMPARISONS if short else most, brief=short)
-    if len(report.comparisons) and not short:
-        blocks += disagreement_blocks(outline, full=length == "full")
-    return Document("Evaluation report", [*blocks, *notes_block(report.notes, full=not short), *sections])
+    outline = Outline(report)
+    main, qualifications = conclusion(outline)
+    blocks: list[Block] = [Paragraph(main, "conclusion")]
+    if qualifications:
+        blocks.append(Paragraph(qualifications))
+    if length == "short":
+        blocks += _short_tables(outline)
+    else:
+        blocks += _long_tables(outline, full=length == "full")
+    blocks += notes_block(report.notes, full=length != "short")
+    return Document("Evaluation report", [*blocks, *sections])
+
+
+def _short_tables(outline: Outline) -> Iterator[Block]:
+    if "scores" in outline.report.shows:
+        if outline.ranked:  # its tiers stand for the comparisons
+            yield score_grid(outline, SHORT_RANKING)
+            return
+        yield score_grid(outline, SHORT_SCORES)
+    if len(outline.report.comparisons):
+        yield from comparison_blocks(outline, SHORT_COMPARISONS, brief=True)
+
+
+def _long_tables(outline: Outline, *, full: bool) -> Iterator[Block]:
+    most = sys.maxsize if full else LONG_ROWS
+    if "scores" in outline.report.shows:
+        yield score_grid(outline, most)
+    if len(outline.report.comparisons):
+        yield from comparison_blocks(outline, most, brief=False)
+        yield from disagreement_blocks(outline, full=full)

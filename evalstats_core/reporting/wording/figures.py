@@ -1,7 +1,5 @@
 """A report's plots: scores, differences, and who beats whom."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,7 +25,8 @@ CLOSEST_RIVALS = 30
 
 
 def report_figures(report: Findings) -> dict[str, Figure]:
-    outline, figures = Outline(report), dict[str, Figure]()
+    outline = Outline(report)
+    figures: dict[str, Figure] = {}
     if "scores" in report.shows:
         figures["scores"] = _scores(outline)
     if len(report.comparisons):
@@ -39,42 +38,57 @@ def report_figures(report: Findings) -> dict[str, Figure]:
 
 def _scores(outline: Outline) -> Forest:
     report = outline.report
-    shown = outline.scores(min(max(len(report.models), RANKING_POINTS), MOST_POINTS) if outline.ranked else MOST_POINTS)
-    facets = [
-        Facet(endpoint_title(own[0]), [_point(outline.names[row.model], row) for row in in_shown_order(outline, own)])
-        for own in rows_by_endpoint(shown)
-    ]
-    said = ["Two models can differ though their intervals overlap: see the differences."] * bool(outline.baselines)
-    said += _left_out(len(report.scores) - len(shown), "score")
+    most = MOST_POINTS
+    if outline.ranked:
+        most = min(max(len(report.models), RANKING_POINTS), MOST_POINTS)
+    shown = outline.scores(most)
+    facets = []
+    for rows in rows_by_endpoint(shown):
+        points = [_point(outline.names[row.model], row) for row in in_shown_order(outline, rows)]
+        facets.append(Facet(endpoint_title(rows[0]), points))
+    sentences = []
+    if outline.baselines:
+        sentences.append("Two models can differ though their intervals overlap: see the differences.")
+    sentences += _left_out(len(report.scores) - len(shown), "score")
     axis = f"score, with {percent(report.options.confidence)} interval"
-    return Forest("Scores", axis, _turned_if_alike(facets), caption=" ".join(said))
+    return Forest("Scores", axis, _turned_if_alike(facets), caption=" ".join(sentences))
 
 
 def _differences(outline: Outline) -> Forest:
-    report, options = outline.report, outline.report.options
-    shown, title = outline.comparisons(MOST_POINTS), "Differences"
     if outline.ranked:
         shown = _seen_from_the_others(outline.main, outline.contenders).head(CLOSEST_RIVALS)
+    else:
+        shown = outline.comparisons(MOST_POINTS)
     # A shared baseline is named once, which leaves the rows room for long names.
-    shared = shown["baseline"].iloc[0] if shown["baseline"].nunique() == 1 < shown["model"].nunique() else None
-    facets = []
-    for own in rows_by_endpoint(shown):
-        points = [
-            _point(outline.names[r.model] if shared else pair_name(outline, r), r, verdict_cell(r, options))
-            for r in own
-        ]
-        facets.append(Facet(endpoint_title(own[0]), points, 0.0, _margins(options, own[0])))
-    said = []
-    if len(report.comparisons) > 1 and options.adjust != "none":
-        said.append(
-            f"Verdicts allow for making {report.family.size:,} comparisons ({ADJUSTMENTS[options.adjust]}). Intervals "
-            "do not, so one can miss the line and still be inconclusive."
-        )
-    said += _left_out(len(report.comparisons) - len(shown), "comparison")
-    title += f" from {outline.names[shared]}" if shared else ""
-    axis = "difference" if shared else "first model minus second"
-    axis += f", with {percent(1 - options.interval_alpha)} interval"
-    return Forest(title, axis, _turned_if_alike(facets), caption=" ".join(said))
+    shares_baseline = shown["baseline"].nunique() == 1 and shown["model"].nunique() > 1
+    facets = [_difference_facet(outline, rows, shares_baseline=shares_baseline) for rows in rows_by_endpoint(shown)]
+    if shares_baseline:
+        title = f"Differences from {outline.names[shown['baseline'].iloc[0]]}"
+        axis = "difference"
+    else:
+        title = "Differences"
+        axis = "first model minus second"
+    axis += f", with {percent(1 - outline.report.options.interval_alpha)} interval"
+    return Forest(title, axis, _turned_if_alike(facets), caption=_differences_caption(outline.report, len(shown)))
+
+
+def _difference_facet(outline: Outline, rows: Sequence[Any], *, shares_baseline: bool) -> Facet:
+    options = outline.report.options
+    points = []
+    for row in rows:
+        label = outline.names[row.model] if shares_baseline else pair_name(outline, row)
+        points.append(_point(label, row, verdict_cell(row, options)))
+    return Facet(endpoint_title(rows[0]), points, zero=0.0, margins=_margins(options, rows[0]))
+
+
+def _differences_caption(report: Findings, n_shown: int) -> str:
+    sentences = []
+    if len(report.comparisons) > 1 and report.options.adjust != "none":
+        correction = ADJUSTMENTS[report.options.adjust]
+        sentences.append(f"Verdicts allow for making {report.family.size:,} comparisons ({correction}).")
+        sentences.append("Intervals do not, so one can miss the line and still be inconclusive.")
+    sentences += _left_out(len(report.comparisons) - n_shown, "comparison")
+    return " ".join(sentences)
 
 
 def _seen_from_the_others(rows: pd.DataFrame, ranking: Sequence[str]) -> pd.DataFrame:
@@ -97,10 +111,9 @@ def _turned_if_alike(facets: list[Facet]) -> list[Facet]:
     """Where every facet has one point of the same name, the name becomes the heading and the headings rows."""
     if len(facets) < 2 or len({point.label for facet in facets for point in facet.points}) > 1:
         return facets
-    return [
-        replace(facet, title=facet.points[0].label * (index == 0), points=[replace(facet.points[0], label=facet.title)])
-        for index, facet in enumerate(facets)
-    ]
+    turned = [replace(facet, title="", points=[replace(facet.points[0], label=facet.title)]) for facet in facets]
+    turned[0] = replace(turned[0], title=facets[0].points[0].label)
+    return turned
 
 
 def _margins(options: CompareOptions, row: Any) -> tuple[float, ...]:
@@ -108,17 +121,20 @@ def _margins(options: CompareOptions, row: Any) -> tuple[float, ...]:
         return ()
     if options.alternative == "equivalent":
         return -options.margin, options.margin
-    return (options.margin if (options.alternative == "better") == row.higher_is_better else -options.margin,)
+    is_above_zero = (options.alternative == "better") == row.higher_is_better
+    return (options.margin,) if is_above_zero else (-options.margin,)
 
 
 def _matrix(outline: Outline) -> Matrix:
-    models, own = pd.Index(outline.contenders[:MOST_POINTS]), outline.main
-    own = own[own["model"].isin(models) & own["baseline"].isin(models)]
-    outcomes, decided = np.full((len(models), len(models)), None), winners_and_losers(own)
-    first, second = (models.get_indexer(pd.Index(own[side])) for side in ("model", "baseline"))
+    models = pd.Index(outline.contenders[:MOST_POINTS])
+    rows = outline.main[outline.main["model"].isin(models) & outline.main["baseline"].isin(models)]
+    decided = winners_and_losers(rows)
+    outcomes = np.full((len(models), len(models)), None)
+    first, second = (models.get_indexer(pd.Index(rows[side])) for side in ("model", "baseline"))
     outcomes[first, second] = outcomes[second, first] = "unsure"
     winners, losers = (models.get_indexer(pd.Index(decided[side])) for side in ("winner", "loser"))
-    outcomes[winners, losers], outcomes[losers, winners] = "good", "bad"
+    outcomes[winners, losers] = "good"
+    outcomes[losers, winners] = "bad"
     title = f"Who beats whom on {endpoint_name(outline.main.iloc[0])}"
     caption = " ".join(_left_out(len(outline.contenders) - len(models), "model"))
     return Matrix(title, [outline.names[model] for model in models], outcomes.tolist(), caption)
@@ -130,4 +146,4 @@ def _point(label: str, row: Any, verdict: Cell | None = None) -> Point:
 
 
 def _left_out(count: int, noun: str) -> list[str]:
-    return [f"Not drawn: {counted(count, f'more {noun}')}."] * bool(count)
+    return [f"Not drawn: {counted(count, f'more {noun}')}."] if count else []

@@ -1,7 +1,5 @@
 """The methods paragraph of a report. Each sentence is there only if its method was used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
@@ -21,17 +19,18 @@ _REDUCED = {"mean": "averaged", "max": "reduced to their best", "majority": "red
 
 
 def report_methods(report: Findings) -> str:
-    said = [*_data(report), *_averages(report), *_standard_errors(report)]
+    sentences = [*_data(report), *_averages(report), *_standard_errors(report)]
     if "scores" in report.shows:
         level = percent(report.options.confidence)
-        said.append(f"The {level} intervals of scores are {_by_method(report.scores, SCORE_METHODS)}.")
+        sentences.append(f"The {level} intervals of scores are {_by_method(report.scores, SCORE_METHODS)}.")
     if len(report.comparisons):
-        said += [*_design(report), *_tests(report), *_multiplicity(report)]
-    return " ".join([*said, *_resampling(report.options)])
+        sentences += [*_design(report), *_tests(report), *_multiplicity(report)]
+    return " ".join([*sentences, *_resampling(report.options)])
 
 
 def _data(report: Findings) -> Iterator[str]:
-    options, panels = report.options, report.study.panels
+    options = report.options
+    panels = report.study.panels
     scope = f"{counted(len(report.models), 'model')} on {counted(len(report.table.tasks), 'task')}"
     yield f"We analysed {scope} with eval-stats {__version__}, treating items as a sample from a larger population."
     if options.reduce != "mean" or any((panel.n_scored > 1).any() for panel in panels):
@@ -50,7 +49,8 @@ def _averages(report: Findings) -> Iterator[str]:
     weights = sorted({"by their numbers of items" if group.by_size else "equally" for group in study.groups.values()})
     if weights:
         yield f"A group weights its subtasks {' or '.join(weights)}, as in the harness."
-    if others := sorted({panel.name for panel in study.panels if not panel.is_mean}):
+    others = sorted({panel.name for panel in study.panels if not panel.is_mean})
+    if others:
         yield f"Metrics that are not means ({listing(others, 6)}) were linearized to obtain standard errors."
     if any(panel.metric.statistic == PSEUDO_VALUES for panel in study.panels):
         yield "Where no formula gave a metric, its own function was resampled, by the jackknife or by half-samples."
@@ -58,55 +58,74 @@ def _averages(report: Findings) -> Iterator[str]:
 
 def _standard_errors(report: Findings) -> Iterator[str]:
     clustered = {panel.task for panel in report.study.panels if panel.clusters.grouped}
-    kind = "CR1" if report.options.method == "cr1" else "CR2, with the degrees of freedom of Bell and McCaffrey, 2002"
     if not clustered:
-        shared = bool((report.scores["n_clusters"] < report.scores["n_items"]).any())
-        yield f"Items were taken as independent{', and one that several tasks hold as a single unit' * shared}."
+        tasks_share_items = (report.scores["n_clusters"] < report.scores["n_items"]).any()
+        shared = ", and one that several tasks hold as a single unit" if tasks_share_items else ""
+        yield f"Items were taken as independent{shared}."
         return
+    kind = "CR1" if report.options.method == "cr1" else "CR2, with the degrees of freedom of Bell and McCaffrey, 2002"
+    keys = listing(_cluster_keys(report, clustered))
+    elsewhere = "; other items were taken as independent" if len(clustered) < len(report.table.tasks) else ""
+    yield f"Standard errors are cluster-robust ({kind}), with items clustered {keys}{elsewhere}."
+
+
+def _cluster_keys(report: Findings, clustered_tasks: set[str]) -> Iterator[str]:
+    """Such as "by passage in reading"."""
     tasks_by_key: dict[str, list[str]] = {}
-    for task in sorted(clustered):
+    for task in sorted(clustered_tasks):
         key = report.table.clusters.get(task, "cluster")
         tasks_by_key.setdefault("the given labels" if key == "cluster" else key, []).append(task)
-    keys = (f"by {key}" + f" in {listing(own, 3)}" * (own != [DEFAULT_TASK]) for key, own in tasks_by_key.items())
-    elsewhere = "; other items were taken as independent" * (len(clustered) < len(report.table.tasks))
-    yield f"Standard errors are cluster-robust ({kind}), with items clustered {listing(keys)}{elsewhere}."
+    for key, tasks in tasks_by_key.items():
+        yield f"by {key}" if tasks == [DEFAULT_TASK] else f"by {key} in {listing(tasks, 3)}"
 
 
 def _by_method(rows: pd.DataFrame, phrases: Mapping[str, str]) -> str:
     """The methods that made the rows' intervals, and where each applies if there are several."""
-    defined = rows["ci_low"].notna()
-    used = (rows[["method", "task"]][defined] if defined.any() else rows[["method", "task"]]).drop_duplicates()
-    tasks: dict[str, list[str]] = {}
-    for method, task in used.itertuples(index=False):
-        tasks.setdefault(phrases.get(method, f"the {method} method"), []).append(
-            "the suite" if task == "suite" else task
-        )
-    if len(tasks) == 1:
-        return next(iter(tasks))
-    *first, last = (f"{phrase}, for {listing(own, 3)}" for phrase, own in tasks.items())
+    used = rows[["method", "task"]]
+    has_interval = rows["ci_low"].notna()
+    if has_interval.any():
+        used = used[has_interval]
+    tasks_by_phrase: dict[str, list[str]] = {}
+    for method, task in used.drop_duplicates().itertuples(index=False):
+        phrase = phrases.get(method, f"the {method} method")
+        tasks_by_phrase.setdefault(phrase, []).append("the suite" if task == "suite" else task)
+    if len(tasks_by_phrase) == 1:
+        return next(iter(tasks_by_phrase))
+    *first, last = (f"{phrase}, for {listing(tasks, 3)}" for phrase, tasks in tasks_by_phrase.items())
     return f"{'; '.join(first)}; and {last}"
 
 
 def _design(report: Findings) -> Iterator[str]:
     options = report.options
     if report.comparisons["baseline"].isin(report.models).any():
-        who = "each pair of models" if len(report.models) > 2 else "the two models"
-        who = f"each model with {options.baseline}" if options.baseline else who
+        if options.baseline:
+            who = f"each model with {options.baseline}"
+        else:
+            who = "each pair of models" if len(report.models) > 2 else "the two models"
         how = "as independent samples" if options.unpaired else "on the items that both answered"
         yield f"We compared {who} {how}."
     if options.published:
         yield "Published scores were taken as independent samples with their stated size or standard error."
-    by = f" by more than {options.margin:g}" * bool(options.margin)
-    yield {
-        "different": "Tests are two-sided.",
-        "equivalent": f"Equivalence within {options.margin:g} was tested by two one-sided tests (Schuirmann, 1987).",
-        "non-inferior": f"Tests are one-sided, for non-inferiority with a margin of {options.margin:g}.",
-    }.get(options.alternative, f"Tests are one-sided, for a model being {options.alternative}{by}.")
+    yield _hypothesis(options)
+
+
+def _hypothesis(options: CompareOptions) -> str:
+    if options.alternative == "different":
+        return "Tests are two-sided."
+    if options.alternative == "equivalent":
+        return f"Equivalence within {options.margin:g} was tested by two one-sided tests (Schuirmann, 1987)."
+    if options.alternative == "non-inferior":
+        return f"Tests are one-sided, for non-inferiority with a margin of {options.margin:g}."
+    by_margin = f" by more than {options.margin:g}" if options.margin else ""
+    return f"Tests are one-sided, for a model being {options.alternative}{by_margin}."
 
 
 def _tests(report: Findings) -> Iterator[str]:
-    options, rows = report.options, report.comparisons
-    what = "intervals of differences" + " and their p-values" * (options.test == "auto")
+    options = report.options
+    rows = report.comparisons
+    what = "intervals of differences"
+    if options.test == "auto":
+        what += " and their p-values"
     yield f"The {percent(1 - options.interval_alpha)} {what} come from {_by_method(rows, DIFFERENCE_METHODS)}."
     if (rows["method"].isin(["guarded-t", "guarded-welch"]) & (rows["n_clusters"] < rows["n_items"])).any():
         yield f"The safeguard assumes a correlation of {ASSUMED_ICC:g} within clusters."
@@ -122,7 +141,8 @@ def _tests(report: Findings) -> Iterator[str]:
 
 
 def _multiplicity(report: Findings) -> Iterator[str]:
-    options, size = report.options, report.family.size
+    options = report.options
+    size = report.family.size
     if size <= 1:
         yield f"The significance level is {options.alpha:g}."
     elif options.adjust == "none":
@@ -131,7 +151,8 @@ def _multiplicity(report: Findings) -> Iterator[str]:
         method, rate = CORRECTIONS[options.adjust]
         yield f"We adjusted the {size:,} p-values together by {method}, to hold {rate} at {options.alpha:g}."
     if size > 1:
-        yield "Intervals are not adjusted" + ", except the simultaneous ones (Bonferroni)" * options.simultaneous + "."
+        exception = ", except the simultaneous ones (Bonferroni)" if options.simultaneous else ""
+        yield f"Intervals are not adjusted{exception}."
     if any(note.code == "fragile-verdict" for note in report.notes):
         yield "A difference that did not survive giving missing responses the worst score is reported as inconclusive."
 

@@ -1,7 +1,5 @@
 """What a report leads with: its main endpoint, its leader, and the rows that matter most when not all fit."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,11 +14,14 @@ from evalstats_core.render.numbers import short_names
 from evalstats_core.table.metrics.aggregations import AGGREGATIONS_DIFFER
 
 MANY_MODELS = 7  # from here on, all pairs are too many to read
+MANY_COMPARISONS = MANY_MODELS * (MANY_MODELS - 1) // 2
 FEW_SCORES = 24
 
 
 @dataclass(frozen=True)
 class Outline:
+    """What the parts of a report's wording share, worked out once."""
+
     report: Findings
 
     @cached_property
@@ -29,6 +30,7 @@ class Outline:
 
     @cached_property
     def names(self) -> dict[str, str]:
+        """How each model is shown."""
         return short_names([*self.report.models, *self.baselines])
 
     @cached_property
@@ -39,7 +41,8 @@ class Outline:
 
     @cached_property
     def ranked(self) -> bool:
-        many = len(self.baselines) + 1 >= MANY_MODELS and len(self.report.comparisons) > 20
+        """Whether to show the models as a ranking in tiers, and not pair by pair."""
+        many = len(self.baselines) + 1 >= MANY_MODELS and len(self.report.comparisons) >= MANY_COMPARISONS
         return self.all_pairs and many and self.has_direction
 
     @cached_property
@@ -58,23 +61,21 @@ class Outline:
         """The models compared on the main endpoint, best first."""
         compared = {*self.main["model"].unique(), *self.main["baseline"].unique()}
         scored = same_endpoint(self.report.scores, self.main.iloc[0])
-        order = list(best_score_first(scored)["model"]) if compared <= {*scored["model"]} else self.report.models
+        all_have_scores = compared <= set(scored["model"])
+        order = list(best_score_first(scored)["model"]) if all_have_scores else self.report.models
         return [model for model in order if model in compared]
 
     def scores(self, most: int) -> pd.DataFrame:
         """The fullest of these that fits: every score, each task's primary metric, or the endpoints compared."""
         scores = self.report.scores
-        if len(scores) <= (most if most >= LONG_ROWS else FEW_SCORES):
+        room_for_every_metric = most if most >= LONG_ROWS else FEW_SCORES
+        if len(scores) <= room_for_every_metric:
             return scores
         headline = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(self.report.headline)
         headline |= (scores["method"] == "reported").to_numpy()
         headline |= self._aggregated_apart(scores)
         primary = headline | (scores["metric"] == scores.groupby("task")["metric"].transform("first"))
-        scores = scores[primary if primary.sum() <= most else headline]
-        endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
-        fitting = max(int((np.cumsum(np.bincount(endpoint)) <= most).sum()), 1)
-        kept = scores[endpoint < fitting]
-        return best_score_first(kept).head(most) if len(kept) > most else kept
+        return _whole_endpoints(scores[primary if primary.sum() <= most else headline], most)
 
     def _aggregated_apart(self, scores: pd.DataFrame) -> np.ndarray:
         """The headlines that are not compared, since their runs aggregate them in different ways."""
@@ -87,6 +88,7 @@ class Outline:
         rows = self.report.comparisons
         if len(rows) <= most:
             return rows
+        # The last key sorts first, and False goes before True.
         if self.ranked:
             keys = [~involving(rows, self.contenders[0]), ~rows.index.isin(self.main.index)]
         else:
@@ -96,6 +98,15 @@ class Outline:
                 (rows["level"] != "suite").to_numpy(),
             ]
         return rows.iloc[np.sort(np.lexsort(keys)[:most])]
+
+
+def _whole_endpoints(scores: pd.DataFrame, most: int) -> pd.DataFrame:
+    """As many of the first endpoints as fit in `most` rows, or else the best scores on the first."""
+    endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
+    rows_so_far = np.cumsum(np.bincount(endpoint))
+    n_fitting = np.count_nonzero(rows_so_far <= most)
+    kept = scores[endpoint < max(n_fitting, 1)]
+    return best_score_first(kept).head(most) if len(kept) > most else kept
 
 
 def involving(comparisons: pd.DataFrame, model: str) -> np.ndarray:

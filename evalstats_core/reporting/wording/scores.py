@@ -1,7 +1,5 @@
 """The table of scores."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,13 +16,16 @@ from evalstats_core.render.numbers import count_cell, decimals_of, interval_cell
 from evalstats_core.reporting.wording.outline import MANY_MODELS, Outline
 from evalstats_core.stats.ranks import tie_groups
 
+# Clusters are called uneven where the df is below both of these (docs/report.md).
 FEW_DF = 30
+SHARE_OF_EVEN_DF = 0.75
 
 Beats = dict[tuple[str, str], bool]  # for each tested pair, both ways round: whether the first beats the second
 
 
 def score_grid(outline: Outline, most: int) -> Grid:
-    report, shown = outline.report, outline.scores(most)
+    report = outline.report
+    shown = outline.scores(most)
     optional = {
         "clusters": bool((shown["n_clusters"] < shown["n_items"]).any()),
         "missing": bool(shown["n_missing"].any()),
@@ -34,8 +35,8 @@ def score_grid(outline: Outline, most: int) -> Grid:
     titles = ["score", f"{percent(report.options.confidence)} interval", "items", *extra]
     beats = _beats(report.comparisons, set(shown["task"])) if report.options.alternative == "different" else {}
     endpoints = rows_by_endpoint(shown)
-    sections = [_section(outline, own, beats.get(endpoint_key(own[0]), {}), extra) for own in endpoints]
-    uneven = any(_is_uneven(row) for own in endpoints for row in own)
+    sections = [_section(outline, rows, beats.get(endpoint_key(rows[0]), {}), extra) for rows in endpoints]
+    uneven = any(_is_uneven(row) for rows in endpoints for row in rows)
     caption = " ".join(_caption(outline, len(report.scores) - len(shown), uneven=uneven))
     columns = [Column("", "left"), *map(Column, titles)]
     return Grid("Scores", columns, turned_if_alike(sections), caption, _marks(outline) if beats else "")
@@ -56,27 +57,34 @@ def _best_first(rows: Iterable[Any]) -> list[Any]:
     return sorted(rows, key=shortfall)
 
 
-def _section(outline: Outline, own: Sequence[Any], beats: Beats, extra: Sequence[str]) -> Section:
-    ranking, decimals = [row.model for row in _best_first(own)], decimals_of(own)
-    tiers = {} if own[0].higher_is_better is None else _tiers(ranking, beats)
+def _section(outline: Outline, scores: Sequence[Any], beats: Beats, extra: Sequence[str]) -> Section:
+    """One endpoint. A score is marked if it differs from the baseline's, or with no baseline, from the best."""
+    ranking = [row.model for row in _best_first(scores)]
+    decimals = decimals_of(scores)
+    tiers = {} if scores[0].higher_is_better is None else _tiers(ranking, beats)
     reference = outline.baselines[0] if outline.baselines and not outline.all_pairs else ranking[0]
     rows = []
-    for row in in_shown_order(outline, own):
-        differs = beats.get((reference, row.model)) or beats.get((row.model, reference))
-        cells = [Cell(outline.names[row.model]), replace(number_cell(row.estimate, decimals), mark="*" * bool(differs))]
-        cells += [interval_cell(row.ci_low, row.ci_high, decimals), count_cell(row.n_items)]
+    for row in in_shown_order(outline, scores):
+        estimate = number_cell(row.estimate, decimals)
+        if beats.get((reference, row.model)) or beats.get((row.model, reference)):
+            estimate = replace(estimate, mark="*")
+        interval = interval_cell(row.ci_low, row.ci_high, decimals)
+        cells = [Cell(outline.names[row.model]), estimate, interval, count_cell(row.n_items)]
         more = {"clusters": _clusters_cell(row), "missing": _missing_cell(row), "tier": tiers.get(row.model, Cell(""))}
         rows.append(Row(cells + [more[name] for name in extra]))
-    return Section(endpoint_title(own[0], outline.report.table), rows)
+    return Section(endpoint_title(scores[0], outline.report.table), rows)
 
 
 def _beats(comparisons: pd.DataFrame, tasks: Collection[str]) -> dict[tuple[str, ...], Beats]:
-    own = comparisons[comparisons["task"].isin(tasks)]
+    """For each endpoint of these tasks."""
+    on_tasks = comparisons[comparisons["task"].isin(tasks)]
     found: dict[tuple[str, ...], Beats] = {}
-    for _, rows in own.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False):
+    for _, rows in on_tasks.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False):
         models, baselines, verdicts = (rows[name].to_numpy() for name in ("model", "baseline", "verdict"))
-        beats = dict(zip(zip(models, baselines, strict=True), np.isin(verdicts, ["better", "higher"]), strict=True))
-        beats |= zip(zip(baselines, models, strict=True), np.isin(verdicts, ["worse", "lower"]), strict=True)
+        model_wins = np.isin(verdicts, ["better", "higher"])
+        baseline_wins = np.isin(verdicts, ["worse", "lower"])
+        beats = dict(zip(zip(models, baselines, strict=True), model_wins, strict=True))
+        beats |= zip(zip(baselines, models, strict=True), baseline_wins, strict=True)
         found[endpoint_key(rows.iloc[0])] = beats
     return found
 
@@ -84,20 +92,22 @@ def _beats(comparisons: pd.DataFrame, tasks: Collection[str]) -> dict[tuple[str,
 def _tiers(ranking: Sequence[str], beats: Beats) -> dict[str, Cell]:
     tested = {model for model, _ in beats}
     models = [model for model in ranking if model in tested]
-    wins = np.array([[bool(beats.get((one, other))) for other in models] for one in models])
-    return dict(zip(models, map(count_cell, tie_groups(wins, np.arange(len(models))).tolist()), strict=True))
+    wins = np.array([[bool(beats.get((model, other))) for other in models] for model in models])
+    tiers = tie_groups(wins, np.arange(len(models))).tolist()
+    return {model: count_cell(tier) for model, tier in zip(models, tiers, strict=True)}
 
 
 def _is_uneven(row: Any) -> bool:
     """Unequal clusters are worth fewer than their number, and the df says how many."""
-    few = row.df < FEW_DF and row.df < 0.75 * (row.n_clusters - 1)
+    few = row.df < FEW_DF and row.df < SHARE_OF_EVEN_DF * (row.n_clusters - 1)
     return bool(few and row.n_clusters < row.n_items and row.level != "suite")
 
 
 def _clusters_cell(row: Any) -> Cell:
     if row.n_clusters == row.n_items:
         return Cell("-")
-    return Cell(f"{row.n_clusters:,}" + f" ({row.df:.1f} df)" * _is_uneven(row), row.n_clusters)
+    df = f" ({row.df:.1f} df)" if _is_uneven(row) else ""
+    return Cell(f"{row.n_clusters:,}{df}", row.n_clusters)
 
 
 def _missing_cell(row: Any) -> Cell:
