@@ -104,7 +104,7 @@ def _whole_endpoints(scores: pd.DataFrame, most: int) -> pd.DataFrame:
     """As many of the first endpoints as fit in `most` rows, or else the best scores on the first."""
     endpoint = scores.groupby(ENDPOINT, sort=False, dropna=False).ngroup().to_numpy()
     rows_so_far = np.cumsum(np.bincount(endpoint))
-    n_fitting = np.count_nonzero(rows_so_far <= most)
+    n_fitting = int(np.count_nonzero(rows_so_far <= most))
     kept = scores[endpoint < max(n_fitting, 1)]
     return best_score_first(kept).head(most) if len(kept) > most else kept
 
