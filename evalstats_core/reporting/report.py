@@ -141,7 +141,7 @@ def _adjusted_p_values(p_values: ArrayLike, method: str, family_size: int | None
         raise InputError(f"There is no adjustment {method!r} for plain p-values. {suggestion(method, METHODS)}")
     p = np.asarray(p_values, dtype=float)
     out_of_range = ((p < 0) | (p > 1)).any()
-    family_too_small = bool(family_size and family_size < np.count_nonzero(~np.isnan(p)))
+    family_too_small = family_size is not None and family_size < np.count_nonzero(~np.isnan(p))
     if p.ndim != 1 or out_of_range or family_too_small:
         raise InputError("Give a flat list of p-values from 0 to 1, and a family_size no smaller than their number.")
     return adjust_p(p, method.lower(), family_size)
