@@ -11,7 +11,7 @@ from evalstats_core.judges.options import JudgeOptions, SampleOptions
 from evalstats_core.judges.responses import HUMAN, Responses, read_responses
 from evalstats_core.judges.results.sample import Sample
 from evalstats_core.judges.scorers import likely_judges
-from evalstats_core.judges.sheets import KEYS, key_columns, key_frame
+from evalstats_core.judges.sheets import KEYS, first_matches, key_columns, key_frame
 from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note, by_importance
@@ -25,29 +25,38 @@ def judge_sample(inputs: Inputs, options: SampleOptions) -> Sample:
 
     Every model gets the same items, with one epoch of each. A larger draw with the same seed holds the smaller.
 
+    Returns
+    -------
+    Sample
+        Its `sheet` has a row for each response to label, in random order, and an empty `human` column.
+
+    Examples
+    --------
     >>> judge_sample(pd.DataFrame({"item": range(100), "judge": 1}), items=20).sheet.shape
     (20, 2)
     """
     as_judged = JudgeOptions.within(options)
     responses = read_responses(inputs, as_judged, options.keep, labelled_yet=False)
-    rows = responses.rows.iloc[np.flatnonzero(~np.isnan(np.stack(list(responses.judges.values()))).all(0))]
+    unscored = np.isnan(np.stack(list(responses.judges.values()))).all(0)
+    rows = responses.rows.iloc[np.flatnonzero(~unscored)]
     drawn = _drawn(rows, options)
-    varying = [name for name in KEYS if name == "item" or responses.rows[name].nunique() > 1]
     shown = _shown(drawn, responses, as_judged, options.show)
-    sheet = (
-        drawn[[*varying, *(name for name in options.keep if name not in KEYS)]].astype(object).reset_index(drop=True)
-    )
+    keys = [name for name in KEYS if name == "item" or responses.rows[name].nunique() > 1]
+    fields = [name for name in options.keep if name not in KEYS]
+    sheet = drawn[keys + fields].astype(object).reset_index(drop=True)
+
     sizes = rows.groupby("task", observed=True)["item"].nunique()
     notes = [
-        Note("all-items", f"{t} has only {counted(n, 'item')}, so all are drawn.")
-        for t, n in sizes.items()
-        if n < options.items
+        Note("all-items", f"{task} has only {counted(n_items, 'item')}, so all are drawn.")
+        for task, n_items in sizes.items()
+        if n_items < options.items
     ]
+    notes += [note for note in responses.notes if note.code != "possible-cluster"]
     return Sample(
         sheet=sheet.assign(**shown, **{HUMAN: None}),
         n_items=int(sizes.clip(upper=options.items).sum()),
         options=options,
-        notes=by_importance([*notes, *(note for note in responses.notes if note.code != "possible-cluster")]),
+        notes=by_importance(notes),
         sources=responses.sources,
     )
 
@@ -59,6 +68,7 @@ def _lots(rows: pd.DataFrame, names: Sequence[str], seed: int) -> np.ndarray:
 
 
 def _drawn(rows: pd.DataFrame, options: SampleOptions) -> pd.DataFrame:
+    """The items with the lowest lots, the tasks taking turns, and of each model's epochs the one with the lowest."""
     rows = rows.assign(lot=_lots(rows, ["task", "item"], options.seed))
     rows = rows.assign(turn=rows.groupby("task", observed=True)["lot"].rank(method="dense"))
     rows = rows[rows["turn"] <= options.items]
@@ -70,15 +80,16 @@ def _shown(drawn: pd.DataFrame, responses: Responses, options: JudgeOptions, nam
     """Cells of the user's table, whole. The long table keeps only the start of a long text."""
     if not names:
         return {}
-    if len(responses.plain) != 1 or "item" not in (keys := key_columns(responses.plain[0], options)):
+    keys = key_columns(responses.plain[0], options) if len(responses.plain) == 1 else {}
+    if "item" not in keys:
         raise InputError(
             "--show copies columns of one table that has an item column. For logs, --keep FIELD adds a field."
         )
     table = responses.plain[0]
     columns = [table.named(name) for name in names]
-    if verdicts := [name for name in columns if name in responses.judges or likely_judges([name]) or name == HUMAN]:
+    verdicts = [name for name in columns if name in responses.judges or likely_judges([name]) or name == HUMAN]
+    if verdicts:
         raise InputError(f"--show {verdicts[0]} would show a score to the people who label, and sway them. Drop it.")
-    own = pd.MultiIndex.from_frame(key_frame(table, keys, responses.rows))
-    first = np.flatnonzero(~own.duplicated())
-    found = own[first].get_indexer(pd.MultiIndex.from_frame(drawn[list(keys)].astype(str)))
-    return {name: np.append(texts(table.frame[name])[first], "")[found] for name in columns}
+    in_table = pd.MultiIndex.from_frame(key_frame(table, keys, responses.rows))
+    rows = first_matches(in_table, pd.MultiIndex.from_frame(drawn[list(keys)].astype(str)))
+    return {name: np.append(texts(table.frame[name]), "")[rows] for name in columns}

@@ -3,10 +3,9 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from evalstats_core.errors import InputError, listing
 from evalstats_core.judges.options import JudgeOptions
@@ -23,12 +22,14 @@ _REMARK = re.compile(
     r"(model|name|ids?|reason\w*|rationale|explanation|comments?|notes?|prompt|response|version"
     r"|errors?|confidence|latency\w*|tokens|cost)$"
 )
-_OWN_NAMES = {
+_PLAIN_NAMES = {
     "judge": ("judge", "verdict", "judge_score", "judge_verdict", "judge_label", "judge_rating", "judge_grade"),
     "human": ("human", "human_score", "human_verdict", "human_label", "human_rating", "human_grade"),
 }
 _WHAT = {"judge": "the judge's scores", "human": "the human labels"}
 _KEYS_OF_LOGS = frozenset(("eval", "doc_hash", "results", "event_id", "spec"))
+_JUDGE_NAME_COLUMNS = ("judge", "judge_name", "judge_model")
+OTHER_SCALE = 2  # scorers whose largest scores differ by this factor are taken to use different scales
 
 
 def is_named(name: str, pattern: str) -> bool:
@@ -56,26 +57,30 @@ def could_each_be(role: str, names: Sequence[str], source: str, why: str = "") -
 
 def default_humans(names: Sequence[str], source: str, notes: list[Note]) -> list[str]:
     """Several are raters only if they are numbered, as human_1 and human_2 are."""
-    found = _by_own_name("human", likely_humans(names), source, notes)
+    found = _by_plain_name("human", likely_humans(names), source, notes)
     if len({re.sub(r"\d+", "#", plain(name)) for name in found}) > 1:
         raise could_each_be("human", found, source)
     return found
 
 
-def _by_own_name(role: str, found: list[str], source: str, notes: list[Note]) -> list[str]:
-    """`human` wins over `human_minutes`."""
-    own = among(found, _OWN_NAMES[role])
-    if len(own := among(own, [role]) or own) > 1:
-        raise could_each_be(role, own, source)
-    if own and (others := [name for name in found if name not in own]):
-        said = f"Read {own[0]!r} as {_WHAT[role]}, and not {listing(map(repr, others))}. --{role} NAME picks others."
-        notes.append(Note("judge-columns", said))
-    return own or found
+def _by_plain_name(role: str, found: list[str], source: str, notes: list[Note]) -> list[str]:
+    """`human` wins over `human_score`, and that over `human_minutes`."""
+    plainest = among(found, [role]) or among(found, _PLAIN_NAMES[role])
+    if not plainest:
+        return found
+    if len(plainest) > 1:
+        raise could_each_be(role, plainest, source)
+    others = [name for name in found if name not in plainest]
+    if others:
+        said = f"Read {plainest[0]!r} as {_WHAT[role]}, and not {listing(map(repr, others))}."
+        notes.append(Note("judge-columns", f"{said} --{role} NAME picks others."))
+    return plainest
 
 
 def _default_judges(found: list[str], scores: list[str], table: PlainTable, notes: list[Note]) -> list[str]:
-    found = _by_own_name("judge", found, table.source, notes)
-    if not among(found, _OWN_NAMES["judge"]) and (rivals := [name for name in scores if name not in found]):
+    found = _by_plain_name("judge", found, table.source, notes)
+    rivals = [name for name in scores if name not in found]
+    if rivals and not among(found, _PLAIN_NAMES["judge"]):
         raise could_each_be("judge", [*rivals, *found], table.source)
     criteria = {_subject(name) for name in likely_humans(table.names)} - {""}
     if len(found) > 1 and criteria & set(map(_subject, found)):
@@ -91,15 +96,23 @@ def check_one_scale(role: str, scores: Mapping[str, Floats], source: str, option
     """Scorers that the user did not name are combined only if their numbers look alike."""
     if len(scores) < 2 or patterns(role, options):
         return
-    seen = [known for own in scores.values() if (known := own[np.isfinite(own)]).any()]
-    tops, whole = [np.abs(own).max() for own in seen], {bool((own % 1 == 0).all()) for own in seen}
-    if seen and (max(tops) >= 2 * min(tops) or len(whole) > 1):
+    finite = [values[np.isfinite(values)] for values in scores.values()]
+    seen = [values for values in finite if values.any()]
+    if not seen:
+        return
+    largest = [np.abs(values).max() for values in seen]
+    are_whole = {bool((values % 1 == 0).all()) for values in seen}
+    if max(largest) >= OTHER_SCALE * min(largest) or len(are_whole) > 1:
         raise could_each_be(role, sorted(scores), source, ", and their scales differ")
 
 
 def patterns(role: str, options: JudgeOptions) -> list[str]:
     """`--column judge=NAME` means `--judge NAME`."""
-    return [*getattr(options, role), *(name for own, name in options.columns if own == role)]
+    return [*getattr(options, role), *_columns_for(role, options)]
+
+
+def _columns_for(role: str, options: JudgeOptions) -> list[str]:
+    return [name for given_role, name in options.columns if given_role == role]
 
 
 def could_be_judged(names: Sequence[str], options: JudgeOptions) -> bool:
@@ -108,47 +121,79 @@ def could_be_judged(names: Sequence[str], options: JudgeOptions) -> bool:
     return bool(named or likely_judges(names)) and _KEYS_OF_LOGS.isdisjoint(names)
 
 
-@dataclass
-class Columns:
+@dataclass(frozen=True)
+class ScorerColumns:
     """Those of a plain table. In a table with a row for each judge, `judge_names` is the column that names them."""
 
-    judges: list[str] = field(default_factory=list)
-    humans: list[str] = field(default_factory=list)
+    judges: list[str]
+    humans: list[str]
     judge_names: str | None = None
 
-    def cells(self, table: PlainTable, role: str) -> "list[pd.Series[str]]":
-        return [table.frame[name] for name in getattr(self, role) if name in table.frame]
+    @property
+    def names(self) -> list[str]:
+        return self.judges + self.humans
 
 
-def find_columns(table: PlainTable, options: JudgeOptions, with_humans: bool, notes: list[Note]) -> Columns | None:
+def find_columns(
+    table: PlainTable, options: JudgeOptions, with_humans: bool, notes: list[Note]
+) -> ScorerColumns | None:
     """None where the table's scorers are no columns, but the values of a metric column."""
-    taken = {
-        named_column(name, table.names) for role, name in options.columns if role not in ("judge", "human", "score")
-    }
-    free = [name for name in table.names if name not in taken]
-    wanted = patterns("judge", options) or [name for role, name in options.columns if role == "score"]
-    wanted_humans = patterns("human", options)
-    is_long = candidates("metric", table.names) or any(role == "metric" for role, _ in options.columns)
+    free = _free_columns(table, options)
+    is_long = _is_long(table, options)
     if is_long and not all(any(is_named(name, pattern) for name in free) for pattern in patterns("judge", options)):
         return None
-    humans = (_picked(wanted_humans, free, table) or default_humans(free, table.source, notes)) if with_humans else []
+    humans = []
+    if with_humans:
+        humans = _picked(patterns("human", options), free, table) or default_humans(free, table.source, notes)
     free = [name for name in free if name not in humans]
-    found = Columns(_picked(wanted, free, table) or likely_judges(free), humans)
-    scores = [name for name in candidates("score", free) or among(free, ["rating"]) if name not in likely_humans(free)]
-    for name in among(free, ["judge", "judge_name", "judge_model"]):
-        others = [other for other in found.judges if other != name] or scores
-        if others and not (wanted and name in found.judges) and _holds_names(table, name, humans):
-            found = Columns(others, humans, None if is_long else name)
-    if found.judges and not wanted:
-        found.judges = _default_judges(found.judges, scores, table, notes)
-    if not found.judges and (humans or not is_long):
-        found.judges = scores[:1] if len(scores) == 1 else []
-    if not found.judges and (humans or not (is_long or scores or options.wide)):
+
+    scores = _score_columns(free)
+    found = _with_judges(table, free, humans, options, notes)
+    if found.judges:
+        return found
+    if len(scores) == 1 and (humans or not is_long):
+        return replace(found, judges=scores)
+    if humans or not (is_long or scores or options.wide):
         raise InputError(
             f"{table.source} has no column of a judge's scores. Its columns are {listing(map(repr, table.names), 12)}. "
             "Name it: --judge NAME."
         )
-    return found if found.judges else None
+    return None
+
+
+def _free_columns(table: PlainTable, options: JudgeOptions) -> list[str]:
+    """Those that --column gives no other role than a scorer's."""
+    for_others = [name for role, name in options.columns if role not in ("judge", "human", "score")]
+    taken = {named_column(name, table.names) for name in for_others}
+    return [name for name in table.names if name not in taken]
+
+
+def _is_long(table: PlainTable, options: JudgeOptions) -> bool:
+    return bool(candidates("metric", table.names) or _columns_for("metric", options))
+
+
+def _score_columns(free: list[str]) -> list[str]:
+    names = candidates("score", free) or among(free, ["rating"])
+    return [name for name in names if not likely_humans([name])]
+
+
+def _with_judges(
+    table: PlainTable, free: list[str], humans: list[str], options: JudgeOptions, notes: list[Note]
+) -> ScorerColumns:
+    """The judges' columns are those that the user names, or else those that are named like a judge's."""
+    wanted = patterns("judge", options) or _columns_for("score", options)
+    judges = _picked(wanted, free, table) or likely_judges(free)
+    scores = _score_columns(free)
+    judge_names = None
+    for name in among(free, _JUDGE_NAME_COLUMNS):
+        others = [other for other in judges if other != name] or scores
+        is_picked = bool(wanted) and name in judges
+        if others and not is_picked and _holds_names(table, name, humans):
+            judges = others
+            judge_names = None if _is_long(table, options) else name
+    if judges and not wanted:
+        judges = _default_judges(judges, scores, table, notes)
+    return ScorerColumns(judges, humans, judge_names)
 
 
 def _picked(wanted: Sequence[str], names: Sequence[str], table: PlainTable) -> list[str]:
@@ -160,10 +205,10 @@ def _picked(wanted: Sequence[str], names: Sequence[str], table: PlainTable) -> l
 
 def _holds_names(table: PlainTable, column: str, humans: Sequence[str]) -> bool:
     """Judges' names are words that mean no score, and that no human used as a label."""
-    own = spellings([table.frame[column]])
+    cells = spellings([table.frame[column]])
     labels = {text.casefold() for text in spellings(table.frame[name] for name in humans)}
-    words = unknown_words(own, {})
-    return 0 < len(own) == len(words) and labels.isdisjoint(word.casefold() for word in words)
+    words = unknown_words(cells, {})
+    return 0 < len(cells) == len(words) and labels.isdisjoint(word.casefold() for word in words)
 
 
 def choose_scorers(
@@ -179,8 +224,10 @@ def choose_scorers(
 
 
 def judges_of_task(task: str, names: Sequence[str], notes: list[Note]) -> list[str]:
-    if found := _by_own_name("judge", likely_judges(names), task, notes):
-        return found
-    if len(found := [name for name in names if not likely_humans([name])]) > 1:
-        raise could_each_be("judge", found, task)
-    return found
+    likely = _by_plain_name("judge", likely_judges(names), task, notes)
+    if likely:
+        return likely
+    others = [name for name in names if not likely_humans([name])]
+    if len(others) > 1:
+        raise could_each_be("judge", others, task)
+    return others

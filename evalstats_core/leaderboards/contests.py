@@ -17,19 +17,20 @@ from evalstats_core.notes import Note
 from evalstats_core.option_set import flag
 from evalstats_core.options import ScoreOptions
 from evalstats_core.patterns import choose, matches
-from evalstats_core.stats.arrays import Bools, Ints
+from evalstats_core.stats.arrays import Bools, Floats, Ints
 from evalstats_core.stats.games import Battles, Games, ItemContests
 from evalstats_core.stats.influence import Clusters
+from evalstats_core.table.panel import Panel
 from evalstats_core.table.runs.selection import is_model
-from evalstats_core.tabular.battles import BattleTable, has_battles
+from evalstats_core.tabular.battles import TIE, BattleTable, has_battles
 from evalstats_core.tabular.columns import among
-from evalstats_core.tabular.plain import plain_tables
 
 MOST_MODELS = 1000
 FOR_SCORES = ("lower_is_better", "range", "wide", "repeats", "sheet", "metadata")
 PROMPTS = ("prompt_id", "question_id", "item", "item_id", "task_id", "prompt", "question", "instruction")
 VOTERS = ("voter", "voter_id", "rater", "rater_id", "annotator", "annotator_id", "worker", "user", "user_id", "judge")
 FEWEST_VOTERS = 10  # fewer are a fixed panel, and no sample of voters
+DIGITS_OF_A_TIE = 12  # scores that agree to this many decimals differ only by rounding
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,28 @@ class Contests:
 
 
 def read_contests(inputs: Inputs, options: RatingOptions) -> Contests:
-    wanted, refusals = partial(has_battles, options=options), list[str]()
-    tables = plain_tables(inputs.sources, wanted, refusals)
-    if any(wanted(table.names) for table in tables):
-        if refusals:
-            raise InputError(refusals[0])
-        notes: list[Note] = []
-        return _of_battles(BattleTable.read(tables, options, notes), options, tuple(t.source for t in tables), notes)
-    table = inputs.load(options)
-    return _of_scores(Study(table, ScoreOptions.within(options.for_reading(), missing=options.missing)), options)
+    are_battles = partial(has_battles, options=options)
+    inputs = inputs.wanting(are_battles)
+    found = inputs.plain_tables(options)
+    if not any(are_battles(table.names) for table in found.tables):
+        score_options = ScoreOptions.within(options.for_reading(), missing=options.missing)
+        return _of_scores(Study(inputs.load(options), score_options), options)
+
+    if found.refusals:
+        raise InputError(found.refusals[0])
+    battles = BattleTable.read(found.tables, options, found.notes)
+    _refuse_options_for_scores(battles, inputs, options)
+    return _of_battles(battles, options, tuple(table.source for table in found.tables), found.notes)
+
+
+def _refuse_options_for_scores(battles: BattleTable, inputs: Inputs, options: RatingOptions) -> None:
+    unused = [name for name in FOR_SCORES if getattr(options, name)]
+    if inputs.metadata_frames:
+        unused.append("metadata")
+    unused += [name for name, _ in options.format_keywords]
+    if unused:
+        flags = listing(map(flag, unused))
+        raise InputError(f"{battles.table.source} holds battles, to which {flags} cannot apply. Drop that.")
 
 
 def _check_size(models: Sequence[str], source: str) -> None:
@@ -69,116 +83,169 @@ def _of_scores(study: Study, options: RatingOptions) -> Contests:
     study.require_a_metric()
     if options.position_effect:
         raise InputError("Item scores have no first and second side. Drop --position-effect, or give battles.")
-    panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))
-    if undirected := [panel for panel in panels if panel.metric.higher_is_better is None]:
-        advice = say_direction(panel.name for panel in undirected)
-        panels = [panel for panel in panels if panel not in undirected]
-        if not panels:
-            raise InputError(f"Ratings need a direction. {advice}")
-        left_out = listing(panel.task for panel in undirected)
-        study.notes.append(Note("doubtful-direction", f"The ratings leave out {left_out}. {advice}"))
-    if other := next((panel for panel in panels if not panel.is_mean), None):
-        raise InputError(f"{other.name} in {other.task} is no mean of item scores. Choose another with --metric.")
-    gains = np.hstack([p.scores[p.row_of] * (1 if p.metric.higher_is_better else -1) for p in panels])
+    panels = _directed_panels(study)
+    for panel in panels:
+        if not panel.is_mean:
+            raise InputError(f"{panel.name} in {panel.task} is no mean of item scores. Choose another with --metric.")
+
+    gains = np.hstack([_gains(panel) for panel in panels])
     clusters = Clusters.of(np.concatenate([panel.units for panel in panels]))
+    games = ItemContests(gains.round(DIGITS_OF_A_TIE), clusters, options.ties == "split")
+    key = listing(sorted(set(study.table.clusters.values())))
     what = listing(f"{panel.name} in {panel.task}" for panel in panels)
     message = f"Each item is a game between every two models that have it, won by the better score ({what})."
-    games = ItemContests(gains.round(12), clusters, options.ties == "split")
-    key = listing(sorted(set(study.table.clusters.values())))
     return Contests(study.models, {key: games}, options, study.table.sources, [*study.notes, Note("games", message)])
 
 
-def _of_battles(table: BattleTable, options: RatingOptions, sources: tuple[str, ...], notes: list[Note]) -> Contests:
-    unused = [flag(name) for name in FOR_SCORES if getattr(options, name)]
-    unused += [flag(name) for name, _ in options.format_keywords]
-    if unused:
-        raise InputError(f"{table.table.source} holds battles, to which {listing(unused)} cannot apply. Drop that.")
-    _check_size(table.models, table.table.source)
-    kept = _usable(table, _chosen(table, options), options, notes)
+def _directed_panels(study: Study) -> list[Panel]:
+    """Those of the main metrics in which it is known which score wins."""
+    panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))
+    directed = [panel for panel in panels if panel.metric.higher_is_better is not None]
+    undirected = [panel for panel in panels if panel.metric.higher_is_better is None]
+    if undirected:
+        advice = say_direction(panel.name for panel in undirected)
+        if not directed:
+            raise InputError(f"Ratings need a direction. {advice}")
+        left_out = listing(panel.task for panel in undirected)
+        study.notes.append(Note("doubtful-direction", f"The ratings leave out {left_out}. {advice}"))
+    return directed
+
+
+def _gains(panel: Panel) -> Floats:
+    """The scores, turned so that the higher one wins."""
+    scores: Floats = panel.scores[panel.row_of]
+    return scores if panel.metric.higher_is_better else -scores
+
+
+def _of_battles(battles: BattleTable, options: RatingOptions, sources: tuple[str, ...], notes: list[Note]) -> Contests:
+    _check_size(battles.models, battles.table.source)
+    kept = _usable(battles, _chosen(battles, options), options, notes)
     if not kept.any():
-        raise InputError(f"{table.table.source} has no battle left to rate. Check the winners, --model and --ties.")
-    first, second, outcome = table.first[kept], table.second[kept], (2 * table.points[kept]).astype(np.int64)
-    playing = np.bincount(np.concatenate([first, second]), minlength=len(table.models)) > 0
-    place, models = np.cumsum(playing) - 1, tuple(np.array(table.models, dtype=object)[playing])
-    if options.ties == "drop" and not options.model and not options.task and not options.metric and not playing.all():
-        absent = listing(np.array(table.models, dtype=object)[~playing])
+        raise InputError(f"{battles.table.source} has no battle left to rate. Check the winners, --model and --ties.")
+
+    first, second = battles.first[kept], battles.second[kept]
+    all_models = np.array(battles.models, dtype=object)
+    playing = np.bincount(np.concatenate([first, second]), minlength=len(all_models)) > 0
+    is_filtered = options.model or options.task or options.metric
+    if options.ties == "drop" and not is_filtered and not playing.all():
+        absent = listing(all_models[~playing])
         notes.append(Note("not-rated", f"No game with a winner is left for {absent}, so there is no rating."))
-    keys, guessed = _cluster_keys(table, options)
-    clusterings = {"+".join(key): _clusters(table, key, kept, notes) for key in keys}
-    if guessed:
-        clusterings = {name: own for name, own in clusterings.items() if _groups_battles(name, own, table)}
-    games: dict[str, Games] = {
-        name: Battles.of(len(models), place[first], place[second], outcome, own)
-        for name, own in (clusterings or {"": None}).items()  # type: ignore[dict-item]
-    }
-    return Contests(models, games, options, sources, notes, guessed and bool(clusterings))
+
+    models = tuple(all_models[playing])
+    place = np.cumsum(playing) - 1  # among the models that play
+    half_points = (2 * battles.points[kept]).astype(np.int64)
+    games_under = partial(Battles.of, len(models), place[first], place[second], half_points)
+    clusterings, guessed = _clusterings(battles, kept, options, notes)
+    if not clusterings:
+        return Contests(models, {"": games_under(None)}, options, sources, notes)
+    games: dict[str, Games] = {key: games_under(cluster) for key, cluster in clusterings.items()}
+    return Contests(models, games, options, sources, notes, guessed)
 
 
-def _chosen(table: BattleTable, options: RatingOptions) -> Bools:
-    kept = np.ones(len(table.first), dtype=bool)
+def _chosen(battles: BattleTable, options: RatingOptions) -> Bools:
+    """The battles that --model, --task and --metric keep."""
+    kept = np.ones(len(battles.first), dtype=bool)
     if options.model:
-        wanted = np.isin(table.models, list(choose("model", options.model, table.models, is_model)))
-        kept &= wanted[table.first] & wanted[table.second]
-    for role, wanted_names in (("task", options.task), ("metric", options.metric)):
-        if wanted_names:
-            if role not in table.roles:
-                raise InputError(
-                    f"{table.table.source} has no {role} column. Name one for --{role}: --column {role}=NAME."
-                )
-            codes, names = table.codes(table.roles[role])
-            kept &= np.append(np.isin(names, list(choose(role, wanted_names, names, matches))), False)[codes]
-    if "metric" in table.roles and not options.metric:
-        codes, names = table.codes(table.roles["metric"])
-        if len(names := names[np.unique(codes[kept & (codes >= 0)])]) > 1:
-            raise InputError(
-                f"{table.table.source} has battles on {listing(map(repr, names))}. Choose one, as in "
-                f"--metric {shlex.quote(names[0])}, or pool them with --metric '*'."
-            )
+        wanted = np.isin(battles.models, list(choose("model", options.model, battles.models, is_model)))
+        kept &= wanted[battles.first] & wanted[battles.second]
+    if options.task:
+        kept &= _matching(battles, "task", options.task)
+    if options.metric:
+        kept &= _matching(battles, "metric", options.metric)
+    elif "metric" in battles.roles:
+        _check_one_metric(battles, kept)
     return kept
 
 
-def _usable(table: BattleTable, kept: Bools, options: RatingOptions, notes: list[Note]) -> Bools:
-    source, blank, alone = table.table.source, np.isnan(table.points), table.first == table.second
-    if n_blank := int((kept & blank).sum()):
+def _matching(battles: BattleTable, role: str, patterns: Sequence[str]) -> Bools:
+    if role not in battles.roles:
+        raise InputError(f"{battles.table.source} has no {role} column. Name one for --{role}: --column {role}=NAME.")
+    codes, names = battles.codes(battles.roles[role])
+    wanted = np.isin(names, list(choose(role, patterns, names, matches)))
+    return np.append(wanted, False)[codes]  # a blank's code is -1
+
+
+def _check_one_metric(battles: BattleTable, kept: Bools) -> None:
+    codes, names = battles.codes(battles.roles["metric"])
+    present = names[np.unique(codes[kept & (codes >= 0)])]
+    if len(present) > 1:
+        raise InputError(
+            f"{battles.table.source} has battles on {listing(map(repr, present))}. Choose one, as in "
+            f"--metric {shlex.quote(present[0])}, or pool them with --metric '*'."
+        )
+
+
+def _usable(battles: BattleTable, kept: Bools, options: RatingOptions, notes: list[Note]) -> Bools:
+    source = battles.table.source
+    blank = np.isnan(battles.points)
+    n_blank = int((kept & blank).sum())
+    if n_blank:
         said = f"{source} has no winner for {counted(n_blank, 'battle')}"
         if options.missing != "exclude":
             raise InputError(f"{said}. Fill them in, or use --missing exclude.")
         notes.append(Note("missing", f"{said}; they are left out, and not counted as ties."))
-    if n_alone := int((kept & alone).sum()):
+
+    alone = battles.first == battles.second
+    n_alone = int((kept & alone).sum())
+    if n_alone:
         message = f"{source} has {counted(n_alone, 'battle')} of a model against itself; they are left out."
         notes.append(Note("self-battles", message))
-    return np.asarray(kept & ~blank & ~alone & ((table.points != 0.5) | (options.ties == "split")))
+
+    usable: Bools = kept & ~blank & ~alone
+    if options.ties != "split":
+        usable &= battles.points != TIE
+    return usable
 
 
-def _cluster_keys(table: BattleTable, options: RatingOptions) -> tuple[list[tuple[str, ...]], bool]:
-    """The key that was asked for, else a cluster column, else guesses: the prompt and the voter."""
+def _clusterings(
+    battles: BattleTable, kept: Bools, options: RatingOptions, notes: list[Note]
+) -> tuple[dict[str, Ints], bool]:
+    """Each kept battle's cluster under each key that may apply, and whether the keys are guesses."""
+    key = _given_key(battles, options)
+    if key is None:
+        guesses = {name: _clusters(battles, [name], kept, notes) for name in _likely_keys(battles)}
+        return {name: cluster for name, cluster in guesses.items() if _groups_battles(name, cluster)}, True
+    if not key:  # --cluster none
+        return {}, False
+    return {"+".join(key): _clusters(battles, key, kept, notes)}, False
+
+
+def _given_key(battles: BattleTable, options: RatingOptions) -> list[str] | None:
+    """The columns that --cluster names, else a cluster column."""
     if options.cluster:
         if set(options.cluster_rules) != {"*"}:
             raise InputError(f"Battles take one key, such as --cluster prompt, but got {shlex.join(options.cluster)}.")
-        key = tuple(map(table.table.named, options.cluster_rules["*"]))
-        return [key] * bool(key), False
-    if "cluster" in table.roles:
-        return [(table.roles["cluster"],)], False
-    found = ([name for usual in kind for name in among(table.table.names, [usual])] for kind in (PROMPTS, VOTERS))
-    return [(names[0],) for names in found if names], True
+        return [battles.table.named(name) for name in options.cluster_rules["*"]]
+    if "cluster" in battles.roles:
+        return [battles.roles["cluster"]]
+    return None
 
 
-def _clusters(table: BattleTable, key: Sequence[str], kept: Bools, notes: list[Note]) -> Ints:
-    cluster, blank = np.zeros(kept.sum(), dtype=np.int64), np.zeros(kept.sum(), dtype=bool)
+def _likely_keys(battles: BattleTable) -> list[str]:
+    """The prompt's column and the voter's, where the table has them."""
+    keys = []
+    for usual_names in (PROMPTS, VOTERS):
+        found = [name for usual in usual_names for name in among(battles.table.names, [usual])]
+        keys += found[:1]
+    return keys
+
+
+def _clusters(battles: BattleTable, key: Sequence[str], kept: Bools, notes: list[Note]) -> Ints:
+    cluster = np.zeros(kept.sum(), dtype=np.int64)
+    blank = np.zeros(kept.sum(), dtype=bool)
     for name in key:
-        codes, values = table.codes(name)
-        cluster, blank = (
-            pd.factorize(cluster * (len(values) + 1) + codes[kept], sort=True)[0],
-            blank | (codes[kept] < 0),
-        )
+        codes, values = battles.codes(name)
+        cluster = pd.factorize(cluster * (len(values) + 1) + codes[kept], sort=True)[0]
+        blank |= codes[kept] < 0
     if blank.any():
         message = f"{'+'.join(key)} is blank for {counted(blank.sum(), 'battle')}; each counts as a cluster of its own."
         notes.append(Note("cluster-field", message))
-        kinds = (table.points[kept][blank], table.second[kept][blank], table.first[kept][blank])
-        cluster[np.flatnonzero(blank)[np.lexsort(kinds)]] = len(cluster) + np.arange(blank.sum())
+        # Numbered by what the battles are, so that the order of the rows does not matter.
+        order = np.lexsort([column[kept][blank] for column in (battles.points, battles.second, battles.first)])
+        cluster[np.flatnonzero(blank)[order]] = len(cluster) + np.arange(blank.sum())
     return cluster
 
 
-def _groups_battles(name: str, cluster: Ints, table: BattleTable) -> bool:
+def _groups_battles(name: str, cluster: Ints) -> bool:
     fewest = FEWEST_VOTERS if among([name], VOTERS) else 2
     return fewest <= int(np.count_nonzero(np.bincount(cluster))) < len(cluster)

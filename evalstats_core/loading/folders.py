@@ -1,8 +1,9 @@
-"""What only the files together can tell: which tables are bystanders, and which models and metrics they share."""
+"""What only the files together can tell: which tables to leave out, and which models and metrics they share."""
 
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePath
 
@@ -14,26 +15,38 @@ from evalstats_core.table.run import Run
 from evalstats_core.tabular.columns import PASS_FAIL_NAMES
 
 
-def settle_files(
-    files: Sequence[File], found: Sequence[Found], names: Sequence[str | None], options: ReadOptions
-) -> list[Found]:
-    """What counts of each file. `names` are those that the user gave with NAME=PATH."""
-    originals = [(file, run) for file, one in zip(files, found, strict=True) for run in one.runs if not run.stored]
-    among_logs = any(run.info.harness != "table" and not file.named for file, run in originals)
-    settled = []
-    for file, one, name in zip(files, found, names, strict=True):
-        if not file.named and originals and any(run.stored for run in one.runs):
-            one = Found()  # our own output, beside its logs
-        elif not file.named and among_logs and not name and _is_loose_table(file, one):
-            message = f"{file} lies among logs and names no model, so it is left out. Give its path to read it."
-            one = Found(notes=[Note("passed-over", message)])
-        settled.append(one)
+@dataclass
+class FileReading:
+    """What was found in a file. `name` is the one that the user gave with NAME=PATH."""
+
+    name: str | None
+    file: File
+    found: Found
+
+
+def settle_files(readings: Sequence[FileReading], options: ReadOptions) -> None:
+    """Changes each reading to what counts of it."""
+    _leave_out_strays([reading for reading in readings if not reading.file.named], _has_originals(readings))
     if options.runs == "latest":
-        unnamed = [(file, one) for file, one, name in zip(files, settled, names, strict=True) if not name]
-        _name_by_folders([(file, one) for file, one in unnamed if _is_named_by_file(file, one)])
+        _name_by_folders([reading for reading in readings if not reading.name and _is_named_by_file(reading)])
     if not options.column:
-        _unify_pass_fail([run for one in settled for run in one.runs if run.info.harness == "table" and not run.stored])
-    return settled
+        runs = [run for reading in readings for run in reading.found.runs]
+        _unify_pass_fail([run for run in runs if run.info.harness == "table" and not run.stored])
+
+
+def _has_originals(readings: Sequence[FileReading]) -> bool:
+    return any(not run.stored for reading in readings for run in reading.found.runs)
+
+
+def _leave_out_strays(in_folders: Sequence[FileReading], has_originals: bool) -> None:
+    runs = [run for reading in in_folders for run in reading.found.runs]
+    among_logs = any(run.info.harness != "table" and not run.stored for run in runs)
+    for reading in in_folders:
+        if has_originals and any(run.stored for run in reading.found.runs):
+            reading.found = Found()  # what `convert` wrote, beside its logs
+        elif among_logs and not reading.name and _is_loose_table(reading):
+            message = f"{reading.file} lies among logs and names no model, so it is left out. Give its path to read it."
+            reading.found = Found(notes=[Note("passed-over", message)])
 
 
 def _unify_pass_fail(runs: list[Run]) -> None:
@@ -41,38 +54,44 @@ def _unify_pass_fail(runs: list[Run]) -> None:
     by_task = defaultdict(list)
     for run in runs:
         by_task[run.info.task].append(run)
-    for own in by_task.values():
-        names = {name for run in own for name in run.scores}
-        if len(names) > 1 and names <= set(PASS_FAIL_NAMES) and all(len(run.scores) == 1 for run in own):
-            for run in own:
-                run.scores = dict.fromkeys([min(names)], *run.scores.values())
-                run.info.metrics = dict.fromkeys([min(names)], *run.info.metrics.values())
+    for of_task in by_task.values():
+        names = {name for run in of_task for name in run.scores}
+        if len(names) > 1 and names <= set(PASS_FAIL_NAMES) and all(len(run.scores) == 1 for run in of_task):
+            shared = min(names)
+            for run in of_task:
+                run.scores = dict.fromkeys([shared], *run.scores.values())
+                run.info.metrics = dict.fromkeys([shared], *run.info.metrics.values())
 
 
-def _is_named_by_file(file: File, found: Found) -> bool:
-    return bool(found.runs) and all(
-        file.name.startswith(run.info.model) and run.info.created is None and not run.stored for run in found.runs
+def _is_named_by_file(reading: FileReading) -> bool:
+    runs, file_name = reading.found.runs, reading.file.name
+    return bool(runs) and all(
+        file_name.startswith(run.info.model) and run.info.created is None and not run.stored for run in runs
     )
 
 
-def _is_loose_table(file: File, found: Found) -> bool:
+def _is_loose_table(reading: FileReading) -> bool:
     """Datasets have columns called `score` too, but not passes and fails."""
-    return _is_named_by_file(file, found) and all(
-        run.info.harness == "table" and not run.scores.keys() & {*PASS_FAIL_NAMES, "match"} for run in found.runs
+    pass_fail = {*PASS_FAIL_NAMES, "match"}
+    return _is_named_by_file(reading) and all(
+        run.info.harness == "table" and pass_fail.isdisjoint(run.scores) for run in reading.found.runs
     )
 
 
-def _name_by_folders(own: list[tuple[File, Found]]) -> None:
+def _name_by_folders(readings: list[FileReading]) -> None:
     """In old/results.csv and new/results.csv, the models are old and new."""
-    if len(own) < 2 or len({file.name for file, _ in own}) > 1:
+    if len(readings) < 2 or len({reading.file.name for reading in readings}) > 1:
         return
-    folders = [PurePath(os.path.abspath(str(file))).parent.parts for file, _ in own]
-    start = _n_shared(folders)
-    end = _n_shared([parts[start:][::-1] for parts in folders])
-    for parts, (_, one) in zip(folders, own, strict=True):
-        for run in one.runs:
-            run.info.model = "/".join(parts[start : len(parts) - end]) or run.info.model
+    folders = [PurePath(os.path.abspath(str(reading.file))).parent.parts for reading in readings]
+    shared_start = _n_shared(folders)
+    shared_end = _n_shared([parts[shared_start:][::-1] for parts in folders])
+    for parts, reading in zip(folders, readings, strict=True):
+        differing = parts[shared_start : len(parts) - shared_end]
+        if differing:
+            for run in reading.found.runs:
+                run.info.model = "/".join(differing)
 
 
 def _n_shared(folders: Sequence[Sequence[str]]) -> int:
+    """How many names the folders all start with."""
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))

@@ -1,15 +1,15 @@
-"""What a verb was given to read, and how that becomes the long table."""
+"""What a verb was given to read, and the one route from there to tables."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from evalstats_core.errors import InputError
-from evalstats_core.files.sources import split_name
-from evalstats_core.loading.paths import Named, known_formats, read_paths, under_name
+from evalstats_core.loading.discovery import FileFinder, SourceFiles, side_paths_of
+from evalstats_core.loading.flatten import Source, Wanted, flatten, is_array
+from evalstats_core.loading.paths import known_formats, read_paths, under_name
 from evalstats_core.loading.reading import Found, read_object
 from evalstats_core.loading.workers import Progress
 from evalstats_core.notes import Note
@@ -17,100 +17,113 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.registry import registry
 from evalstats_core.table.model import Table
 
+# What brings pandas is imported late in this file, so that it loads while the workers read.
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from evalstats_core.loading.plain_tables import PlainTables
+    from evalstats_core.tabular.plain import PlainTable
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """A verb's sources, with those of its keywords that are objects and so have no flag."""
+    """A verb's sources, with those of its keywords that are objects and so have no flag.
+
+    Most verbs call `load`. One that reads tables with more roles says which with `wanting`, gets their cells from
+    `plain_tables`, and may then `load` too. The files are found once, and what was parsed is kept for that.
+    """
 
     sources: tuple[Any, ...]
     executor: Executor | None = None
     progress: Progress | None = None
     metadata_frames: tuple[Any, ...] = ()
     array_clusters: Any = None  # arrays have no fields to name, so their clusters are given item by item
+    wanted: Wanted | None = None
+    side_paths: tuple[str, ...] = ()
+    finder: FileFinder = field(default_factory=FileFinder, repr=False, compare=False)
 
     @classmethod
     def taken_from(cls, sources: tuple[Any, ...], keywords: dict[str, Any]) -> Inputs:
         """It removes the keywords that it takes."""
-        frames, clusters = [], None
+        frames = []
         if hasattr(keywords.get("metadata"), "columns"):
             frames.append(keywords.pop("metadata"))
+        clusters = None
         if not isinstance(keywords.get("cluster"), str | None):
-            named = [entry for source in sources for entry in _flattened(None, source)]
-            if named and all(_is_array(source) for _, source in named):
+            flat = flatten(sources)
+            if flat and all(is_array(source.value) for source in flat):
                 clusters = keywords.pop("cluster")
         return cls(sources, keywords.pop("executor", None), keywords.pop("progress", None), tuple(frames), clusters)
 
     def load(self, options: ReadOptions) -> Table:
+        """Everything, as the long table."""
         options = options.for_reading()
-        named = self._named()
+        sources = [self._with_clusters(source) for source in flatten(self.sources, self.wanted)]
         metadata = [*self.metadata_frames, *options.metadata]
-        if not named:
+        if not sources:
             raise InputError(f"Nothing to read. Give {known_formats()}.")
-        name, first = named[0]
-        if isinstance(first, Table) and len(named) == 1 and name is None and options == ReadOptions() and not metadata:
-            return first
+        first = sources[0]
+        is_lone_table = len(sources) == 1 and first.name is None and isinstance(first.value, Table)
+        if is_lone_table and options == ReadOptions() and not metadata:
+            table: Table = first.value
+            return table
 
-        paths = [(name, os.fspath(source)) for name, source in named if isinstance(source, str | os.PathLike)]
-        objects = [(name, source) for name, source in named if not isinstance(source, str | os.PathLike)]
-        found = read_paths(paths, options, self.executor, self.progress)
-        found += [under_name(name, [_read_value(value, options)]) for name, value in objects]
+        found = read_paths(self._files(sources, options), options, self.executor, self.progress)
+        for source in sources:
+            if not source.is_path:
+                found.append(under_name(source.name, [_read_value(source.value, options)]))
         return _assembled(found, metadata, options)
 
-    def _named(self) -> list[Named]:
-        named = [entry for source in self.sources for entry in _flattened(None, source)]
+    def wanting(self, wanted: Wanted, *, side_table: Any = None) -> Inputs:
+        """These inputs, for a verb that wants such tables. `side_table` is what an option such as --labels gave."""
+        side_paths = (os.fspath(side_table),) if isinstance(side_table, str | os.PathLike) else ()
+        return replace(self, wanted=wanted, side_paths=side_paths)
+
+    def plain_tables(self, options: ReadOptions) -> PlainTables:
+        """The tables that may be wanted, with their cells as written. One that the user named is there regardless."""
+        from evalstats_core.loading.plain_tables import find_tables
+
+        sources = flatten(self.sources, self.wanted)
+        wanted = self.wanted or _any_table
+        return find_tables(sources, self._files(sources, options), self.finder, wanted, self.progress)
+
+    def side_table(self, given: Any) -> PlainTable:
+        """The table that an option gives, as a path or in memory."""
+        from evalstats_core.tabular.plain import PlainTable
+
+        if isinstance(given, str | os.PathLike):
+            return PlainTable.in_file(self.finder.parse(self.finder.side_file(os.fspath(given))))
+        return PlainTable.in_memory(given)
+
+    def _files(self, sources: list[Source], options: ReadOptions) -> SourceFiles:
+        return self.finder.find(sources, [*self.side_paths, *side_paths_of(options)])
+
+    def _with_clusters(self, source: Source) -> Source:
         if self.array_clusters is None:
-            return named
+            return source
 
         from evalstats_core.tabular.objects import frame_of_array
 
-        return [(name, frame_of_array(source, cluster=self.array_clusters)) for name, source in named]
+        return replace(source, value=frame_of_array(source.value, cluster=self.array_clusters))
+
+
+def _any_table(_names: object) -> bool:
+    return True
 
 
 def _assembled(found: list[Found], metadata: list[Any], options: ReadOptions) -> Table:
-    # These bring pandas, which need not load before the workers start.
     from evalstats_core.loading.user_catalogues import assemble_and_check
     from evalstats_core.table.assemble import assemble
     from evalstats_core.tabular.metadata import join_metadata
 
-    runs = [run for one in found for run in one.runs]
-    notes = [note for one in found for note in one.notes]
+    runs = [run for part in found for run in part.runs]
+    notes = [note for part in found for note in part.notes]
     notes += [Note("plugin", f"The plugin {name} did not load: {why}.") for name, why in registry().broken.items()]
-    notes += [note for source in metadata for note in join_metadata(runs, source, options)]
+    for source in metadata:
+        notes += join_metadata(runs, source, options)
     if options.catalogue:
         return assemble_and_check(runs, notes, options)
     return assemble(runs, notes, options)
-
-
-def _flattened(name: str | None, source: Any) -> Iterator[Named]:
-    if isinstance(source, str) and name is None:
-        yield split_name(source)
-    elif isinstance(source, Mapping) and not isinstance(source.get("results"), Mapping):
-        for model, scores in source.items():
-            yield from _flattened(str(model), scores)
-    elif isinstance(source, list | tuple) and not _is_array(source) and not _is_records(source):
-        for entry in source:
-            yield from _flattened(name, entry)
-    else:
-        yield name, source
-
-
-def _is_records(entries: Sequence[Any]) -> bool:
-    """Rows of a table, which hold a number somewhere, as opposed to sources by model name."""
-    return all(isinstance(entry, Mapping) and "results" not in entry for entry in entries) and any(
-        isinstance(value, int | float) for entry in entries for value in entry.values()
-    )
-
-
-def _is_array(value: Any) -> bool:
-    """Scores, or a list of them for each item, as opposed to a list of sources."""
-    if not isinstance(value, list | tuple):
-        return hasattr(value, "__array__") and not hasattr(value, "columns")
-    first = value[0] if value else ""
-    inner = first[0] if isinstance(first, list | tuple) and first else first
-    return inner is None or isinstance(inner, int | float) or getattr(inner, "shape", None) == ()
 
 
 def _read_value(value: Any, options: ReadOptions) -> Found:

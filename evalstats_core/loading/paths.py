@@ -1,86 +1,61 @@
-"""From paths to what their files hold."""
+"""From the files that were found to the runs that they hold."""
 
-from __future__ import annotations
-
-import os
+from concurrent.futures import Executor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 from evalstats_core.errors import InputError, listing
 from evalstats_core.files.secrets import without_credentials
-from evalstats_core.files.sources import File, find_files
-from evalstats_core.loading.folders import settle_files
+from evalstats_core.files.sources import File
+from evalstats_core.loading.discovery import SourceFiles
+from evalstats_core.loading.folders import FileReading, settle_files
 from evalstats_core.loading.reading import Found, read_file
 from evalstats_core.loading.workers import Progress, read_files
 from evalstats_core.options import ReadOptions
 from evalstats_core.registry import registry
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-Named = tuple[str | None, Any]
-
 
 def known_formats() -> str:
-    *others, last = (one.name for one in registry().formats())
+    *others, last = (described.name for described in registry().formats())
     return f"a table of scores, or logs of {', '.join(others)} or {last}"
 
 
-def _side_files(options: ReadOptions) -> set[str]:
-    """Files that an option names are no logs, even if they lie among the logs."""
-    paths = list(options.metadata)
-    for name, value in options.format_keywords:
-        if registry().format_options()[name].declared()[name].metavar == "FILE":
-            paths += value if isinstance(value, tuple) else [value]
-    return {os.path.realpath(os.path.expanduser(path)) for path in paths}
-
-
 def read_paths(
-    paths: list[Named], options: ReadOptions, executor: Executor | None, progress: Progress | None
+    files: SourceFiles, options: ReadOptions, executor: Executor | None, progress: Progress | None
 ) -> list[Found]:
-    files_of: dict[str | None, dict[str, File]] = {}
-    below = {path: find_files(path) for _, path in paths}
-    side_files = _side_files(options)
-    for name, path in paths:
-        for file in (file for file in below[path] if os.path.realpath(file.path) not in side_files):
-            own = files_of.setdefault(name, {})
-            key = os.path.realpath(file.path)
-            own[key] = min(own.get(key, file), file, key=lambda one: (not one.named, one.path))
-    files = [(name, file) for name, own in files_of.items() for file in own.values()]
-    found = read_files([file for _, file in files], options, executor, progress)
-    found = _with_declared_clusters([file for _, file in files], found, options)
-    _check_recognised(below, {file.path: one for (_, file), one in zip(files, found, strict=True)})
+    """What was found under each NAME=, or under none."""
+    named = [(name, file) for name, of_name in files.by_name.items() for file in of_name.values()]
+    found = read_files([file for _, file in named], options, executor, progress)
+    readings = [FileReading(name, file, in_file) for (name, file), in_file in zip(named, found, strict=True)]
+    _apply_declared_clusters(readings, options)
+    _check_recognised(files.by_path, readings)
+    settle_files(readings, options)
+
     by_name: dict[str | None, list[Found]] = {}
-    settled = settle_files([file for _, file in files], found, [name for name, _ in files], options)
-    for (name, _), one in zip(files, settled, strict=True):
-        by_name.setdefault(name, []).append(one)
-    return [under_name(name, own) for name, own in by_name.items()]
+    for reading in readings:
+        by_name.setdefault(reading.name, []).append(reading.found)
+    return [under_name(name, of_name) for name, of_name in by_name.items()]
 
 
-def _with_declared_clusters(files: list[File], found: list[Found], options: ReadOptions) -> list[Found]:
+def _apply_declared_clusters(readings: list[FileReading], options: ReadOptions) -> None:
     """A key that one run of a task declares holds for the others too, so those are read again with it."""
-    declared = {
-        run.info.task: run.info.cluster for one in found for run in one.runs if run.info.cluster and not run.stored
-    }
-    again = []
-    for file, one in zip(files, found, strict=True):
-        lacking = {
-            n for run in one.runs for n in declared.get(run.info.task, ()) if n in run.fields and n not in run.wanted
-        }
-        is_log = any(run.info.harness != "table" and not run.stored for run in one.runs)
-        again.append(read_file(file, replace(options, keep=(*options.keep, *lacking))) if lacking and is_log else one)
-    return again
+    runs = [run for reading in readings for run in reading.found.runs]
+    declared = {run.info.task: run.info.cluster for run in runs if run.info.cluster and not run.stored}
+    for reading in readings:
+        lacking: set[str] = set()
+        for run in reading.found.runs:
+            key = declared.get(run.info.task, ())
+            lacking.update(name for name in key if name in run.fields and name not in run.wanted)
+        is_log = any(run.info.harness != "table" and not run.stored for run in reading.found.runs)
+        if lacking and is_log:
+            reading.found = read_file(reading.file, replace(options, keep=(*options.keep, *lacking)))
 
 
-def _check_recognised(below: dict[str, list[File]], found: dict[str, Found]) -> None:
+def _check_recognised(by_path: dict[str, list[File]], readings: list[FileReading]) -> None:
     """A file that was named must be known. So must something in the folders."""
-    unknown = [
-        path
-        for path, files in below.items()
-        if not any(found.get(f.path, Found([], [], True)).recognised for f in files)
-    ]
+    unrecognised = {reading.file.path for reading in readings if not reading.found.recognised}
+    unknown = [path for path, files in by_path.items() if all(file.path in unrecognised for file in files)]
     for path in unknown:
-        file = below[path][0]
+        file = by_path[path][0]
         if file.named:
             cause = "is in no format that eval-stats knows" if file.head.strip() else "is empty"
             raise InputError(f"{file} {cause}. Give {known_formats()}.")
@@ -93,11 +68,12 @@ def _check_recognised(below: dict[str, list[File]], found: dict[str, Found]) -> 
 
 def under_name(name: str | None, found: list[Found]) -> Found:
     """Everything found under one NAME=. Models that the name would merge stay apart, by their old names."""
-    joined = Found([run for one in found for run in one.runs], [note for one in found for note in one.notes])
+    runs = [run for part in found for run in part.runs]
+    notes = [note for part in found for note in part.notes]
     if name is not None:
-        several = len({run.info.model for run in joined.runs}) > 1
-        for run in joined.runs:
+        several = len({run.info.model for run in runs}) > 1
+        for run in runs:
             if several:
                 run.model_args["model"] = run.info.model
             run.info.model = name
-    return joined
+    return Found(runs, notes)

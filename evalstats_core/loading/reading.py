@@ -27,6 +27,8 @@ _DAMAGE_BY_NAME = ("LZMAError", "ZstdError")
 
 @dataclass
 class Found:
+    """What readers gave. `recognised` is true if one knew the format, even if it found no run."""
+
     runs: list[Run] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     recognised: bool = False
@@ -47,20 +49,25 @@ def read_file(file: File, options: ReadOptions) -> Found:
     found = Found()
     try:
         _ask_readers(found, "evalstats_read", file=replace(file), options=options)  # a copy, whose head is let go
-    except UnusableLog as error:
-        return found.take([Note("unreadable", f"{file} is left out: {error}.")])
-    except InputError as error:
-        if file.named:
-            raise
-        return found.take([Note("unreadable", str(error))])
     except Exception as error:
-        return found.take([Note("unreadable", f"{file} is left out: {_cause(error)}.")])
+        return found.take([note_or_raise(file, error)])
     if not found.recognised and _HARNESS_FILE_NAME.fullmatch(file.name):
         cause = "it is named like a log, but is empty, cut short or in a form that eval-stats does not know"
         return found.take([Note("unreadable", f"{file} is left out: {cause}.")])
     for run in found.runs:
         run.info.sources = run.info.sources or (str(file),)
     return found
+
+
+def note_or_raise(file: File, error: Exception) -> Note:
+    """A file that cannot be used is left out. Only a fault that the user can mend, in a file they named, stops all."""
+    if isinstance(error, UnusableLog):
+        return Note("unreadable", f"{file} is left out: {error}.")
+    if not isinstance(error, InputError):
+        return Note("unreadable", f"{file} is left out: {_cause(error)}.")
+    if file.named:
+        raise error
+    return Note("unreadable", str(error))
 
 
 def _cause(error: Exception) -> str:
@@ -85,7 +92,8 @@ def read_object(value: object, options: ReadOptions) -> Found:
 def _ask_readers(found: Found, hook: str, **arguments: Any) -> None:
     for reader in registry().implementations(hook, **arguments):
         try:
-            if (entries := reader.call()) is not None:
+            entries = reader.call()
+            if entries is not None:
                 found.take(entries)
                 return
         except Exception as error:

@@ -5,16 +5,19 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
+from typing import TypeVar
 
 from evalstats_core.errors import InputError
 from evalstats_core.files.secrets import without_credentials
 from evalstats_core.files.sources import File, is_url
 from evalstats_core.loading.reading import Found, read_file
 from evalstats_core.options import ReadOptions
+from evalstats_core.tabular.parsed import ParsedFile
 
+Answer = TypeVar("Answer")
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
 COST_OF_A_FILE = 500_000  # in bytes that take as long to read
@@ -28,19 +31,39 @@ def read_files(
     files: list[File], options: ReadOptions, executor: Executor | None, progress: Progress | None
 ) -> list[Found]:
     """What each file holds. The answer is the same whoever reads them."""
-    if executor or options.scheduler:
-        with _dask(options.scheduler) if options.scheduler else nullcontext(executor) as chosen:
-            return _read_on(chosen, [replace(file, folder=os.getcwd()) for file in files], options, progress)
-    if len(files) > 1 and all(is_url(file.path) for file in files):
+    if options.scheduler:
+        with _dask(options.scheduler) as cluster:
+            return _read_on(cluster, _with_working_folder(files), options, progress)
+    if executor:
+        return _read_on(executor, _with_working_folder(files), options, progress)
+    if _are_remote(files):
         with ThreadPoolExecutor(REMOTE_THREADS) as threads:
             return _read_on(threads, files, options, progress)
-    if (n_processes := _processes_worth_starting(files)) > 1:
+    n_processes = _processes_worth_starting(files)
+    if n_processes > 1:
         try:
             with _processes(n_processes) as processes:
                 return _read_on(processes, files, options, progress)
         except (BrokenExecutor, OSError, RuntimeError):
             pass  # as in a sandbox, or while the interpreter shuts down
     return _read_on(None, files, options, progress)
+
+
+def map_here(function: Callable[[File], Answer], files: list[File]) -> Iterator[Answer]:
+    """In this process, for answers that are too large to send between processes."""
+    if _are_remote(files):
+        with ThreadPoolExecutor(REMOTE_THREADS) as threads:
+            yield from threads.map(function, files)
+    else:
+        yield from map(function, files)
+
+
+def _are_remote(files: list[File]) -> bool:
+    return len(files) > 1 and all(is_url(file.path) for file in files)
+
+
+def _with_working_folder(files: list[File]) -> list[File]:
+    return [replace(file, folder=os.getcwd()) for file in files]
 
 
 def _read_batch(files: list[File], options: ReadOptions) -> list[Found]:
@@ -52,16 +75,24 @@ def _read_on(
 ) -> list[Found]:
     step = len(files) // MOST_BATCHES + 1
     batches = [files[start : start + step] for start in range(0, len(files), step)]
-    results = (executor.map if executor else map)(_read_batch, batches, [options] * len(batches))
+    map_batches = executor.map if executor else map
+    results = map_batches(_read_batch, batches, [options] * len(batches))
     if executor:
         import_module("evalstats_core.table.assemble")  # pandas and scipy load while the workers read
-    found, done, total = [], 0, sum(file.size for file in files)
-    for batch, own in zip(batches, results, strict=True):
-        found += own
-        done += sum(file.size for file in batch)
+
+    found = []
+    total = sum(file.size for file in files)
+    done = total - _unread_bytes(files)
+    for batch, in_batch in zip(batches, results, strict=True):
+        found += in_batch
+        done += _unread_bytes(batch)
         if progress:
             progress(done, total)
     return found
+
+
+def _unread_bytes(files: list[File]) -> int:
+    return sum(file.size for file in files if not isinstance(file, ParsedFile))
 
 
 def _processes_worth_starting(files: list[File]) -> int:
@@ -95,7 +126,7 @@ def _leave_ctrl_c_to_the_parent() -> None:
 
 
 @contextmanager
-def _dask(address: str) -> Iterator[Executor | None]:
+def _dask(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
 

@@ -36,7 +36,9 @@ LABELS = {
     **dict.fromkeys(("modelb", "b", "right", "second", "model2"), 0.0),
     **dict.fromkeys(("tie", "draw", "equal", "tiebothbad", "bothbad", "tiebothgood", "bothgood"), 0.5),
 }
-POINTS = (0.0, 0.5, 1.0)
+TIE = 0.5
+POINTS = (0.0, TIE, 1.0)
+NO_MODEL = -1
 
 
 def has_battles(names: Sequence[str], options: ReadOptions) -> bool:
@@ -59,13 +61,17 @@ class BattleTable:
 
     @classmethod
     def read(cls, tables: Sequence[PlainTable], options: ReadOptions, notes: list[Note]) -> Self:
-        own = [cls._of(table, options, notes) for table in sorted(tables, key=lambda table: table.source)]
-        if len(own) == 1:
-            return own[0]
-        frames = [one.table.frame.rename(columns={name: role for role, name in one.roles.items()}) for one in own]
-        joined = PlainTable(listing(table.source for table in tables), pd.concat(frames, ignore_index=True))
-        roles = {role: role for one in own for role in one.roles}
-        return cls(joined, roles, *_sides(joined, roles), np.concatenate([one.points for one in own]))
+        parts = [cls._of(table, options, notes) for table in sorted(tables, key=lambda table: table.source)]
+        if len(parts) == 1:
+            return parts[0]
+        frame = pd.concat([part._named_by_roles() for part in parts], ignore_index=True)
+        joined = PlainTable(listing(table.source for table in tables), frame)
+        roles = {role: role for part in parts for role in part.roles}
+        models, first, second = _sides(joined, roles)
+        return cls(joined, roles, models, first, second, np.concatenate([part.points for part in parts]))
+
+    def _named_by_roles(self) -> pd.DataFrame:
+        return self.table.frame.rename(columns={name: role for role, name in self.roles.items()})
 
     @classmethod
     def _of(cls, table: PlainTable, options: ReadOptions, notes: list[Note]) -> Self:
@@ -89,31 +95,48 @@ class BattleTable:
 
 
 def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
+    """The column that has each role."""
     given = dict(options.columns)
-    if unknown := sorted(given.keys() - USUAL_NAMES.keys()):
+    unknown = sorted(given.keys() - USUAL_NAMES.keys())
+    if unknown:
         raise InputError(f"--column has no role {unknown[0]!r} for battles. {suggestion(unknown[0], USUAL_NAMES)}")
-    found = {r: table.named(given[r]) if r in given else table.find(r, usual) for r, usual in USUAL_NAMES.items()}
-    one_hot = len(among(table.names, ONE_HOT)) == len(ONE_HOT)
-    for role in ("model_a", "model_b", *["winner"] * (not one_hot)):
-        if not found[role]:
+    roles = {}
+    for role, usual in USUAL_NAMES.items():
+        name = table.named(given[role]) if role in given else table.find(role, usual)
+        if name:
+            roles[role] = name
+    _check_needed_roles(table, roles)
+    if "count" not in roles:
+        _check_no_counts(table, roles)
+    return roles
+
+
+def _check_needed_roles(table: PlainTable, roles: Mapping[str, str]) -> None:
+    needed = ["model_a", "model_b"]
+    if len(among(table.names, ONE_HOT)) != len(ONE_HOT):
+        needed.append("winner")
+    for role in needed:
+        if role not in roles:
             raise InputError(
                 f"{table.source} has no {role} column. Its columns are {listing(map(repr, table.names), 12)}. "
                 f"Name it: --column {role}=NAME."
             )
-    if not found["count"] and (
-        unclear := [name for name in among(table.names, _PERHAPS_COUNTS) if name not in found.values()]
-    ):
+
+
+def _check_no_counts(table: PlainTable, roles: Mapping[str, str]) -> None:
+    unclear = [name for name in among(table.names, _PERHAPS_COUNTS) if name not in roles.values()]
+    if unclear:
         raise InputError(
             f"{table.source}: column {unclear[0]!r} may say how many battles a row stands for. If so, use "
             f"{column_flag('count', unclear[0])}. If not, rename or remove it."
         )
-    return {role: name for role, name in found.items() if name}
 
 
 def _counted_rows(table: PlainTable, name: str, notes: list[Note]) -> Ints:
     """Each row's position, once for each of its battles."""
     counts = numbers(table.frame[name], {}, table.source)[0]
-    if (wrong := ~(counts >= 0) | (counts != np.floor(counts))).any():
+    wrong = ~(counts >= 0) | (counts != np.floor(counts))
+    if wrong.any():
         raise InputError(
             f"{_row(table, wrong)}, column {name!r} is no whole number of battles. Mend or remove the row."
         )
@@ -142,7 +165,8 @@ def _row(table: PlainTable, wrong: np.ndarray) -> str:
 
 def _one_hot_points(table: PlainTable) -> Floats:
     marks = np.nan_to_num([numbers(table.frame[table.named(name)], {})[0] for name in ONE_HOT])
-    if (wrong := ~np.isin(marks, (0, 1)).all(0) | (marks.sum(0) > 1)).any():
+    wrong = ~np.isin(marks, (0, 1)).all(0) | (marks.sum(0) > 1)
+    if wrong.any():
         raise InputError(f"{_row(table, wrong)}, {listing(ONE_HOT)} must hold a single 1. Mend or remove the row.")
     return np.where(marks.any(0), np.array(list(ONE_HOT.values())) @ marks, np.nan)
 
@@ -155,23 +179,30 @@ class _Winners:
     ) -> None:
         if any(points not in POINTS and not math.isnan(points) for points in meanings.values()):
             raise InputError("For battles, --map gives the points of model_a: 1 for a win, 0.5 for a tie or 0.")
-        self.table, self.models, self.meanings = table, models, meanings
+        self.table = table
+        self.models = models
+        self.meanings = meanings
         self.codes, self.labels = coded(table.frame[roles["winner"]], text_or_none)
         self.words = LABELS | {plain(roles["model_a"]): 1.0, plain(roles["model_b"]): 0.0}
 
     def points(self, first: Ints, second: Ints, notes: list[Note]) -> Floats:
-        place = {name: index for index, name in enumerate(self.models)}
-        model = np.array(
-            [-1 if label in self.meanings else place.get(scrub(label), -1) for label in self.labels] + [-1]
-        )
-        meant = np.array([*map(self._meaning, self.labels), np.nan])
-        winner = model[self.codes]
-        self._refuse((winner >= 0) & (winner != first) & (winner != second), "is a model that did not play in it")
-        self._refuse(((model < 0) & np.isinf(meant))[self.codes], "is neither model, a side nor a tie")
-        if any(self._is_number(label) for label, own in zip(self.labels, model, strict=False) if own < 0):
+        # Each of these has an entry for each label, and a last one for a blank, whose code is -1.
+        model_of_label = np.array([*self._models_named(), NO_MODEL])
+        points_of_label = np.array([*map(self._meaning, self.labels), np.nan])
+
+        winner = model_of_label[self.codes]
+        is_model = winner != NO_MODEL
+        self._refuse(is_model & (winner != first) & (winner != second), "is a model that did not play in it")
+        means_nothing = (model_of_label == NO_MODEL) & np.isinf(points_of_label)
+        self._refuse(means_nothing[self.codes], "is neither model, a side nor a tie")
+        if any(map(self._is_number, self.labels[model_of_label[:-1] == NO_MODEL])):
             message = f"{self.table.source}: a winner of 1 is read as a win for model_a, and 0 as one for model_b."
             notes.append(Note("winner-labels", f"{message} If it is the other way round: --map 0=1 --map 1=0."))
-        return np.where(winner >= 0, winner == first, meant[self.codes])
+        return np.where(is_model, winner == first, points_of_label[self.codes])
+
+    def _models_named(self) -> list[int]:
+        place = {name: index for index, name in enumerate(self.models)}
+        return [NO_MODEL if label in self.meanings else place.get(scrub(label), NO_MODEL) for label in self.labels]
 
     def _is_number(self, label: str) -> bool:
         return label not in self.meanings and parse_score(label, {}) in (0, 1)
