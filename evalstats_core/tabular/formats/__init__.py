@@ -7,10 +7,11 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from evalstats_core.errors import InputError, listing
+from evalstats_core.errors import InputError
 from evalstats_core.files.sources import File
 from evalstats_core.files.text import as_utf8, is_wide_encoding
 from evalstats_core.tabular.formats import delimited, nested, workbook
+from evalstats_core.tabular.parsed_file import ParsedFile, only_sheet
 
 DELIMITED = "CSV"
 JSON = "JSON"
@@ -55,10 +56,7 @@ def _text_format(file: File) -> str | None:
 
 def read_frame(file: File) -> pd.DataFrame:
     """The one table in a CSV, TSV, JSON, JSON Lines, Parquet or spreadsheet file."""
-    sheets = read_sheets(file)
-    if len(sheets) > 1:
-        raise InputError(f"{file} has tables on the sheets {listing(map(repr, sheets))}. Save one of them alone.")
-    return next(iter(sheets.values()))
+    return only_sheet(file, read_sheets(file))
 
 
 def read_sheets(file: File, damaged: list[int] | None = None) -> dict[str, pd.DataFrame]:
@@ -66,6 +64,8 @@ def read_sheets(file: File, damaged: list[int] | None = None) -> dict[str, pd.Da
 
     Given `damaged`, the numbers of broken JSON lines go there and are no error.
     """
+    if isinstance(file, ParsedFile):
+        return file.sheets
     with _as_input_error(file):
         kind = table_format(file)
         inner = _unzipped(file)
