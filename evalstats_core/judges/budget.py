@@ -1,12 +1,12 @@
 """How many human labels a target needs, from a pilot or from assumptions."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.columns import Columns, as_frame, select
+from evalstats_core.analysis.columns import as_frame
 from evalstats_core.errors import InputError, listing
 from evalstats_core.judges.judged import Judged, judged_parts
 from evalstats_core.judges.options import BudgetOptions
@@ -16,114 +16,190 @@ from evalstats_core.judges.results.budget import Budget
 from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note, by_importance
-from evalstats_core.stats.arrays import Floats, divide
+from evalstats_core.stats.arrays import Floats, Ints, Objects, divide
 from evalstats_core.stats.distributions import t_quantile
 from evalstats_core.stats.engine import estimate
-from evalstats_core.stats.influence import mean_influence
+from evalstats_core.stats.influence import Clusters, mean_influence
 from evalstats_core.stats.label_budget import LabelDesign
 from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM, Corrected, Scores, tuned_slope
 
 PASS_FAIL_SD = 0.5  # the most that pass/fail labels can have
+RELIABLE_PILOT = 50  # labels
 COLUMNS = (
     *("model", "baseline", "task", "metric", "labels", "labels_without_judge", "target_se", "se", "best_se"),
     *("n_items", "n_pilot_labels", "sd", "correlation"),
 )
 
 
+@dataclass(frozen=True)
+class BudgetSubjects:
+    """What a batch of rows plans for: a model's score or, where there is a baseline, a difference."""
+
+    model: Objects
+    baseline: Objects
+    task: Objects
+    metric: Objects
+
+
+@dataclass(frozen=True)
+class LabelNoise:
+    """For a batch of rows, the terms of the variance in docs/judges.md, "judge budget"."""
+
+    n_items: Floats | Ints
+    n_pilot_labels: Ints
+    variance: Floats  # of one label
+    correlation: Floats  # of the labels with the judge
+    floor: Floats  # the estimate's variance if every item had a label
+    guard: Floats
+    df: Floats
+
+
+Batch = tuple[BudgetSubjects, LabelNoise]
+
+
 @verb
 def judge_budget(inputs: Inputs, options: BudgetOptions) -> Budget:
     """The human labels that a corrected score needs for a standard error (`se`), or to detect a difference (`mde`).
 
-    Give a pilot as for `judge_debias`, or assume `items`, `correlation` and `sd`. The options are those of
-    `BudgetOptions`, and docs/judges.md gives the formula.
+    Give a pilot as for `judge_debias`, or assume `items`, `correlation` and `sd`. The plan is for a prediction-powered
+    (PPI++) estimate from labels drawn at random, and docs/judges.md gives the formula.
 
+    Returns
+    -------
+    Budget
+        Its `budget` has a row for each model or pair of models, with the costliest first.
+
+    Examples
+    --------
     >>> judge_budget(items=20_000, correlation=0.8, se=0.01).budget["labels"].tolist()
     [979]
     """
-    facts, notes, read = _from_pilot(inputs, options) if inputs.sources else ([_assumed(options)], [], ())
-    known = as_frame(facts, tuple(facts[0]))
-    alone = LabelDesign(*(known[name].to_numpy(dtype=float) for name in ("floor", "variance", "guard", "n_items")))
-    judged = replace(alone, residual=alone.residual * (1 - known["correlation"].to_numpy() ** 2))
-    rows = known.assign(**_answers(known, judged, alone, options))
-    order = np.argsort(-rows["labels"].to_numpy(dtype=float, na_value=np.inf), kind="stable")
-    with_judge, without = (LabelDesign(*(part[order[:1]] for part in vars(one).values())) for one in (judged, alone))
-    budget = rows.iloc[order][list(COLUMNS)].reset_index(drop=True)
+    if inputs.sources:
+        known, notes, sources = _from_pilot(inputs, options)
+    else:
+        known, notes, sources = _joined([_assumed(options)]), [], ()
+    alone = LabelDesign(
+        floor=known["floor"].to_numpy(dtype=float),
+        residual=known["variance"].to_numpy(dtype=float),
+        guard=known["guard"].to_numpy(dtype=float),
+        n_items=known["n_items"].to_numpy(dtype=float),
+    )
+    with_judge = replace(alone, residual=alone.residual * (1 - known["correlation"].to_numpy() ** 2))
+    rows = _with_answers(known, with_judge, alone, options)
+    costliest_first = np.argsort(-rows["labels"].to_numpy(dtype=float, na_value=np.inf), kind="stable")
+    costliest = costliest_first[:1]
     return Budget(
-        budget=budget, options=options, curves=(with_judge, without), notes=by_importance(notes), sources=read
+        budget=rows.iloc[costliest_first][list(COLUMNS)].reset_index(drop=True),
+        options=options,
+        curves=(_design_at(with_judge, costliest), _design_at(alone, costliest)),
+        notes=by_importance(notes),
+        sources=sources,
     )
 
 
-def _answers(known: pd.DataFrame, judged: LabelDesign, alone: LabelDesign, options: BudgetOptions) -> Columns:
-    df = known["df"].to_numpy()
-    reach = t_quantile(df, 1 - options.alpha / 2) + t_quantile(df, options.power)
-    target = options.mde / reach if options.mde else np.full(len(df), options.se)
-    labels, without = (
-        np.minimum(np.maximum(np.ceil(one.labels_for(target).round(8)), TRUSTED_FROM), one.n_items)
-        for one in (judged, alone)
+def _joined(batches: list[Batch]) -> pd.DataFrame:
+    pieces = [vars(subjects) | vars(noise) for subjects, noise in batches]
+    return as_frame(pieces, tuple(pieces[0]))
+
+
+def _design_at(design: LabelDesign, rows: Ints) -> LabelDesign:
+    return LabelDesign(design.floor[rows], design.residual[rows], design.guard[rows], design.n_items[rows])
+
+
+def _with_answers(
+    known: pd.DataFrame, with_judge: LabelDesign, alone: LabelDesign, options: BudgetOptions
+) -> pd.DataFrame:
+    target = _target_se(known["df"].to_numpy(), options)
+    labels = _labels_needed(with_judge, target)
+    return known.assign(
+        labels=pd.Series(labels, index=known.index, dtype="Int64"),
+        labels_without_judge=pd.Series(_labels_needed(alone, target), index=known.index, dtype="Int64"),
+        target_se=target,
+        se=with_judge.se(labels),
+        best_se=with_judge.se(with_judge.n_items),
+        sd=np.sqrt(alone.residual),
     )
-    return {
-        "labels": pd.array(labels, dtype="Int64"),
-        "labels_without_judge": pd.array(without, dtype="Int64"),
-        "target_se": target,
-        "se": judged.se(labels),
-        "best_se": judged.se(judged.n_items),
-        "sd": np.sqrt(alone.residual),
-    }
 
 
-def _assumed(options: BudgetOptions) -> Columns:
+def _target_se(df: Floats, options: BudgetOptions) -> Floats:
+    if options.mde:
+        return options.mde / (t_quantile(df, 1 - options.alpha / 2) + t_quantile(df, options.power))
+    return np.full(len(df), options.se)
+
+
+def _labels_needed(design: LabelDesign, target_se: Floats) -> Floats:
+    """NaN where labelling every item would not do."""
+    needed = np.ceil(design.labels_for(target_se).round(8))  # a rounding error must not cost a label
+    return np.minimum(np.maximum(needed, TRUSTED_FROM), design.n_items)
+
+
+def _assumed(options: BudgetOptions) -> Batch:
     if options.items is None or options.correlation is None:
         raise InputError(
             "Give a pilot with some human labels, or say how many items the judge scores and how well it tracks the "
             "humans, as in --items 20000 --correlation 0.8."
         )
-    variance, design_effect = (options.sd or PASS_FAIL_SD) ** 2, 1 + (options.cluster_size - 1) * options.icc
-    facts = dict.fromkeys(("model", "baseline", "task", "metric")) | {
-        "n_items": options.items,
-        "n_pilot_labels": 0,
-        "df": np.inf,
-        "guard": 0.0,
-        "variance": variance,
-        "floor": variance * design_effect / options.items,
-        "correlation": options.correlation,
-    }
-    return select(facts, np.ones(1, dtype=bool))
+    variance = (options.sd or PASS_FAIL_SD) ** 2
+    design_effect = 1 + (options.cluster_size - 1) * options.icc
+    noise = LabelNoise(
+        n_items=np.array([options.items]),
+        n_pilot_labels=np.array([0]),
+        variance=np.array([variance]),
+        correlation=np.array([options.correlation]),
+        floor=np.array([variance * design_effect / options.items]),
+        guard=np.zeros(1),
+        df=np.array([np.inf]),
+    )
+    unnamed = _repeated(None, 1)
+    return BudgetSubjects(unnamed, unnamed, unnamed, unnamed), noise
 
 
-def _from_pilot(inputs: Inputs, options: BudgetOptions) -> tuple[list[Columns], list[Note], tuple[str, ...]]:
+def _from_pilot(inputs: Inputs, options: BudgetOptions) -> tuple[pd.DataFrame, list[Note], tuple[str, ...]]:
+    """What the pilot shows of each row that it can plan for, with the notes and the sources."""
     if options.correlation is not None or options.sd or options.icc:
         raise InputError("A pilot gives its own correlation, spread and clusters. Drop --correlation, --sd and --icc.")
     responses = read_responses(inputs, options)
     parts = judged_parts(responses, options)
-    facts = [own for part in parts for own in _measured(part, options) if len(own["model"])]
-    if not facts:
+    known = _joined([batch for part in parts for batch in _measured(part, options)])
+    known = known[(known["variance"] > 0) & known["floor"].notna()]
+    if known.empty:
         raise InputError(
             f"{listing(responses.sources)} is too small a pilot: it needs labels that vary, on {FEWEST_LABELS} or more "
             "items in different clusters, and the same items for models that are compared. Label more."
         )
     notes = [*responses.notes, *selection_notes(parts, responses, options)]
-    if (fewest := min(own["n_pilot_labels"].min() for own in facts)) < 50:
-        notes.append(
-            Note("few-labels", f"A pilot of {fewest} labels gives a rough figure. Plan again when you have more.")
-        )
-    if left_out := {*responses.table.models} - {m for own in facts for m in (*own["model"], *own["baseline"])}:
-        notes.append(
-            Note("no-labels", f"The pilot has too few labels that vary to plan for {listing(sorted(left_out))}.")
-        )
-    return facts, notes, responses.sources
+    notes += _pilot_notes(known, responses.table.models)
+    return known, notes, responses.sources
 
 
-def _measured(part: Judged, options: BudgetOptions) -> Iterator[Columns]:
+def _pilot_notes(known: pd.DataFrame, models: Iterable[str]) -> Iterator[Note]:
+    fewest = known["n_pilot_labels"].min()
+    if fewest < RELIABLE_PILOT:
+        yield Note("few-labels", f"A pilot of {fewest} labels gives a rough figure. Plan again when you have more.")
+    left_out = set(models).difference(known["model"], known["baseline"])
+    if left_out:
+        yield Note("no-labels", f"The pilot has too few labels that vary to plan for {listing(sorted(left_out))}.")
+
+
+def _measured(part: Judged, options: BudgetOptions) -> Iterator[Batch]:
     """A difference to detect is one between models, where there are several."""
-    own = part.by_item
-    about = {"task": part.task, "metric": part.metric}
-    if not options.mde or len(own.models) == 1:
-        yield _spread(part, _predictions(own.scores), options, about | {"model": own.models, "baseline": None})
+    models = part.by_item.models
+    predicted = _predictions(part.by_item.scores)
+    if not options.mde or len(models) == 1:
+        yield _subjects(part, models, _repeated(None, len(models))), _noise(part, predicted, options)
         return
-    predicted = _predictions(own.scores)
-    for model, name in enumerate(own.models[:-1]):
-        gaps = Scores(*(scores[model] - scores[model + 1 :] for scores in predicted))
-        yield _spread(part, gaps, options, about | {"model": name, "baseline": own.models[model + 1 :]})
+    for index, model in enumerate(models[:-1]):
+        baselines = models[index + 1 :]
+        gaps = Scores(*(scores[index] - scores[index + 1 :] for scores in predicted))
+        yield _subjects(part, _repeated(model, len(baselines)), baselines), _noise(part, gaps, options)
+
+
+def _subjects(part: Judged, models: Objects, baselines: Objects) -> BudgetSubjects:
+    return BudgetSubjects(models, baselines, _repeated(part.task, len(models)), _repeated(part.metric, len(models)))
+
+
+def _repeated(name: str | None, count: int) -> Objects:
+    return np.full(count, name, dtype=object)
 
 
 def _predictions(scores: Scores) -> Scores:
@@ -132,28 +208,37 @@ def _predictions(scores: Scores) -> Scores:
     return Scores(slope * scores.judge, slope * scores.judged, scores.human)
 
 
-def _spread(part: Judged, scores: Scores, options: BudgetOptions, about: Columns) -> Columns:
-    def variance_of(values: Floats) -> Floats:
-        found = estimate(mean_influence(values, clusters, ~np.isnan(values)))
-        return np.asarray(found.independent_variance * found.n_items)
-
-    clusters, n_labels = part.by_item.clusters, scores.labelled.sum(-1)
-    everywhere = estimate(mean_influence(scores.judge, clusters, ~np.isnan(scores.judge)))
+def _noise(part: Judged, scores: Scores, options: BudgetOptions) -> LabelNoise:
+    """`floor` is NaN where the pilot's corrected score has no variance to plan from."""
+    clusters = part.by_item.clusters
+    n_labels = scores.labelled.sum(-1)
+    judge_mean = estimate(mean_influence(scores.judge, clusters, ~np.isnan(scores.judge)))
+    n_items = judge_mean.n_items
     pivot = Corrected.of(scores, clusters, np.ones(len(n_labels)), part.span, "cr2").pivot(guarded=True)
-    variance, n_items = variance_of(scores.human), everywhere.n_items
-    residual = np.minimum(variance_of(scores.human - scores.judged) * divide(n_labels - 1, n_labels - 2), variance)
-    # What labelling every item would leave: the pilot's own variance, less the part that more labels remove.
-    left = pivot.variance - residual * (divide(1, n_labels) - divide(1, n_items))
-    least = divide(variance, n_items) + np.maximum(everywhere.variance - everywhere.independent_variance, 0)
-    floor = np.maximum(left, least) if clusters.grouped else least
-    growth = divide(options.items or n_items, n_items)
-    facts = about | {
-        "n_items": options.items or n_items,
-        "n_pilot_labels": n_labels,
-        "variance": variance,
-        "df": np.maximum((everywhere.df + 1) * growth - 1, 1),
-        "floor": floor / growth,
-        "guard": pivot.guard * n_labels**2 * bool(options.mde),
-        "correlation": np.sqrt(1 - divide(residual, variance)),
-    }
-    return select(facts, (variance > 0) & ~np.isnan(pivot.variance))
+
+    variance = _item_variance(scores.human, clusters)
+    slope_cost = divide(n_labels - 1, n_labels - 2)  # fitting the slope took a degree of freedom
+    residual = np.minimum(_item_variance(scores.human - scores.judged, clusters) * slope_cost, variance)
+
+    floor = divide(variance, n_items) + np.maximum(judge_mean.variance - judge_mean.independent_variance, 0)
+    if clusters.grouped:
+        # What labelling every item would leave: the pilot's variance, less the part that more labels remove.
+        left = pivot.variance - residual * (divide(1, n_labels) - divide(1, n_items))
+        floor = np.maximum(left, floor)
+
+    planned_items = np.full(len(n_labels), options.items) if options.items else n_items
+    growth = divide(planned_items, n_items)
+    return LabelNoise(
+        n_items=planned_items,
+        n_pilot_labels=n_labels,
+        variance=variance,
+        correlation=np.sqrt(1 - divide(residual, variance)),
+        floor=np.where(np.isnan(pivot.variance), np.nan, floor / growth),
+        guard=pivot.guard * n_labels**2 if options.mde else np.zeros(len(n_labels)),
+        df=np.maximum((judge_mean.df + 1) * growth - 1, 1),
+    )
+
+
+def _item_variance(values: Floats, clusters: Clusters) -> Floats:
+    found = estimate(mean_influence(values, clusters, ~np.isnan(values)))
+    return np.asarray(found.independent_variance * found.n_items)

@@ -1,7 +1,8 @@
 """The commands `judge ...`."""
 
 import sys
-from typing import Any
+from textwrap import fill
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +12,10 @@ from evalstats_core.cli.flags import Flags, Paths, with_options
 from evalstats_core.cli.output import OutputOptions, run_verb
 from evalstats_core.judges.options import AgreementOptions, BudgetOptions, DebiasOptions, SampleOptions
 
-Pilot = typer.Argument(None, metavar="[PILOT]...", help="Judged logs or tables, with some human labels.")
+Pilot = Annotated[
+    list[str] | None, typer.Argument(metavar="[PILOT]...", help="Judged logs or tables, with some human labels.")
+]
+LINE_WIDTH = 80
 
 
 @with_options(options=AgreementOptions, output=OutputOptions, skip=("keep",))
@@ -27,9 +31,11 @@ def debias(paths: Paths, options: Flags, output: Flags) -> None:
 
 
 @with_options(options=BudgetOptions, output=OutputOptions, skip=("keep",))
-def budget(options: Flags, output: Flags, paths: list[str] | None = Pilot) -> None:
+def budget(options: Flags, output: Flags, paths: Pilot = None) -> None:
     """Say how many human labels a target needs."""
-    run_verb(es.judge_budget, *paths or (), output=output, **options)
+    if paths is None:
+        paths = []
+    run_verb(es.judge_budget, *paths, output=output, **options)
 
 
 @with_options(options=SampleOptions, output=OutputOptions, skip=("range", "lower_is_better", "plot", "figure"))
@@ -38,16 +44,21 @@ def sample(paths: Paths, options: Flags, output: Flags) -> None:
 
     The sheet is CSV unless --format or the output file's ending says otherwise.
     """
-    from textwrap import fill
+    to_file = "output" in output
+    if not to_file:
+        output = {"format": "csv"} | output
+    result = run_verb(es.judge_sample, *paths, output=output, **options)
+    if to_file or output["format"] == "csv":  # the sheet itself has no room for words
+        _explain_sheet(result)
 
+
+def _explain_sheet(result: Any) -> None:
+    # Imported late, so that --help does not wait for pandas.
     from evalstats_core.judges.results.sample import instructions
     from evalstats_core.render.numbers import printable
 
-    output = output if "output" in output else {"format": "csv"} | output
-    result: Any = run_verb(es.judge_sample, *paths, output=output, **options)
-    if output.get("format") == "csv" or "output" in output:  # the sheet itself has no room for words
-        said = [*instructions(result), *(note.message for note in result.notes)]
-        sys.stderr.write("".join(fill(printable(text), 80) + "\n" for text in said))
+    for text in [*instructions(result), *(note.message for note in result.notes)]:
+        sys.stderr.write(fill(printable(text), LINE_WIDTH) + "\n")
 
 
 COMMANDS = (Group("judge", "Check and correct a model judge.", (sample, agreement, debias, budget)),)

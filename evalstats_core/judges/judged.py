@@ -1,6 +1,6 @@
 """One task's responses on one criterion, with the scale that their labels are on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 
 from evalstats_core.catalogue import direction_by_name
 from evalstats_core.errors import InputError, counted, listing
+from evalstats_core.judges.label_range import label_bounds
 from evalstats_core.judges.options import JudgeOptions
 from evalstats_core.judges.responses import HUMAN, Responses
 from evalstats_core.judges.scorers import is_named
@@ -20,6 +21,9 @@ from evalstats_core.stats.influence import Clusters
 from evalstats_core.stats.intervals import Bounds
 from evalstats_core.stats.prediction_powered import Scores
 from evalstats_core.table.model import Metric
+
+# A judge shares the labels' scale if its largest score is between these multiples of the largest label.
+SAME_SCALE_FROM, SAME_SCALE_BELOW = 1 / 4, 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class Judged:
     higher_is_better: bool | None
 
     @property
-    def about(self) -> dict[str, Any]:
+    def about(self) -> dict[str, str | None]:
+        """The columns that name this part in a result."""
         return {"task": self.task, "metric": self.metric, "level": "task", "slice": None}
 
     @cached_property
@@ -50,34 +55,48 @@ class Judged:
         """Whether the judge's numbers look comparable with the labels, unlike 0 to 100 against 1 to 5."""
         if not len(self.label_values):
             return True
-        judge, human = np.nanmax(np.abs(self.judge)), np.abs(self.bounds or self.label_values).max()
-        return bool(judge < 2 * human and human <= 4 * judge) or judge == 0
+        top_score = np.nanmax(np.abs(self.judge))
+        top_label = np.abs(self.bounds if self.bounds else self.label_values).max()
+        return bool(top_score == 0 or SAME_SCALE_FROM * top_label <= top_score < SAME_SCALE_BELOW * top_label)
 
     @cached_property
     def span(self) -> float:
         """The width of the labels' range or, without one, of the scores seen."""
         if self.bounds:
             return self.bounds[1] - self.bounds[0]
-        with_judge = self.same_scale or len(self.label_values) < 2
-        seen = np.concatenate([self.label_values, *(list(self.judges.values()) if with_judge else [])])
+        seen = self.label_values
+        if self.same_scale or len(self.label_values) < 2:
+            seen = np.concatenate([seen, *self.judges.values()])
         return float(np.nanmax(seen) - np.nanmin(seen))
 
     @cached_property
     def by_item(self) -> "ByItem":
+        """The scores as models by items."""
         row, models = pd.factorize(self.rows["model"], sort=True)
-        codes, ids = pd.factorize(self.rows["item"], sort=True)
-        column, keys = pd.factorize(self.rows["unit"].to_numpy() * len(ids) + codes, sort=True)
-        cells, shape = row * len(keys) + column, (len(models), len(keys))
+        item_codes, ids = pd.factorize(self.rows["item"], sort=True)
+        # An item is an id within a cluster, so one key holds both.
+        column, keys = pd.factorize(self.rows["unit"].to_numpy() * len(ids) + item_codes, sort=True)
+        cells = row * len(keys) + column
+        n_cells = len(models) * len(keys)
 
         def means(values: Floats) -> Floats:
-            totals = (np.bincount(cells, w, shape[0] * shape[1]) for w in (np.nan_to_num(values), ~np.isnan(values)))
-            return divide(*totals).reshape(shape)
+            totals = np.bincount(cells, np.nan_to_num(values), n_cells)
+            counts = np.bincount(cells, ~np.isnan(values), n_cells)
+            return divide(totals, counts).reshape(len(models), len(keys))
 
-        both = ~np.isnan(self.judge + self.human)
-        scores = Scores(means(self.judge), *(means(np.where(both, own, np.nan)) for own in (self.judge, self.human)))
-        n_missing = np.bincount(row, np.isnan(self.judge), len(models))
-        items = np.asarray(ids, dtype=object)[keys % len(ids)]
-        return ByItem(np.asarray(models, dtype=object), items, Clusters.of(keys // len(ids)), scores, n_missing)
+        has_both = ~np.isnan(self.judge + self.human)
+        scores = Scores(
+            means(self.judge),
+            means(np.where(has_both, self.judge, np.nan)),
+            means(np.where(has_both, self.human, np.nan)),
+        )
+        return ByItem(
+            models=np.asarray(models, dtype=object),
+            items=np.asarray(ids, dtype=object)[keys % len(ids)],
+            clusters=Clusters.of(keys // len(ids)),
+            scores=scores,
+            n_missing=np.bincount(row, np.isnan(self.judge), len(models)),
+        )
 
 
 @dataclass(frozen=True)
@@ -107,30 +126,58 @@ def judged_parts(responses: Responses, options: JudgeOptions, *, ordered: bool =
     choose("metric", [*options.lower_is_better, *options.higher_is_better, *options.ranges], names, is_named)
     parts = list(_parts(responses, options))
     responses.notes.extend(_notes(parts, responses))
-    if not (labelled := [part for part in parts if (~np.isnan(part.judge + part.human)).any()]):
+    labelled = [part for part in parts if (~np.isnan(part.judge + part.human)).any()]
+    if not labelled:
         raise InputError(f"In {listing(responses.sources)}, no response has both a judge's score and a human label.")
     return labelled
 
 
 def _parts(responses: Responses, options: JudgeOptions) -> Iterator[Judged]:
-    rows, labelled, labels = responses.rows, responses.labelled, responses.labels
-    in_order = np.lexsort((labels, labelled))
-    human = divide(*(np.bincount(labelled[in_order], w, len(rows)) for w in (labels[in_order], None)))
-    rows_of: dict[Any, Any] = rows.groupby(["task", "metric"], observed=True).indices
-    for (task, criterion), own in sorted(rows_of.items()):
-        judges = {name: scores[own] for name, scores in responses.judges.items() if not np.isnan(scores[own]).all()}
+    mean_labels = _mean_labels(responses)
+    humans = [HUMAN, *responses.human_names]
+    rows_of: dict[Any, Any] = responses.rows.groupby(["task", "metric"], observed=True).indices
+    for (task, criterion), rows in sorted(rows_of.items()):
+        judges = {name: scores[rows] for name, scores in responses.judges.items() if not np.isnan(scores[rows]).all()}
         if not judges:
             continue
-        values, humans = np.unique(labels[np.isin(labelled, own)]), [HUMAN, *responses.human_names]
-        declared = [m for name, m in responses.table.metrics[task].items() if name in (*humans, *judges)]
-        ranges = [
-            own for word, own in sorted(options.ranges.items(), reverse=True) if _applies(word, criterion, humans)
-        ]
-        levels = [(min(known), max(known))] if (known := responses.vocabulary.names) else []
-        bounds = _bounds([*ranges, *levels], [metric.bounds for metric in declared], values, judges, responses)
-        higher = _direction(task, criterion, [*humans, *judges], declared, options)
-        metric = criterion or (next(iter(judges)) if len(judges) == 1 else "judges")
-        yield Judged(task, metric, rows.iloc[own], judges, human[own], values, bounds, higher)
+        scorers = [*humans, *judges]
+        declared = [metric for name, metric in responses.table.metrics[task].items() if name in scorers]
+        label_values = np.unique(responses.labels[np.isin(responses.labelled, rows)])
+        asked = _asked_bounds(criterion, humans, responses, options)
+        logged = [metric.bounds for metric in declared if metric.bounds]
+        yield Judged(
+            task=task,
+            metric=_metric_name(criterion, list(judges)),
+            rows=responses.rows.iloc[rows],
+            judges=judges,
+            human=mean_labels[rows],
+            label_values=label_values,
+            bounds=label_bounds(label_values, list(judges.values()), asked, logged, responses.sources[-1]),
+            higher_is_better=_direction(task, criterion, scorers, declared, options),
+        )
+
+
+def _mean_labels(responses: Responses) -> Floats:
+    """Of each response. The labels are summed in sorted order, so that their order in the input changes nothing."""
+    in_order = np.lexsort((responses.labels, responses.labelled))
+    labelled = responses.labelled[in_order]
+    totals = np.bincount(labelled, responses.labels[in_order], len(responses.rows))
+    return divide(totals, np.bincount(labelled, minlength=len(responses.rows)))
+
+
+def _metric_name(criterion: str, judges: Sequence[str]) -> str:
+    if criterion:
+        return criterion
+    return judges[0] if len(judges) == 1 else "judges"
+
+
+def _asked_bounds(criterion: str, humans: Sequence[str], responses: Responses, options: JudgeOptions) -> Bounds | None:
+    """The range from --range, or else that of the named levels."""
+    for pattern, bounds in sorted(options.ranges.items(), reverse=True):
+        if _applies(pattern, criterion, humans):
+            return bounds
+    levels = responses.vocabulary.names
+    return (min(levels), max(levels)) if levels else None
 
 
 def _direction(
@@ -143,59 +190,28 @@ def _direction(
         return True
     if any(metric.higher_is_better is False for metric in declared):
         return False
-    hints = {direction_by_name(name, None, task) for name in ([criterion] if criterion else scorers)}
+    names = [criterion] if criterion else scorers
+    hints = {direction_by_name(name, None, task) for name in names}
     if "doubt" in hints or (criterion and hints == {None}):
         return None
     return "lower" not in hints
 
 
-def _applies(pattern: str, criterion: str, humans: Sequence[str]) -> bool:
-    return any(is_named(name, pattern) for name in (criterion, *humans))
-
-
-def _bounds(
-    asked: Sequence[Bounds],
-    logged: Sequence[Bounds | None],
-    labels: Floats,
-    judges: Mapping[str, Floats],
-    of: Responses,
-) -> Bounds | None:
-    def outside(bounds: Bounds) -> Floats:
-        return np.asarray(labels[(labels < bounds[0]) | (labels > bounds[1])])
-
-    if np.isinf(labels).any() or (asked and len(outside(asked[0]))):
-        low, high = asked[0] if asked else (-1e100, 1e100)
-        raise InputError(
-            f"{of.sources[-1]} has a label of {outside((low, high))[0]:g}, outside the range {low:g} to {high:g}. "
-            "Mend it, or give the right range with --range LOW:HIGH."
-        )
-    if not asked and not any(b and not len(outside(b)) for b in logged):
-        _check_strays(labels, np.concatenate(list(judges.values())), of.sources[-1])
-    # Labels that are all 1 may be the bottom of the judge's scale of 1 to 5.
-    may_be_rates = len(labels) > 1 or all(np.nanmax(scores) <= 1 for scores in judges.values())
-    return next((b for b in (*asked, *logged, *[(0.0, 1.0)] * may_be_rates) if b and not len(outside(b))), None)
-
-
-def _check_strays(labels: Floats, judge: Floats, source: str) -> None:
-    """People write -1, 99 or, on a scale from 1, 0 for no label. `labels` are distinct and sorted."""
-    if not ((labels < 0) | (labels > 1)).any():
-        return
-    low, high, least, most = labels[0], labels[-1], np.nanmin(judge), np.nanmax(judge)
-    apart = np.diff(labels)[[0, -1]] > 0.6 * (high - low) if len(labels) > 2 else (False, False)
-    is_low = low < least and (low < 0 <= least or apart[0] or (low == 0 and least >= 1 and high > 1 and most <= 10))
-    for label, is_stray in ((low, is_low), (high, high > most and apart[1])):
-        if is_stray and label % 1 == 0:
-            raise InputError(
-                f"{source} has a label of {label:g}, while the judge's scores run from {least:g} to {most:g}. If it "
-                f"means no label, use --map={label:g}=missing. If it is a real one, give --range=LOW:HIGH."
-            )
+def _applies(pattern: str, criterion: str, scorers: Sequence[str]) -> bool:
+    return any(is_named(name, pattern) for name in (criterion, *scorers))
 
 
 def _notes(parts: Sequence[Judged], responses: Responses) -> Iterator[Note]:
-    if unlabelled := [part.task for part in parts if np.isnan(part.human).all()]:
+    unlabelled = [part.task for part in parts if np.isnan(part.human).all()]
+    if unlabelled:
         yield Note("no-labels", f"There are no human labels for {listing(dict.fromkeys(unlabelled))}.")
-    if lost := sum(int((np.isnan(part.judge) & ~np.isnan(part.human)).sum()) for part in parts):
-        yield Note("unmatched-labels", f"Labels are not used for {counted(lost, 'response')} with no judge's score.")
-    if several := int((np.bincount(responses.labelled) > 1).sum()):
-        who = f" ({listing(responses.human_names)}); --human NAME picks one" * (len(responses.human_names) > 1)
-        yield Note("several-labels", f"Several labels are combined for {counted(several, 'response')}{who}.")
+    n_unjudged = sum(int((np.isnan(part.judge) & ~np.isnan(part.human)).sum()) for part in parts)
+    if n_unjudged:
+        message = f"Labels are not used for {counted(n_unjudged, 'response')} with no judge's score."
+        yield Note("unmatched-labels", message)
+    n_combined = int((np.bincount(responses.labelled) > 1).sum())
+    if n_combined:
+        message = f"Several labels are combined for {counted(n_combined, 'response')}"
+        if len(responses.human_names) > 1:
+            message += f" ({listing(responses.human_names)}); --human NAME picks one"
+        yield Note("several-labels", f"{message}.")

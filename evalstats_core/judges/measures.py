@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -19,14 +18,34 @@ from evalstats_core.stats.influence import Average, Clusters, Influence, mean_in
 from evalstats_core.stats.intervals import Bounds, Interval, bounded_interval, t_interval, wilson_interval
 from evalstats_core.stats.resampling import SignFlip, Signs
 
-Measure = dict[str, Any]
+# docs/judges.md, "judge agreement", describes the intervals and tests.
 SIGN_FLIPS = 9999
-RANKS_COST = 1.06  # the variance of Fisher's z for Spearman's correlation, over that for Pearson's
+SPEARMAN_INFLATION = 1.06  # the variance of Fisher's z for Spearman's correlation, over that for Pearson's
+FISHER_LOST_DF = 3  # under normal theory, Fisher's z has variance 1 / (n - 3)
+PERFECT_CORRELATION = 1 - 1e-12  # 1, but for rounding
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgreementStatistic:
+    """One row of the result. What does not apply, or cannot be computed, is NaN."""
+
+    statistic: str
+    estimate: float = math.nan
+    se: float = math.nan
+    df: float = math.nan
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    p: float = math.nan
+    n_items: int
+    n_clusters: int
 
 
 @dataclass(frozen=True)
-class Ratings:
-    """The responses that both scored. `levels` are the values that a scale with categories has."""
+class ScorePairs:
+    """The judge's and the humans' scores of the responses that have both.
+
+    `units` gives each response's cluster, and `levels` are the values that a scale with categories has.
+    """
 
     judge: Floats
     human: Floats
@@ -43,9 +62,11 @@ class Ratings:
 
     @cached_property
     def codes(self) -> tuple[Ints, Ints]:
+        """The humans' and the judge's scores, as positions in `levels`."""
         return np.searchsorted(self.levels, self.human), np.searchsorted(self.levels, self.judge)
 
-    def measures(self) -> Iterator[Measure]:
+    def measures(self) -> Iterator[AgreementStatistic]:
+        """Every statistic that suits the scale."""
         if self.scale != "continuous":
             yield self._rate("accuracy", self.judge == self.human)
             yield self._kappa("kappa", 1 - np.eye(len(self.levels)))
@@ -56,21 +77,23 @@ class Ratings:
             yield self._mcnemar()
         if self.scale == "ordinal":
             distances = np.abs(self.levels[:, None] - self.levels)
-            yield from (self._kappa("kappa_linear", distances), self._kappa("kappa_quadratic", distances**2))
+            yield self._kappa("kappa_linear", distances)
+            yield self._kappa("kappa_quadratic", distances**2)
         if self.scale != "nominal":
-            yield from (self._plain("judge_mean", self.judge), self._plain("human_mean", self.human))
-            yield self._correlation("pearson", agreement.pearson(self.judge, self.human), 1)
+            yield self._mean("judge_mean", self.judge)
+            yield self._mean("human_mean", self.human)
+            yield self._correlation("pearson", agreement.pearson(self.judge, self.human))
         if self.scale in ("ordinal", "continuous"):
-            yield self._correlation("spearman", agreement.spearman(self.judge, self.human), RANKS_COST)
+            yield self._correlation("spearman", agreement.spearman(self.judge, self.human), SPEARMAN_INFLATION)
         if self.scale != "nominal" and self.same_scale:
             yield from self._differences()
 
-    def _differences(self) -> Iterator[Measure]:
+    def _differences(self) -> Iterator[AgreementStatistic]:
         yield self._bias()
         if self.scale != "binary":
             z = float(ndtri(1 - self.options.alpha / 2))
             for name, n_deviations in (("lower_limit", -z), ("upper_limit", z)):
-                yield self._plain(name, agreement.limit_of_agreement(self.judge - self.human, n_deviations))
+                yield self._mean(name, agreement.limit_of_agreement(self.judge - self.human, n_deviations))
 
     @property
     def _textbook(self) -> bool:
@@ -92,66 +115,75 @@ class Ratings:
         """A rare label that the sample happens to lack must not make a measure look certain."""
         return found if self._textbook else replace(found, variance=found.variance + guard(found, np.array(influence)))
 
-    def _plain(self, name: str, values: Floats) -> Measure:
+    def _mean(self, name: str, values: Floats) -> AgreementStatistic:
+        found = self._estimate(values)
         if self.scale == "binary":
-            found = self._estimate(values)
-            return _measure(name, found, self._bounded(found, (self.levels[0], self.levels[-1]), is_mean=True))
-        return _measure(name, found := self._estimate(values), t_interval(found, self.options.alpha))
+            interval = self._bounded(found, (self.levels[0], self.levels[-1]), is_mean=True)
+        else:
+            interval = t_interval(found, self.options.alpha)
+        return _statistic(name, found, interval)
 
-    def _rate(self, name: str, hits: Bools, among: Bools | None = None) -> Measure:
+    def _rate(self, name: str, hits: Bools, among: Bools | None = None) -> AgreementStatistic:
         if among is not None and not among.any():
-            return self._undefined(name) | {"n_items": 0, "n_clusters": 0}
-        return _measure(name, found := self._estimate(hits, among), self._bounded(found, (0, 1), is_mean=True))
+            return AgreementStatistic(statistic=name, n_items=0, n_clusters=0)
+        found = self._estimate(hits, among)
+        return _statistic(name, found, self._bounded(found, (0, 1), is_mean=True))
 
-    def _kappa(self, name: str, distances: Floats) -> Measure:
+    def _kappa(self, name: str, distances: Floats) -> AgreementStatistic:
         """Kappa is a rate of agreement, rescaled by chance, so it takes a rate's interval on its own range."""
-        if (kappa := agreement.kappa(*self.codes, distances)) is None:
+        kappa = agreement.kappa(*self.codes, distances)
+        if kappa is None:
             return self._undefined(name)
         found = self._estimate(kappa.pseudo_values)
         found = replace(found, variance=found.variance * (1 - 1 / found.n_items))  # as Fleiss, Cohen and Everitt
         low, high = self._bounded(self._guarded(found, kappa.unseen), (kappa.least, 1), is_mean=False)
-        return _measure(name, found, (low if self._textbook else np.maximum(low, -1), high))
+        if not self._textbook:
+            low = np.maximum(low, -1)
+        return _statistic(name, found, (low, high))
 
-    def _bias(self) -> Measure:
+    def _bias(self) -> AgreementStatistic:
         found = self._estimate(self.judge - self.human)
         pivot = paired_pivot(found, self.span, not self._textbook)
-        return _measure("bias", found, pivot.interval(self.options.alpha)) | {"p": Hypothesis().p(pivot, True).item()}
+        bias = _statistic("bias", found, pivot.interval(self.options.alpha))
+        return replace(bias, p=Hypothesis().p(pivot, True).item())
 
-    def _mcnemar(self) -> Measure:
+    def _mcnemar(self) -> AgreementStatistic:
         """Flipping the sign of each cluster's disagreements is McNemar's exact test when a cluster is one response."""
         leans = np.sign(self.judge - self.human)
-        dense = replace(self, units=np.unique(self.units, return_inverse=True)[1])
-        test = SignFlip(Average.of(dense._influence(leans)), Signs.draw(len(self.clusters.units), SIGN_FLIPS, 0))
-        return self._undefined("mcnemar") | {"estimate": leans.sum(), "p": Hypothesis().p(test, True).item()}
+        renumbered = replace(self, units=np.unique(self.units, return_inverse=True)[1])
+        signs = Signs.draw(len(self.clusters.units), SIGN_FLIPS, 0)
+        test = SignFlip(Average.of(renumbered._influence(leans)), signs)
+        return replace(self._undefined("mcnemar"), estimate=leans.sum(), p=Hypothesis().p(test, True).item())
 
-    def _correlation(self, name: str, values: Floats | None, cost: float) -> Measure:
+    def _correlation(self, name: str, values: Floats | None, inflation: float = 1) -> AgreementStatistic:
         """On Fisher's z scale. The sandwich runs low in small samples, so normal theory is its floor."""
         if values is None:
             return self._undefined(name)
         found = self._estimate(values)
-        r, n = float(np.clip(found.value.item(), -1, 1)), len(values)
-        if abs(r) > 1 - 1e-12 or n < 4:
-            return self._undefined(name) | {"estimate": r}
+        r = float(np.clip(found.value.item(), -1, 1))
+        n = len(values)
+        if abs(r) > PERFECT_CORRELATION or n <= FISHER_LOST_DF:
+            return replace(self._undefined(name), estimate=r)
         unseen = agreement.unseen_agreement(self.judge, self.human) if name == "pearson" else 0.0
-        variance = np.maximum(self._guarded(found, unseen).variance / (1 - r**2) ** 2 * n / (n - 3), cost / (n - 3))
-        low, high = TPivot(np.arctanh([r]), variance, found.df).interval(self.options.alpha)
-        return _measure(name, found, (np.tanh(low), np.tanh(high)))
+        sandwich = self._guarded(found, unseen).variance / (1 - r**2) ** 2 * n / (n - FISHER_LOST_DF)
+        normal_theory = inflation / (n - FISHER_LOST_DF)
+        pivot = TPivot(np.arctanh([r]), np.maximum(sandwich, normal_theory), found.df)
+        low, high = pivot.interval(self.options.alpha)
+        return _statistic(name, found, (np.tanh(low), np.tanh(high)))
 
-    def _undefined(self, name: str) -> Measure:
-        numbers = dict.fromkeys(("estimate", "se", "df", "ci_low", "ci_high", "p"), math.nan)
-        return {"statistic": name, **numbers, "n_items": len(self.judge), "n_clusters": len(self.clusters.units)}
+    def _undefined(self, name: str) -> AgreementStatistic:
+        return AgreementStatistic(statistic=name, n_items=len(self.judge), n_clusters=len(self.clusters.units))
 
 
-def _measure(name: str, found: Estimate, interval: Interval) -> Measure:
+def _statistic(name: str, found: Estimate, interval: Interval) -> AgreementStatistic:
     low, high = (limit.item() for limit in interval)
-    return {
-        "statistic": name,
-        "estimate": found.value.item(),
-        "se": found.se.item(),
-        "df": found.df.item(),
-        "ci_low": low if low < high else math.nan,
-        "ci_high": high if low < high else math.nan,
-        "p": math.nan,
-        "n_items": int(found.n_items.item()),
-        "n_clusters": int(found.n_clusters.item()),
-    }
+    return AgreementStatistic(
+        statistic=name,
+        estimate=found.value.item(),
+        se=found.se.item(),
+        df=found.df.item(),
+        ci_low=low if low < high else math.nan,
+        ci_high=high if low < high else math.nan,
+        n_items=int(found.n_items.item()),
+        n_clusters=int(found.n_clusters.item()),
+    )

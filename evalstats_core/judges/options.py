@@ -28,7 +28,8 @@ class JudgeOptions(ReadOptions):
     def check(self) -> None:
         super().check()
         check_probability("confidence", self.confidence)
-        if self.levels and not 2 <= len(self.level_names) == len({name.casefold() for name in self.level_names}):
+        n_different = len({name.casefold() for name in self.level_names})
+        if self.levels and (n_different < 2 or n_different < len(self.level_names)):
             raise InputError("--levels takes two or more different labels from worst to best, such as bad,fair,good.")
 
     @property
@@ -42,6 +43,8 @@ class JudgeOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class AgreementOptions(JudgeOptions):
+    """The options of `judge_agreement`."""
+
     scale: str = option(
         "auto", "What kind of scale the labels are on.", choices=("auto", "binary", "nominal", "ordinal", "continuous")
     )
@@ -51,6 +54,8 @@ class AgreementOptions(JudgeOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class DebiasOptions(JudgeOptions):
+    """The options of `judge_debias`."""
+
     method: str = as_in_report(
         "method",
         help="cr2 and cr1 drop the guard for few labels. ppi-python matches that library, and ignores clusters.",
@@ -68,6 +73,8 @@ class DebiasOptions(JudgeOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class BudgetOptions(JudgeOptions):
+    """The options of `judge_budget`."""
+
     se: float | None = option(None, "The standard error to reach.", "X")
     mde: float | None = option(None, "The difference to detect.", "X")
     power: float = option(0.8, "The chance of detecting it.", "P")
@@ -83,7 +90,8 @@ class BudgetOptions(JudgeOptions):
         if (self.se is None) == (self.mde is None):
             raise InputError("Give one target: --se 0.01 for a standard error, or --mde 0.03 for a difference.")
         for name in ("se", "mde", "sd", "items"):
-            if (value := getattr(self, name)) is not None and not 1e-12 < value < 1e12:
+            value = getattr(self, name)
+            if value is not None and not 1e-12 < value < 1e12:
                 raise InputError(f"{flag(name)} must be above 0 and below 1e12, but got {value:g}.")
         if not (abs(self.correlation or 0) <= 1 and 0 <= self.icc <= 1 and 1 <= self.cluster_size < 1e12):
             raise InputError("--correlation lies from -1 to 1, --icc from 0 to 1, and --cluster-size from 1 up.")
@@ -95,6 +103,8 @@ class BudgetOptions(JudgeOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class SampleOptions(ReadOptions):
+    """The options of `judge_sample`."""
+
     items: int = option(100, "How many items of each task to draw, for all models alike.", "N", aliases=("-n",))
     seed: int = as_in_report("seed")
     judge: Names = option((), "The column or scorer with the judge's scores.", "NAME")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from debias import LABELS, noise
-from evalstats_core.judges.measures import Ratings
+from evalstats_core.judges.measures import ScorePairs
 from evalstats_core.judges.options import AgreementOptions
 
 KINDS = [("binary", "50%"), ("binary", "95%"), ("ordinal", "high"), ("continuous", "middling")]
@@ -21,8 +21,8 @@ def measured(kind, cluster, rng):
     (label, span), (quality, error) = LABELS[kind], noise(rng, 2, cluster)
     judge, human = label(0.85 * quality + 0.53 * error + 0.2), label(quality)
     levels = np.arange(span + 1.0) + (kind[0] == "ordinal")
-    ratings = Ratings(judge, human, cluster, kind[0], levels, span, True, AgreementOptions())
-    return {row["statistic"]: row for row in ratings.measures() if row["statistic"] in SHOWN}
+    pairs = ScorePairs(judge, human, cluster, kind[0], levels, span, True, AgreementOptions())
+    return {row.statistic: vars(row) for row in pairs.measures() if row.statistic in SHOWN}
 
 
 def coverage(kind, cluster, replications, rng):
@@ -37,9 +37,11 @@ def coverage(kind, cluster, replications, rng):
 
 
 def main(replications=500):
-    Ratings._mcnemar = lambda self: {"statistic": "mcnemar"}  # it has no interval, and its sign flips are slow
+    ScorePairs._mcnemar = lambda self: self._undefined("mcnemar")  # it has no interval, and its sign flips are slow
     rng = np.random.default_rng(0)
-    cells = {(*kind, name): coverage(kind, own, replications, rng) for kind in KINDS for name, own in LAYOUTS.items()}
+    cells = {
+        (*kind, name): coverage(kind, layout, replications, rng) for kind in KINDS for name, layout in LAYOUTS.items()
+    }
     print(pd.DataFrame(cells).T[SHOWN].round(1).to_string(na_rep=""))
 
 

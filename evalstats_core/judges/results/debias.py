@@ -1,43 +1,55 @@
-"""Corrected scores as a document, figures and a methods paragraph."""
+"""The result of `judge_debias`, with its conclusion, figures and methods paragraph."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 import pandas as pd
 
 from evalstats_core.analysis.better import has_direction, say_direction
-from evalstats_core.analysis.wording.directions import direction_remarks, wording_of
+from evalstats_core.analysis.wording.directions import wording_of
 from evalstats_core.analysis.wording.sections import by_endpoint
 from evalstats_core.analysis.wording.verdicts import TONES, winners_and_losers
 from evalstats_core.errors import counted, listing
 from evalstats_core.judges.options import DebiasOptions
-from evalstats_core.judges.results.titles import clustered, subject
+from evalstats_core.judges.results.debias_grids import DebiasGrids
+from evalstats_core.judges.results.titles import interval_name, joined, subject
 from evalstats_core.options import ADJUSTMENTS
-from evalstats_core.render import numbers
-from evalstats_core.render.document import (
-    Block,
-    Cell,
-    Column,
-    Document,
-    Grid,
-    Paragraph,
-    Row,
-    Section,
-    notes_block,
-)
+from evalstats_core.render.document import Block, Document, Paragraph, notes_block
 from evalstats_core.render.figures import Facet, Figure, Forest, Point
-from evalstats_core.render.numbers import interval_cell, number, number_cell, percent
+from evalstats_core.render.numbers import decimals_for, number, short_names
 from evalstats_core.render.result import Result
 
-MOST_ROWS = 24
-_SOURCES = {"judge_": "judge only", "human_": "humans only", "": "corrected"}
+MOST_WINNERS_NAMED = 3
+MOST_MODELS_DRAWN_THREE_WAYS = 8
+MOST_DIFFERENCES_DRAWN = 48
+WORTHWHILE_GAIN = 1.05  # what the labels are worth with the judge, over their number
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Debiased(Result):
-    """`scores` and `comparisons` are corrected. Their `judge_` and `human_` columns use one source alone."""
+    """What `judge_debias` returns. Print it, or `save` it in any format.
+
+    Attributes
+    ----------
+    scores, comparisons : DataFrame
+        A row for each corrected score, and for each corrected difference with its p-values and verdict. The `judge_`
+        and `human_` columns use one source alone. A score's `labels_worth` is the number of labels that would be as
+        precise with no judge.
+    judges, humans : tuple of str
+        The names of the judges, and of the human labels' sources.
+    clusters : dict
+        What each clustered task is clustered by.
+    labels_look_random : bool
+        False if the labelled items do not look like a random subset, so that the figures may be biased.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> rows = pd.DataFrame({"judge": [1, 1, 1, 0] * 50, "human": [1, 1, 0, 0] * 50})
+    >>> es.judge_debias(rows).scores[["judge_estimate", "estimate"]].round(2).to_numpy().tolist()
+    [[0.75, 0.5]]
+    """
 
     scores: pd.DataFrame
     comparisons: pd.DataFrame
@@ -51,125 +63,92 @@ class Debiased(Result):
         return {"scores": self.scores, "comparisons": self.comparisons}
 
     def facts(self) -> dict[str, Any]:
-        size, options = int(self.comparisons["p"].notna().sum()), self.options
+        n_tests = int(self.comparisons["p"].notna().sum())
         return {
-            "family": {"size": size, "adjust": options.adjust, "alpha": options.alpha},
-            "confidence": options.confidence,
-            **{name: getattr(self, name) for name in ("judges", "humans", "clusters", "labels_look_random")},
+            "family": {"size": n_tests, "adjust": self.options.adjust, "alpha": self.options.alpha},
+            "confidence": self.options.confidence,
+            "judges": self.judges,
+            "humans": self.humans,
+            "clusters": self.clusters,
+            "labels_look_random": self.labels_look_random,
         }
 
     def document(self, *, full: bool = False) -> Document:
-        return describe_debias(self, full=full)
+        layout = self._layout()
+        blocks = [*_conclusion(self, layout.names), *layout.grids(full=full), *notes_block(self.notes, full=full)]
+        return Document("Judged scores, corrected by human labels", blocks)
 
     def figures(self) -> dict[str, Figure]:
-        return debias_figures(self)
+        layout = self._layout()
+        interval = interval_name(self.options.confidence)
+        facets = [Facet(layout.title(rows), _score_points(rows, layout.names)) for rows in layout.leading_scores()]
+        figures: dict[str, Figure] = {"scores": Forest("Corrected scores", f"score, with its {interval}", facets)}
+        tested = self.comparisons.dropna(subset="estimate").head(MOST_DIFFERENCES_DRAWN)
+        if len(tested):
+            facets = [Facet(layout.title(rows), _difference_points(rows, layout), 0.0) for rows in by_endpoint(tested)]
+            figures["differences"] = Forest("Corrected differences", f"difference, with its {interval}", facets)
+        return figures
 
     def methods(self) -> str:
-        return debias_methods(self)
+        text = (
+            f"The scores of the judge ({listing(self.judges)}) were corrected for each model by prediction-powered "
+            f"inference (PPI++; Angelopoulos, Duchi and Zrnic, 2023), with "
+            f" {counted(self.scores['n_labels'].sum(), 'labelled item')} in all. "
+            f"{_interval_method(self.options.method)}"
+        )
+        if len(self.comparisons):
+            text += f" Differences are paired, with {ADJUSTMENTS[self.options.adjust]} correction."
+        return text
+
+    def _layout(self) -> DebiasGrids:
+        names = short_names(self.scores["model"].unique())
+        return DebiasGrids(self.scores, self.comparisons, self.options, self.judges, self.humans, self.clusters, names)
 
 
-def describe_debias(result: Debiased, *, full: bool) -> Document:
-    names = numbers.short_names(result.scores["model"].unique())
-    said = [_finding(result, names), " ".join([*_winners(result, names), _worth(result)])]
-    if not result.labels_look_random:
-        said = ["The labelled items do not look random, so these figures may be biased: see the notes.", " ".join(said)]
-    blocks: list[Block] = [Paragraph(said[0], "conclusion"), Paragraph(said[1]), _score_grid(result, names, full=full)]
-    if 0 < len(result.comparisons) <= MOST_ROWS or (full and len(result.comparisons)):
-        blocks.append(_difference_grid(result, names))
-    return Document("Judged scores, corrected by human labels", [*blocks, *notes_block(result.notes, full=full)])
+def _conclusion(result: Debiased, names: Mapping[str, str]) -> list[Block]:
+    finding = _differences_finding(result) if len(result.comparisons) else _score_finding(result, names)
+    detail = " ".join([*_winners(result, names), _worth(result)])
+    if result.labels_look_random:
+        return [Paragraph(finding, "conclusion"), Paragraph(detail)]
+    warning = "The labelled items do not look random, so these figures may be biased: see the notes."
+    return [Paragraph(warning, "conclusion"), Paragraph(f"{finding} {detail}")]
 
 
-def debias_figures(result: Debiased) -> dict[str, Figure]:
-    names, level = numbers.short_names(result.scores["model"].unique()), _level(result)
-
-    def scores(rows: pd.DataFrame) -> list[Point]:
-        sources = _SOURCES if len(rows) <= MOST_ROWS // 3 else {"": ""}
-        return [
-            Point(": ".join(filter(None, [names[row.model] * (len(names) > 1), source])), *_figures(row, prefix))
-            for row in _each(rows)
-            for prefix, source in sources.items()
-            if not pd.isna(getattr(row, f"{prefix}estimate"))
-        ]
-
-    def differences(rows: pd.DataFrame) -> list[Point]:
-        return [
-            Point(_pair(row, names), *_figures(row, ""), TONES.get(row.verdict, "good"), row.verdict)
-            for row in _each(rows)
-        ]
-
-    facets = [Facet(_title(rows, result), scores(rows)) for rows in _leading(result.scores)]
-    figures: dict[str, Figure] = {"scores": Forest("Corrected scores", f"score, with its {level}", facets)}
-    if len(tested := result.comparisons.dropna(subset="estimate").head(2 * MOST_ROWS)):
-        facets = [Facet(_title(rows, result), differences(rows), 0.0) for rows in by_endpoint(tested)]
-        figures["differences"] = Forest("Corrected differences", f"difference, with its {level}", facets)
-    return figures
+def _differences_finding(result: Debiased) -> str:
+    n_differences = len(result.comparisons)
+    n_decided = int((result.comparisons["verdict"] != "inconclusive").sum())
+    if n_differences == 1:
+        outcome = "holds" if n_decided else "is inconclusive"
+        return f"Corrected by the labels, the difference {outcome}."
+    hold = "holds" if n_decided == 1 else "hold"
+    preposition = "with" if result.options.adjust == "none" else "after"
+    how = f"{preposition} {ADJUSTMENTS[result.options.adjust]} correction for their number"
+    return f"{n_decided:,} of {n_differences:,} corrected differences {hold}, {how}."
 
 
-def debias_methods(result: Debiased) -> str:
-    method = result.options.method
-    errors = (
-        "Intervals are normal and take items as independent, as in ppi-python."
-        if method == "ppi-python"
-        else f"Standard errors are cluster-robust ({'CR1' if method == 'cr1' else 'CR2'}), and intervals use Student's "
-        f"t{', widened for two unseen errors of the judge' * (method == 'auto')}."
-    )
-    tests = f" Differences are paired, with {ADJUSTMENTS[result.options.adjust]} correction." * bool(
-        len(result.comparisons)
-    )
-    return (
-        f"The scores of the judge ({listing(result.judges)}) were corrected for each model by prediction-powered "
-        f"inference (PPI++; Angelopoulos, Duchi and Zrnic, 2023), with "
-        f" {counted(result.scores['n_labels'].sum(), 'labelled item')} in all. {errors}{tests}"
-    )
-
-
-def _each(rows: pd.DataFrame) -> list[Any]:
-    return list(rows.itertuples())
-
-
-def _level(result: Debiased) -> str:
-    return f"{percent(result.options.confidence)} interval"
-
-
-def _figures(row: Any, prefix: str) -> tuple[float, float, float]:
-    return getattr(row, f"{prefix}estimate"), getattr(row, f"{prefix}ci_low"), getattr(row, f"{prefix}ci_high")
-
-
-def _pair(row: Any, names: Mapping[str, str]) -> str:
-    return f"{names[row.model]} vs {names[row.baseline]}"
-
-
-def _leading(rows: pd.DataFrame) -> list[pd.DataFrame]:
-    parts = list(by_endpoint(rows))
-    return parts[: max(sum(n_rows <= 2 * MOST_ROWS for n_rows in accumulate(map(len, parts))), 1)]
-
-
-def _title(rows: pd.DataFrame, result: Debiased) -> str:
-    row = _each(rows.head(1))[0]
-    remarks = clustered(row.task, result.clusters) + direction_remarks(row)
-    return ", ".join(filter(None, [subject(row, result.judges), *remarks]))
-
-
-def _finding(result: Debiased, names: Mapping[str, str]) -> str:
-    if total := len(result.comparisons):
-        n_decided, adjust = int((result.comparisons["verdict"] != "inconclusive").sum()), result.options.adjust
-        if total == 1:
-            return f"Corrected by the labels, the difference {'holds' if n_decided else 'is inconclusive'}."
-        how = f"{'with' if adjust == 'none' else 'after'} {ADJUSTMENTS[adjust]} correction for their number"
-        return f"{n_decided:,} of {total:,} corrected differences hold{'s' * (n_decided == 1)}, {how}."
-    row = _each(result.scores.dropna(subset="estimate"))[0]
-    decimals = numbers.decimals_for([row.ci_high - row.ci_low], [row.estimate])
-    value, low, high, judged = (number(one, decimals) for one in (*_figures(row, ""), row.judge_estimate))
-    where, interval = subject(row, result.judges), f" ({_level(result)} {low} to {high})" * (not pd.isna(row.ci_low))
-    whose = f" of {names[row.model]}" * (len(names) > 1) + f" on {where}" * bool(where)
-    return f"The corrected score{whose} is {value}{interval}; the judge alone says {judged}."
+def _score_finding(result: Debiased, names: Mapping[str, str]) -> str:
+    row: Any = next(result.scores.dropna(subset="estimate").itertuples())
+    decimals = decimals_for([row.ci_high - row.ci_low], [row.estimate])
+    where = subject(row, result.judges)
+    text = "The corrected score"
+    if len(names) > 1:
+        text += f" of {names[row.model]}"
+    if where:
+        text += f" on {where}"
+    text += f" is {number(row.estimate, decimals)}"
+    if not pd.isna(row.ci_low):
+        limits = f"{number(row.ci_low, decimals)} to {number(row.ci_high, decimals)}"
+        text += f" ({interval_name(result.options.confidence)} {limits})"
+    return f"{text}; the judge alone says {number(row.judge_estimate, decimals)}."
 
 
 def _winners(result: Debiased, names: Mapping[str, str]) -> list[str]:
-    if not 0 < len(decided := winners_and_losers(result.comparisons)) <= 3:
+    decided = winners_and_losers(result.comparisons)
+    if not 0 < len(decided) <= MOST_WINNERS_NAMED:
         return []
     sentences = []
-    for row in _each(decided):
+    rows: list[Any] = list(decided.itertuples())
+    for row in rows:
         where = subject(row, result.judges)
         place = f" on {where}" if where else ""
         sentences.append(f"{names[row.winner]} {wording_of(row).beats} {names[row.loser]}{place}.")
@@ -180,59 +159,47 @@ def _winners(result: Debiased, names: Mapping[str, str]) -> list[str]:
 
 def _worth(result: Debiased) -> str:
     known = result.scores.dropna(subset="labels_worth")
-    n_labels, worth = int(known["n_labels"].sum()), known["labels_worth"].sum()
-    if worth < 1.05 * n_labels:
+    n_labels = int(known["n_labels"].sum())
+    if not n_labels:
+        return ""
+    worth = known["labels_worth"].sum()
+    if worth < WORTHWHILE_GAIN * n_labels:
         return f"The judge adds little here: your {counted(n_labels, 'label')} do about as well alone."
-    return f"With the judge, your {counted(n_labels, 'label')} carry the precision of {worth:,.0f}." * bool(n_labels)
+    return f"With the judge, your {counted(n_labels, 'label')} carry the precision of {worth:,.0f}."
 
 
-def _three_ways(row: Any, decimals: int, *, signed: bool) -> list[Cell]:
-    cells = [number_cell(getattr(row, f"{prefix}estimate"), decimals, signed=signed) for prefix in _SOURCES]
-    return [*cells, interval_cell(row.ci_low, row.ci_high, decimals, signed=signed)]
+def _interval_method(method: str) -> str:
+    if method == "ppi-python":
+        return "Intervals are normal and take items as independent, as in ppi-python."
+    correction = "CR1" if method == "cr1" else "CR2"
+    widened = ", widened for two unseen errors of the judge" if method == "auto" else ""
+    return f"Standard errors are cluster-robust ({correction}), and intervals use Student's t{widened}."
 
 
-def _columns(result: Debiased, *last: str) -> list[Column]:
-    return [Column("", "left"), *map(Column, ("judge", "humans", "corrected", _level(result), *last))]
+def _score_points(scores: pd.DataFrame, names: Mapping[str, str]) -> list[Point]:
+    """Each model's corrected score and, where there is room, its score from each source alone."""
+    points = []
+    rows: list[Any] = list(scores.itertuples())
+    for row in rows:
+        model = names[row.model] if len(names) > 1 else ""
+        corrected = (row.estimate, row.ci_low, row.ci_high)
+        if len(rows) <= MOST_MODELS_DRAWN_THREE_WAYS:
+            by_source = {
+                "judge only": (row.judge_estimate, row.judge_ci_low, row.judge_ci_high),
+                "humans only": (row.human_estimate, row.human_ci_low, row.human_ci_high),
+                "corrected": corrected,
+            }
+        else:
+            by_source = {"": corrected}
+        for source, (estimate, low, high) in by_source.items():
+            if not pd.isna(estimate):
+                points.append(Point(joined(model, source, by=": "), estimate, low, high))
+    return points
 
 
-def _score_grid(result: Debiased, names: Mapping[str, str], *, full: bool) -> Grid:
-    sections = []
-    for own in by_endpoint(result.scores) if full else _leading(result.scores):
-        decimals = numbers.decimals_for(own["ci_high"] - own["ci_low"], own["estimate"])
-        rows = [
-            Row(
-                [
-                    names[r.model],
-                    *_three_ways(r, decimals, signed=False),
-                    *map(numbers.count_cell, (r.n_items, r.n_labels, r.labels_worth)),
-                ]
-            )
-            for r in _each(own)
-        ]
-        sections.append(Section(_title(own, result), rows))
-    hidden = len(result.scores) - sum(len(section.rows) for section in sections)
-    sources = [
-        f"'{title}'" + f" ({listing(own, 2)})" * (own != (usual,))
-        for title, usual, own in (("judge", "judge", result.judges), ("humans", "human", result.humans))
+def _difference_points(differences: pd.DataFrame, layout: DebiasGrids) -> list[Point]:
+    rows: list[Any] = list(differences.itertuples())
+    return [
+        Point(layout.pair_name(row), row.estimate, row.ci_low, row.ci_high, TONES.get(row.verdict, "good"), row.verdict)
+        for row in rows
     ]
-    caption = f"The columns {listing(sources)} use one source alone. 'Worth' is how many labels would be as precise "
-    caption += "with no judge."
-    caption += f" {counted(hidden, 'more score')}: --full shows all." * bool(hidden)
-    many = len(result.comparisons) > MOST_ROWS and not full
-    caption += " --full lists every difference; --baseline MODEL tests against one model, with more power." * many
-    return Grid("Scores", _columns(result, "items", "labels", "worth"), sections, caption)
-
-
-def _difference_grid(result: Debiased, names: Mapping[str, str]) -> Grid:
-    sections = []
-    for own in by_endpoint(result.comparisons):
-        decimals, rows = numbers.decimals_for(own["ci_high"] - own["ci_low"], own["estimate"]), []
-        for row in _each(own):
-            test = [
-                numbers.p_cell(row.p_adjusted, result.options.alpha),
-                Cell(row.verdict, tone=TONES.get(row.verdict, "good")),
-            ]
-            rows.append(Row([_pair(row, names), *_three_ways(row, decimals, signed=True), *test]))
-        sections.append(Section(_title(own, result), rows))
-    caption = "Intervals are for each row alone; verdicts come from the adjusted p. Inconclusive does not mean equal."
-    return Grid("Differences", [*_columns(result, "adj. p"), Column("verdict", "left")], sections, caption)

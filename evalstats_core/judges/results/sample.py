@@ -1,4 +1,4 @@
-"""A sheet to label, as a document."""
+"""The result of `judge_sample`: a sheet to label, and the instructions that go with it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,21 @@ WIDEST_CELL = 30
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Sample(Result):
-    """`sheet` has a row for each response to label, in random order, and an empty `human` column."""
+    """What `judge_sample` returns. `save` it as CSV for people to fill in.
+
+    Attributes
+    ----------
+    sheet : DataFrame
+        A row for each response to label, in random order, with an empty `human` column.
+    n_items : int
+        How many items were drawn.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> len(es.judge_sample(pd.DataFrame({"item": range(100), "judge": [1, 0] * 50}), items=20).sheet)
+    20
+    """
 
     sheet: pd.DataFrame
     n_items: int
@@ -29,10 +43,13 @@ class Sample(Result):
         return {"seed": self.options.seed, "n_items": self.n_items}
 
     def document(self, *, full: bool = False) -> Document:
-        return describe_sample(self, full=full)
+        drawn, how_to_label = instructions(self)
+        blocks = [Paragraph(drawn, "conclusion"), Paragraph(how_to_label)]
+        return Document("Responses to label", [*blocks, _grid(self, full=full), *notes_block(self.notes, full=full)])
 
 
 def instructions(result: Sample) -> list[str]:
+    """What was drawn, and what to do with it."""
     return [
         f"Drew {counted(result.n_items, 'item')} with seed {result.options.seed}: "
         f"{counted(len(result.sheet), 'response')} to label.",
@@ -41,15 +58,13 @@ def instructions(result: Sample) -> list[str]:
     ]
 
 
-def describe_sample(result: Sample, *, full: bool) -> Document:
-    shown = result.sheet.fillna("") if full else result.sheet.fillna("").head(MOST_ROWS)
+def _grid(result: Sample, *, full: bool) -> Grid:
+    sheet = result.sheet.fillna("")
+    shown = sheet if full else sheet.head(MOST_ROWS)
     rows = [Row([_cell(str(cell), full=full) for cell in row]) for row in shown.to_numpy()]
-    hidden = len(result.sheet) - len(shown)
-    caption = f"{counted(hidden, 'more row')}: -o sheet.csv writes all." * bool(hidden)
-    grid = Grid("Sheet", [Column(str(name), "left") for name in shown], [Section("", rows)], caption)
-    first, second = instructions(result)
-    blocks = [Paragraph(first, "conclusion"), Paragraph(second)]
-    return Document("Responses to label", [*blocks, grid, *notes_block(result.notes, full=full)])
+    n_hidden = len(result.sheet) - len(shown)
+    caption = f"{counted(n_hidden, 'more row')}: -o sheet.csv writes all." if n_hidden else ""
+    return Grid("Sheet", [Column(str(name), "left") for name in shown], [Section("", rows)], caption)
 
 
 def _cell(text: str, *, full: bool) -> str:

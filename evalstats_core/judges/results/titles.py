@@ -3,14 +3,32 @@
 from collections.abc import Mapping
 from typing import Any
 
+from evalstats_core.render.numbers import percent
 from evalstats_core.table.model import DEFAULT_TASK
 
 
 def subject(row: Any, judges: tuple[str, ...] = ()) -> str:
     """What was judged. It is empty for a lone table with one kind of score."""
-    names = [row.task] * (row.task != DEFAULT_TASK) + [row.metric] * (row.metric not in (*judges, "judges"))
-    return ", ".join(name for name in (*names, getattr(row, "slice", None)) if isinstance(name, str))
+    names = []
+    if row.task != DEFAULT_TASK:
+        names.append(row.task)
+    if row.metric not in (*judges, "judges"):
+        names.append(row.metric)
+    names.append(getattr(row, "slice", None))
+    return ", ".join(name for name in names if isinstance(name, str))
 
 
-def clustered(task: str, clusters: Mapping[str, str]) -> list[str]:
-    return [f"clustered by {clusters[task]}".removesuffix(" by cluster")] if task in clusters else []
+def clustered(task: str, clusters: Mapping[str, str]) -> str:
+    """How a task is clustered. It is empty if the task is not."""
+    if task not in clusters:
+        return ""
+    return f"clustered by {clusters[task]}".removesuffix(" by cluster")
+
+
+def interval_name(confidence: float) -> str:
+    return f"{percent(confidence)} interval"
+
+
+def joined(*phrases: str, by: str = ", ") -> str:
+    """Join the phrases that are not empty."""
+    return by.join(phrase for phrase in phrases if phrase)
