@@ -11,6 +11,8 @@ _MARGINAL = "Narrower rank intervals that hold for each model alone, and not for
 
 @dataclass(frozen=True, kw_only=True)
 class RankOptions(ScoreOptions):
+    """The options of `rank`."""
+
     adjust: str = as_in_report("adjust", choices=("holm", "bonferroni", "max-t"))
     test: str = as_in_report("test")
     marginal: bool = option(False, _MARGINAL)
@@ -21,6 +23,8 @@ class RankOptions(ScoreOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class RatingOptions(ReadOptions):
+    """The options of `ratings`."""
+
     confidence: float = as_in_report("confidence")
     method: str = as_in_report("method", choices=("auto", "cr2", "cr1"))
     missing: str = as_in_report("missing")
@@ -37,7 +41,7 @@ class RatingOptions(ReadOptions):
     def check(self) -> None:
         super().check()
         check_probability("confidence", self.confidence)
-        _ = self.anchor_point
+        _ = self.anchor_point  # reading it refuses a rating that is no number
 
     @property
     def alpha(self) -> float:

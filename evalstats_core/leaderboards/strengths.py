@@ -12,23 +12,29 @@ from evalstats_core.leaderboards.contests import Contests
 from evalstats_core.notes import Note
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.bradley_terry import ELO_PER_LOGIT, Fit, NoMaximum, Uncertainty
+from evalstats_core.stats.engine import Correction
 from evalstats_core.stats.games import Battles
 
 CLEAR_SIDE_EFFECT = 0.001  # a p-value
+SIDE_EFFECT_HINT = 2  # the surprise from which a fit with a position effect is worth trying
+WIDTH_ALPHA = 0.05  # clusterings are compared at one level, so that --confidence does not choose between them
 
 
 @dataclass(frozen=True)
 class Strengths:
+    """The fitted strengths with their uncertainty, when the games are clustered by the field `key`."""
+
     known: Uncertainty
     key: str
     notes: list[Note]
 
 
 def fit_strengths(contests: Contests, rated: Ints) -> Strengths:
-    key, games = next(iter(contests.games.items()))
+    """Fit the `rated` models once, and take the clustering that gives the widest intervals."""
+    first_key, games = next(iter(contests.games.items()))
     if not len(rated):
         nothing, square = np.zeros(0), np.zeros((0, 0))
-        return Strengths(Uncertainty(nothing, square, square, nothing, rated), key, [])
+        return Strengths(Uncertainty(nothing, square, square, nothing, rated), first_key, [])
     try:
         fit = Fit.of(games.tally.among(rated), position=contests.options.position_effect)
     except NoMaximum:
@@ -36,44 +42,48 @@ def fit_strengths(contests: Contests, rated: Ints) -> Strengths:
             "These games cannot tell a position effect from the models' strengths: models need to win and lose on "
             "both sides. Drop --position-effect, or add games with the sides swapped."
         ) from None
-    under = {key: _uncertainty(fit, contests, key, rated) for key in contests.games}
-    key = max(under, key=lambda key: _typical_width(under[key]))
-    notes = [*_note_clusters(contests, under, key, rated), *_note_side_effect(fit, contests, key, rated)]
-    return Strengths(under[key], key, notes)
+    by_key = {key: _uncertainty(fit, contests, key, rated) for key in contests.games}
+    key = max(by_key, key=lambda key: _typical_width(by_key[key]))
+    notes = [*_note_clusters(contests, by_key, key, rated), *_note_side_effect(fit, contests, key, rated)]
+    return Strengths(by_key[key], key, notes)
 
 
 def _uncertainty(fit: Fit, contests: Contests, key: str, rated: Ints) -> Uncertainty:
     method = contests.options.method
-    return Uncertainty.of(
-        fit, contests.games[key], rated, "cr1" if method == "cr1" else "cr2", guarded=method == "auto"
-    )
+    correction: Correction = "cr1" if method == "cr1" else "cr2"
+    return Uncertainty.of(fit, contests.games[key], rated, correction, guarded=method == "auto")
 
 
 def _typical_width(known: Uncertainty) -> float:
-    low, high = known.each().interval(0.05)
+    low, high = known.each().interval(WIDTH_ALPHA)
     return float(np.median(np.nan_to_num(high - low, nan=np.inf)))
 
 
-def _note_clusters(contests: Contests, under: Mapping[str, Uncertainty], key: str, rated: Ints) -> Iterator[Note]:
+def _note_clusters(contests: Contests, by_key: Mapping[str, Uncertainty], key: str, rated: Ints) -> Iterator[Note]:
     if contests.guessed:
-        others = [f", which gives wider intervals than --cluster {shlex.quote(own)}" for own in under if own != key]
-        message = f"Battles that share a {key} are clustered{''.join(others)}. --cluster none turns that off."
-        yield Note("cluster-field", message)
-    if len(alone := rated[np.isnan(under[key].df[: len(rated)])]):
-        names = listing(contests.models[model] for model in alone)
+        message = f"Battles that share a {key} are clustered"
+        for other in by_key:
+            if other != key:
+                message += f", which gives wider intervals than --cluster {shlex.quote(other)}"
+        yield Note("cluster-field", f"{message}. --cluster none turns that off.")
+    without_interval = rated[np.isnan(by_key[key].df[: len(rated)])]
+    if len(without_interval):
+        names = listing(contests.models[model] for model in without_interval)
         cause = f"all in one cluster of {key}. Add games, or choose a finer --cluster" if key else "too few. Add games"
         yield Note("one-cluster", f"There is no interval for {names}, whose games are {cause}.")
 
 
 def _note_side_effect(fit: Fit, contests: Contests, key: str, rated: Ints) -> Iterator[Note]:
-    if fit.position or not isinstance(contests.games[key], Battles) or abs(fit.side_surprise()) < 2:
+    if fit.position or not isinstance(contests.games[key], Battles) or abs(fit.side_surprise()) < SIDE_EFFECT_HINT:
         return
     try:
         pivot = _uncertainty(Fit.of(fit.tally, position=True), contests, key, rated).each()
     except NoMaximum:
         return
     if Hypothesis().p(pivot, True)[-1] < CLEAR_SIDE_EFFECT:
-        side, points = "model_a" if pivot.value[-1] > 0 else "model_b", ELO_PER_LOGIT * abs(pivot.value[-1])
+        advantage = pivot.value[-1]  # the position effect is the last parameter
+        side = "model_a" if advantage > 0 else "model_b"
+        points = ELO_PER_LOGIT * abs(advantage)
         message = (
             f"Being {side} is worth about {points:,.0f} rating points in these battles, which favours models that "
             "were on that side more often. --position-effect allows for it."

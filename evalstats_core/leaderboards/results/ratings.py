@@ -1,4 +1,4 @@
-"""Ratings as a document, figures and a methods paragraph."""
+"""The result of `ratings`, with its document, figures and methods paragraph."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,20 +8,50 @@ import pandas as pd
 
 from evalstats_core.errors import counted, listing
 from evalstats_core.leaderboards.options import RatingOptions
-from evalstats_core.leaderboards.results import standings
+from evalstats_core.leaderboards.results.rank_wording import (
+    RANK_COLUMNS,
+    estimate_facet,
+    interval_name,
+    rank_caption,
+    rank_cells,
+    rank_facet,
+    rank_method,
+    rows_of,
+    who_is_best,
+)
 from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
-from evalstats_core.render.figures import Facet, Figure, Forest
-from evalstats_core.render.numbers import count_cell, interval_cell, number, number_cell, p_cell, percent, short_names
+from evalstats_core.render.figures import Figure, Forest
+from evalstats_core.render.numbers import count_cell, interval_cell, number, number_cell, p_cell, short_names
 from evalstats_core.render.result import Result
 
 MOST_PAIRS = 10
+NARROW_INTERVAL = 5  # rating points; with a narrower interval, ratings show a decimal
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Ratings(Result):
-    """`ratings` has a row for each model, and `win_probabilities` one for each pair, the stronger model first.
+    """What `ratings` returns. Print it, or `save` it in any format.
 
-    `position_effect` is the advantage of side A in rating points, if it was asked for.
+    Attributes
+    ----------
+    ratings : DataFrame
+        A row for each model, with its rating on the Elo scale (`estimate`), its interval, its ranks and its record.
+        The rating is NaN where the games give none.
+    win_probabilities : DataFrame
+        A row for each pair, the stronger model first, with the chance of a win and the p-values.
+    position_effect : dict or None
+        The advantage of side A in rating points, with its interval, if it was asked for.
+    cluster : str or None
+        The field that the games are clustered by.
+    n_games : int
+        How many games were counted.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> battles = pd.DataFrame({"model_a": "new", "model_b": "old", "winner": ["model_a"] * 30 + ["model_b"] * 10})
+    >>> es.ratings(battles).win_probabilities["estimate"].round(2).tolist()
+    [0.75]
     """
 
     ratings: pd.DataFrame
@@ -35,67 +65,61 @@ class Ratings(Result):
         return {"ratings": self.ratings, "win_probabilities": self.win_probabilities}
 
     def facts(self) -> dict[str, Any]:
-        options, n_tests = self.options, int(self.win_probabilities["p"].notna().sum())
+        options = self.options
+        n_tests = int(self.win_probabilities["p"].notna().sum())
         return {
             "family": {"size": n_tests, "adjust": "holm", "alpha": options.alpha},
             "confidence": options.confidence,
             "rank_intervals": "marginal" if options.marginal else "simultaneous",
             "ties": options.ties,
-            **{name: getattr(self, name) for name in ("cluster", "n_games", "position_effect")},
+            "cluster": self.cluster,
+            "n_games": self.n_games,
+            "position_effect": self.position_effect,
         }
 
     def document(self, *, full: bool = False) -> Document:
-        return describe_ratings(self, full=full)
+        board = self.ratings
+        names = short_names(board["model"])
+        blocks: list[Block] = [Paragraph(who_is_best(board, names), "conclusion")]
+        unrated = board["model"][board["estimate"].isna()]
+        if len(unrated):
+            blocks.append(Paragraph(f"The games give no rating for {listing(unrated.map(names))}: see the notes."))
+        blocks.append(_rating_grid(self, names, full=full))
+        if self.position_effect:
+            blocks.append(_position_paragraph(self.position_effect, self.options.confidence))
+        if full or 0 < len(self.win_probabilities) <= MOST_PAIRS:
+            blocks.append(_pair_grid(self, names))
+        return Document("Ratings", [*blocks, *notes_block(self.notes, full=full)])
 
     def figures(self) -> dict[str, Figure]:
-        return rating_figures(self)
+        board = self.ratings
+        rated = board[board["estimate"].notna()]
+        if rated.empty:
+            return {}
+        names = short_names(board["model"])
+        interval = interval_name(self.options.confidence)
+        return {
+            "ratings": Forest("Ratings", f"rating, with its {interval}", [estimate_facet("", rated, names)]),
+            "ranks": Forest("Ranks", f"rank, with its {interval}", [rank_facet("", board, names)], whole_numbers=True),
+        }
 
     def methods(self) -> str:
-        return rating_methods(self)
+        options = self.options
+        position = ", with a position effect" if options.position_effect else ""
+        sandwich = "CR1" if options.method == "cr1" else "leverage-adjusted"
+        clustered = f", {_clustered(self)}" if self.cluster else ""
+        widened = ", widened for two unseen upsets" if options.method == "auto" else ""
+        return (
+            "Strengths (Bradley and Terry, 1952) were fitted by maximum likelihood to "
+            f"{counted(self.n_games, 'game')}, {_ties(self)}{position}, and put on the Elo scale with {_anchor(self)}. "
+            f"Standard errors are {sandwich} sandwich estimates{clustered}. Intervals use Student's t{widened}. "
+            f"{rank_method(options.confidence, 'Holm', marginal=options.marginal)}"
+        )
 
 
-def describe_ratings(result: Ratings, *, full: bool) -> Document:
-    board = result.ratings
-    names, unrated = short_names(board["model"]), board["model"][board["estimate"].isna()]
-    blocks: list[Block] = [Paragraph(standings.who_is_best(board, names), "conclusion")]
-    if len(unrated):
-        blocks.append(Paragraph(f"The games give no rating for {listing(unrated.map(names))}: see the notes."))
-    blocks.append(_rating_grid(result, names, full=full))
-    if effect := result.position_effect:
-        estimate, low, high = (number(effect[name], 0, signed=True) for name in ("estimate", "ci_low", "ci_high"))
-        blocks.append(Paragraph(f"Being model_a is worth {estimate} points ({_level(result)} {low} to {high})."))
-    if 0 < len(result.win_probabilities) <= MOST_PAIRS or full:
-        blocks.append(_pair_grid(result, names))
-    return Document("Ratings", [*blocks, *notes_block(result.notes, full=full)])
-
-
-def rating_figures(result: Ratings) -> dict[str, Figure]:
-    board, names = result.ratings, short_names(result.ratings["model"])
-    rated: list[Any] = list(board[board["estimate"].notna()].itertuples())
-    points = [standings.point(row, names, row.estimate, row.ci_low, row.ci_high) for row in rated]
-    ranks = standings.rank_facet("", board, names)
-    figures: dict[str, Figure] = {
-        "ratings": Forest("Ratings", f"rating, with its {_level(result)}", [Facet("", points)]),
-        "ranks": Forest("Ranks", f"rank, with its {_level(result)}", [ranks], whole_numbers=True),
-    }
-    return figures if rated else {}
-
-
-def rating_methods(result: Ratings) -> str:
-    options = result.options
-    errors = {"auto": "leverage-adjusted sandwich", "cr2": "leverage-adjusted sandwich", "cr1": "CR1 sandwich"}
-    return (
-        f"Strengths (Bradley and Terry, 1952) were fitted by maximum likelihood to {counted(result.n_games, 'game')}, "
-        f"{_ties(result)}{', with a position effect' * options.position_effect}, and put on the Elo scale with "
-        f"{_anchor(result)}. Standard errors are {errors[options.method]} estimates"
-        f"{f', {_clustered(result)}' * bool(result.cluster)}. Intervals use Student's t"
-        f"{', widened for two unseen upsets' * (options.method == 'auto')}. "
-        + standings.rank_method(options.confidence, "Holm", marginal=options.marginal)
-    )
-
-
-def _level(result: Ratings) -> str:
-    return f"{percent(result.options.confidence)} interval"
+def _position_paragraph(effect: Mapping[str, float], confidence: float) -> Paragraph:
+    estimate, low, high = (number(effect[name], 0, signed=True) for name in ("estimate", "ci_low", "ci_high"))
+    return Paragraph(f"Being model_a is worth {estimate} points ({interval_name(confidence)} {low} to {high}).")
 
 
 def _clustered(result: Ratings) -> str:
@@ -108,31 +132,40 @@ def _ties(result: Ratings) -> str:
 
 def _anchor(result: Ratings) -> str:
     model, rating = result.options.anchor_point
-    return f"{model or 'the average'} at {rating:g}"
+    anchored = model if model else "the average"
+    return f"{anchored} at {rating:g}"
 
 
 def _rating_grid(result: Ratings, names: Mapping[str, str], *, full: bool) -> Grid:
     board, options = result.ratings, result.options
-    decimals = int((board["ci_high"] - board["ci_low"]).min() < 5)
-    rows = []
-    for row in list[Any](board.itertuples()):
-        rating = [number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)]
-        record = f"won {row.n_wins:,}, tied {row.n_ties:,}, lost {row.n_losses:,}" * (row.estimate != row.estimate)
-        rows.append(Row([names[row.model], *standings.rank_cells(row), *rating, count_cell(row.n_games)], record))
-    columns = [Column("", "left"), *standings.RANK_COLUMNS, Column("rating"), Column(_level(result)), Column("games")]
+    narrowest = (board["ci_high"] - board["ci_low"]).min()
+    decimals = 1 if narrowest < NARROW_INTERVAL else 0
+    rows = [_rating_row(row, names, decimals) for row in rows_of(board)]
+    headings = ("rating", interval_name(options.confidence), "games")
+    columns = [Column("", "left"), *RANK_COLUMNS, *map(Column, headings)]
     facts = [counted(result.n_games, "game"), _ties(result), _anchor(result)]
-    facts += [_clustered(result)] * bool(result.cluster)
-    caption = standings.rank_caption(options.confidence, marginal=options.marginal)
-    caption += " --full lists each pair's chance of a win." * (len(result.win_probabilities) > MOST_PAIRS and not full)
+    if result.cluster:
+        facts.append(_clustered(result))
+    caption = rank_caption(options.confidence, marginal=options.marginal)
+    if len(result.win_probabilities) > MOST_PAIRS and not full:
+        caption += " --full lists each pair's chance of a win."
     return Grid("Ratings", columns, [Section(", ".join(facts), rows)], caption)
+
+
+def _rating_row(row: Any, names: Mapping[str, str], decimals: int) -> Row:
+    """A model with no rating shows its record."""
+    rating = [number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)]
+    record = f"won {row.n_wins:,}, tied {row.n_ties:,}, lost {row.n_losses:,}" if pd.isna(row.estimate) else ""
+    return Row([names[row.model], *rank_cells(row), *rating, count_cell(row.n_games)], record)
 
 
 def _pair_grid(result: Ratings, names: Mapping[str, str]) -> Grid:
     rows = []
-    for row in list[Any](result.win_probabilities.itertuples()):
+    for row in rows_of(result.win_probabilities):
         chance = [number_cell(row.estimate), interval_cell(row.ci_low, row.ci_high)]
         p = p_cell(row.p_adjusted, result.options.alpha)
         rows.append(Row([f"{names[row.model]} over {names[row.baseline]}", *chance, count_cell(row.n_games), p]))
-    columns = [Column("", "left"), Column("chance"), Column(_level(result)), Column("games"), Column("adjusted p")]
+    headings = ("chance", interval_name(result.options.confidence), "games", "adjusted p")
+    columns = [Column("", "left"), *map(Column, headings)]
     caption = f"The chance of a win as the ratings predict it, {_ties(result)}. Intervals are for each row alone."
     return Grid("Pairs", columns, [Section("", rows)], caption)

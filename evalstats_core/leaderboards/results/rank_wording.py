@@ -1,6 +1,7 @@
 """The wording that ranks and ratings share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,9 +15,18 @@ RANK_COLUMNS = (Column("rank"), Column("could be"), Column("tier"))
 
 
 def rank_cells(row: Any) -> list[Cell]:
-    span = str(row.rank_low) + f"-{row.rank_high}" * (row.rank_high > row.rank_low)
-    rank, group = (Cell(UNDEFINED) if pd.isna(n) else Cell(str(n), n) for n in (row.rank, row.tie_group))
-    return [rank, Cell(span, row.rank_low, "good" if row.could_be_best else None), group]
+    """The cells under `RANK_COLUMNS`."""
+    span = f"{row.rank_low}-{row.rank_high}" if row.rank_high > row.rank_low else str(row.rank_low)
+    tone: Tone | None = "good" if row.could_be_best else None
+    return [_place_cell(row.rank), Cell(span, row.rank_low, tone), _place_cell(row.tie_group)]
+
+
+def _place_cell(place: Any) -> Cell:
+    return Cell(UNDEFINED) if pd.isna(place) else Cell(str(place), place)
+
+
+def interval_name(confidence: float) -> str:
+    return f"{percent(confidence)} interval"
 
 
 def who_is_best(board: pd.DataFrame, names: Mapping[str, str], where: str = "") -> str:
@@ -39,19 +49,30 @@ def rank_caption(confidence: float, *, marginal: bool) -> str:
 
 def rank_method(confidence: float, correction: str, *, marginal: bool) -> str:
     family = "each model's own comparisons" if marginal else "all comparisons"
+    kind = "marginal" if marginal else "simultaneous"
     return (
-        f"A {percent(confidence)} {'marginal' if marginal else 'simultaneous'} rank interval runs from one plus the "
+        f"A {percent(confidence)} {kind} rank interval runs from one plus the "
         "number of significantly better models to the number of models less the significantly worse ones, after "
         f"{correction} correction over {family}."
     )
 
 
 def rank_facet(title: str, board: pd.DataFrame, names: Mapping[str, str]) -> Facet:
-    rows: list[Any] = list(board[board["rank"].notna()].itertuples())
-    return Facet(title, [point(row, names, row.rank, row.rank_low, row.rank_high) for row in rows])
+    rows = rows_of(board[board["rank"].notna()])
+    return Facet(title, [_point(row, names, row.rank, row.rank_low, row.rank_high) for row in rows])
 
 
-def point(row: Any, names: Mapping[str, str], estimate: float, low: float, high: float) -> Point:
-    remark = "best" if row.rank_high == 1 else "could be best"
-    tone: Tone | None = "good" if row.could_be_best else None
-    return Point(names[row.model], float(estimate), float(low), float(high), tone, remark if tone else "")
+def estimate_facet(title: str, board: pd.DataFrame, names: Mapping[str, str]) -> Facet:
+    return Facet(title, [_point(row, names, row.estimate, row.ci_low, row.ci_high) for row in rows_of(board)])
+
+
+def rows_of(frame: pd.DataFrame) -> list[Any]:
+    """Its rows as named tuples, whose fields a type checker cannot know."""
+    return list(frame.itertuples())
+
+
+def _point(row: Any, names: Mapping[str, str], estimate: float, low: float, high: float) -> Point:
+    point = Point(names[row.model], float(estimate), float(low), float(high))
+    if not row.could_be_best:
+        return point
+    return replace(point, tone="good", remark="best" if row.rank_high == 1 else "could be best")
