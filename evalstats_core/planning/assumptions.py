@@ -9,6 +9,10 @@ from evalstats_core.stats.differences import ASSUMED_ICC, UNSEEN_DISAGREEMENTS
 from evalstats_core.stats.power import Design, correlation_limits
 
 SIZE = 1000.0  # the number of items at which the design is written down; any other would do
+ROUNDING = 1e-9
+NORMAL_DF = 1e9  # so many that Student's t is the normal
+# The size u of a disagreement (docs/methods.md, "A paired difference") is sum d^2 / sum |d|.
+DISAGREEMENT_PER_SD = 1.25  # for normal differences
 
 
 def assumed_delta(given: Assumptions, options: PowerOptions, notes: list[Note]) -> float | None:
@@ -23,19 +27,44 @@ def assumed_delta(given: Assumptions, options: PowerOptions, notes: list[Note]) 
         notes.append(Note("assumptions", message))
     if options.delta and abs(options.delta) >= 1 and given.sd_diff is None:
         raise InputError("A difference of pass rates is below 1. For 3 points, give --delta 0.03.")
-    return options.delta and abs(options.delta)
+    return None if options.delta is None else abs(options.delta)
 
 
 def assumed_design(given: Assumptions, options: PowerOptions, delta: float, notes: list[Note]) -> Design:
     """The design at `SIZE` items."""
     if (given.icc is None) != (given.cluster_size is None) or (given.cluster_cv and given.icc is None):
         raise InputError("Clusters need both --icc and --cluster-size.")
-    total = given.sd_diff**2 if given.sd_diff is not None else _variance_of_rates(given, options, delta, notes)
-    if given.sd_diff is not None and (given.p_a or given.p_b or given.correlation):
-        raise InputError("Give either --sd-diff, or --p-a, --p-b and --correlation, which imply it.")
-    in_cluster, epochs = total * (given.icc or 0), options.epochs or 1
+    # The size of the cluster that a random item is in, which is larger than the mean where sizes vary.
+    cluster_size = (given.cluster_size or 1) * (1 + (given.cluster_cv or 0) ** 2)
+    epochs = options.epochs or 1
+    total = _total_variance(given, options, delta, notes)
+    variance = np.array([_planned_variance(total, given, epochs, cluster_size, notes) / SIZE])
+    is_pass_fail = given.sd_diff is None
+    if is_pass_fail and cluster_size == 1 and epochs == 1 and not options.unpaired:  # Tango's test
+        return Design(variance, guard=np.zeros(1), df=np.array([NORMAL_DF]), null_share=1 / SIZE)
+    n_samples = 2 if options.unpaired else 1
+    disagreement = 1 / epochs**0.5 if given.sd_diff is None else min(DISAGREEMENT_PER_SD * given.sd_diff, 1.0)
+    guard = n_samples * UNSEEN_DISAGREEMENTS * (disagreement / SIZE) ** 2 * (1 + ASSUMED_ICC * (cluster_size - 1))
+    return Design(variance, guard=np.array([guard]), df=np.array([n_samples * SIZE / cluster_size - 1]))
+
+
+def _total_variance(given: Assumptions, options: PowerOptions, delta: float, notes: list[Note]) -> float:
+    """Of one item's difference, with one response from each model."""
+    if given.sd_diff is not None:
+        if given.p_a or given.p_b or given.correlation:
+            raise InputError("Give either --sd-diff, or --p-a, --p-b and --correlation, which imply it.")
+        return given.sd_diff**2
+    p_a, p_b = _pass_rates(given, delta, notes)
+    correlation = _correlation(p_a, p_b, given, options, notes)
+    var_a, var_b = p_a * (1 - p_a), p_b * (1 - p_b)
+    return float(var_a + var_b - 2 * correlation * (var_a * var_b) ** 0.5)
+
+
+def _planned_variance(total: float, given: Assumptions, epochs: int, cluster_size: float, notes: list[Note]) -> float:
+    """For each item: the `total`, less what epochs average out, plus what clustering adds."""
+    from_cluster = total * (given.icc or 0)
     from_responses = 2 * (given.sd_response or 0) ** 2
-    if from_responses + in_cluster > total * (1 + 1e-9):
+    if from_responses + from_cluster > total * (1 + ROUNDING):
         raise InputError(
             f"--sd-response and --icc account for more than the whole variance of a difference ({total:.3g}). "
             "Each model adds its response noise, so twice its square must fit in what the clusters leave."
@@ -43,37 +72,35 @@ def assumed_design(given: Assumptions, options: PowerOptions, delta: float, note
     if epochs > 1 and given.sd_response is None:
         message = "No gain is counted for --epochs, since only response noise shrinks. Give --sd-response, or a pilot."
         notes.append(Note("assumptions", message))
-    size = (given.cluster_size or 1) * (1 + (given.cluster_cv or 0) ** 2)
-    variance = total - from_responses * (1 - 1 / epochs) + (size - 1) * in_cluster
-    sides = 2 if options.unpaired else 1
-    df = sides * SIZE / size - 1
-    if given.sd_diff is None and size == 1 and epochs == 1 and not options.unpaired:  # Tango's test
-        return Design(np.array([variance / SIZE]), np.zeros(1), np.array([1e9]), 1 / SIZE)
-    disagreement = 1 / epochs**0.5 if given.sd_diff is None else min(1.25 * given.sd_diff, 1.0)
-    guard = sides * UNSEEN_DISAGREEMENTS * (disagreement / SIZE) ** 2 * (1 + ASSUMED_ICC * (size - 1))
-    return Design(np.array([variance / SIZE]), np.array([guard]), np.array([df]))
+    return total - from_responses * (1 - 1 / epochs) + (cluster_size - 1) * from_cluster
 
 
-def _variance_of_rates(given: Assumptions, options: PowerOptions, delta: float, notes: list[Note]) -> float:
+def _pass_rates(given: Assumptions, delta: float, notes: list[Note]) -> tuple[float, float]:
+    """A rate that is not given lies `delta` from the other."""
+    if given.p_a is not None and given.p_b is not None:
+        return given.p_a, given.p_b
     known = given.p_a if given.p_a is not None else given.p_b
     if known is None:
         raise InputError("Say how noisy the scores are: give pilot logs, pass rates (--p-a, --p-b), or --sd-diff.")
-    shifted = known + (delta if known < 0.5 else -delta)  # the noisier of the two directions
-    p_a, p_b = given.p_a or shifted, given.p_b or shifted
-    if not 0 < shifted < 1 and None in (given.p_a, given.p_b):
+    other = known + delta if known < 0.5 else known - delta  # the noisier of the two directions
+    if not 0 < other < 1:
         raise InputError("The difference would put the other pass rate outside 0 to 1. Give both rates, or more items.")
-    if delta and None in (given.p_a, given.p_b):
-        notes.append(Note("assumptions", f"The other pass rate is taken as {shifted:.3g}. --p-a and --p-b set both."))
+    if delta:
+        notes.append(Note("assumptions", f"The other pass rate is taken as {other:.3g}. --p-a and --p-b set both."))
+    return (other, known) if given.p_a is None else (known, other)
+
+
+def _correlation(p_a: float, p_b: float, given: Assumptions, options: PowerOptions, notes: list[Note]) -> float:
     if options.unpaired and given.correlation:
         raise InputError("Unpaired models answer different items, so there is no --correlation between them.")
     if given.correlation is None and not options.unpaired:
         message = "The correlation is taken as 0, which is cautious: on the same items it is often 0.3 to 0.7."
         notes.append(Note("assumptions", f"{message} Give --correlation, or pilot logs."))
-    correlation, (low, high) = given.correlation or 0.0, correlation_limits(p_a, p_b)
-    if not low - 1e-9 <= correlation <= high + 1e-9 or correlation == 1:
+    correlation = given.correlation or 0.0
+    low, high = correlation_limits(p_a, p_b)
+    if not low - ROUNDING <= correlation <= high + ROUNDING or correlation == 1:
         raise InputError(
             f"Pass rates of {p_a:g} and {p_b:g} rule out a correlation of {correlation:g}. "
             f"It must be above {low:.3f} and below {high:.3f}."
         )
-    var_a, var_b = p_a * (1 - p_a), p_b * (1 - p_b)
-    return float(var_a + var_b - 2 * correlation * (var_a * var_b) ** 0.5)
+    return correlation

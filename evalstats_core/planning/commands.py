@@ -15,7 +15,9 @@ Pilot = Annotated[list[str] | None, typer.Argument(metavar="PILOT", help="Logs o
 @with_options(assumptions=Assumptions, options=PowerOptions, output=OutputOptions, skip=("keep",))
 def power(assumptions: Flags, options: Flags, output: Flags, pilot: Pilot = None) -> None:
     """Find the items needed, or what they can detect."""
-    run_verb(es.power, *pilot or (), output=output, **assumptions, **options)
+    if pilot is None:
+        pilot = []
+    run_verb(es.power, *pilot, output=output, **assumptions, **options)
 
 
 @with_options(options=VarianceOptions, output=OutputOptions, skip=("keep",))

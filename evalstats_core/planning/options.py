@@ -7,9 +7,20 @@ from evalstats_core.analysis.shared_options import StudyOptions, as_in_report
 from evalstats_core.errors import InputError
 from evalstats_core.option_set import OptionSet, check_probability, flag, option
 
+ASSUMPTION_LIMITS = {
+    "correlation": (-1, 1),
+    "icc": (0, 1),
+    "cluster_size": (1, 1e9),
+    "sd_diff": (1e-12, 1e12),
+    "sd_response": (0, 1e12),
+    "cluster_cv": (0, 100),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class VarianceOptions(StudyOptions):
+    """The options of `variance`."""
+
     baseline: str | None = as_in_report("baseline")
 
 
@@ -27,9 +38,9 @@ class Assumptions(OptionSet):
     cluster_cv: float | None = option(None, "The SD of cluster sizes over their mean. Default: 0.", "CV")
 
     def check(self) -> None:
-        limits = {"correlation": (-1, 1), "icc": (0, 1), "cluster_size": (1, 1e9), "sd_diff": (1e-12, 1e12)}
-        for name, (low, high) in (limits | {"sd_response": (0, 1e12), "cluster_cv": (0, 100)}).items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
+        for name, (low, high) in ASSUMPTION_LIMITS.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
                 raise InputError(f"{flag(name)} must be from {low:g} to {high:g}, but got {value:g}.")
         for name in ("p_a", "p_b"):
             if getattr(self, name) is not None:
@@ -38,6 +49,8 @@ class Assumptions(OptionSet):
 
 @dataclass(frozen=True, kw_only=True)
 class PowerOptions(VarianceOptions):
+    """The options of `power` and `mde`: what is given, and the test to plan for."""
+
     delta: float | None = option(None, "The true difference to detect.", "X")
     n_items: int | None = option(None, "The number of items for each model.", "N")
     power: float | None = option(None, "The wanted chance of detecting it. Default: 0.8.", "P")
@@ -53,7 +66,8 @@ class PowerOptions(VarianceOptions):
         if self.delta is not None and not 1e-9 < abs(self.delta) < math.inf:
             raise InputError("--delta cannot be 0: no number of items detects a difference that is not there.")
         for name, least in (("n_items", 2), ("epochs", 1), ("comparisons", 1)):
-            if (value := getattr(self, name)) is not None and not least <= value <= 1e12:
+            value = getattr(self, name)
+            if value is not None and not least <= value <= 1e12:
                 raise InputError(f"{flag(name)} must be at least {least}, and at most 10^12.")
         if None not in (self.delta, self.n_items, self.power):
             raise InputError("Give two of --delta, --n-items and --power, and the third is worked out.")

@@ -1,5 +1,6 @@
-"""A plan in words."""
+"""The result of `power` and `mde`, with its document, figure and methods paragraph."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,73 +14,106 @@ from evalstats_core.render.numbers import count_cell, decimals_for, number_cell,
 from evalstats_core.render.result import Result
 
 MOST_ROWS = 24
+NEARLY_CERTAIN = 0.995  # a higher power would be rounded to 100%
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Power(Result):
-    """`plans` has a row for each comparison. `n_items`, `mde` and `power` are those of the hardest one."""
+    """What `power` and `mde` return. Print it, or `save` it in any format.
+
+    Attributes
+    ----------
+    plans : DataFrame
+        A row for each comparison, with its `n_items`, `n_clusters`, `mde` and `power`.
+    solved_for : {"n_items", "mde", "power"}
+        Which of the three was worked out.
+    hardest : int
+        The row of `plans` with the most items, the largest difference or the least power, whichever was worked out.
+    curve : DataFrame
+        The `power` of the hardest comparison at other `n_items`.
+    family_size : int
+        How many comparisons share alpha.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> plan = es.power(delta=0.03, sd_diff=1 / 3)
+    >>> plan.solved_for, plan.n_items, plan.power
+    ('n_items', 969, 0.8)
+    """
 
     plans: pd.DataFrame
     solved_for: str
     hardest: int
-    curve: pd.DataFrame  # power by number of items, for the hardest comparison
+    curve: pd.DataFrame
     options: PowerOptions
     family_size: int
 
     @property
     def n_items(self) -> int:
+        """The items for each model, in the hardest comparison."""
         return int(self.plans["n_items"].iloc[self.hardest])
 
     @property
     def mde(self) -> float:
+        """The true difference to detect, in the hardest comparison."""
         return float(self.plans["mde"].iloc[self.hardest])
 
     @property
     def power(self) -> float:
+        """The chance of detecting it, in the hardest comparison."""
         return float(self.plans["power"].iloc[self.hardest])
 
     def lists(self) -> dict[str, pd.DataFrame]:
         return {"plans": self.plans}
 
     def facts(self) -> dict[str, Any]:
-        family = {"size": self.family_size, "alpha": self.options.alpha}
-        return {"family": family} | {name: getattr(self, name) for name in ("solved_for", "n_items", "mde", "power")}
+        return {
+            "family": {"size": self.family_size, "alpha": self.options.alpha},
+            "solved_for": self.solved_for,
+            "n_items": self.n_items,
+            "mde": self.mde,
+            "power": self.power,
+        }
 
     def document(self, *, full: bool = False) -> Document:
-        return describe_power(self, full=full)
+        row: Any = next(self.plans.iloc[[self.hardest]].itertuples())
+        blocks: list[Block] = [Paragraph(_answer(row, self.solved_for), "conclusion"), Paragraph(_terms(self, row))]
+        if self.sources or row.model is not None:
+            blocks.append(_grid(self, full=full))
+        return Document("Power", blocks + notes_block(self.notes, full=full))
 
     def figures(self) -> dict[str, Figure]:
-        return power_figures(self)
+        series = Series(f"difference {self.mde:.3g}", self.curve["n_items"].tolist(), self.curve["power"].tolist())
+        title = f"Chance of detecting a difference of {self.mde:.3g}"
+        return {"power": Curves(title, "items", "power", [series], (self.n_items, self.power))}
 
     def methods(self) -> str:
-        return power_methods(self)
+        from_pilot = self.plans["model"].notna().any()
+        basis = "the cluster-robust variance of a pilot run" if from_pilot else "assumed variances"
+        if (self.plans["method"] == "textbook").all():
+            return f"The plan uses {basis} and the normal approximation (Miller, 2024). {_test(self)}"
+        return f"The plan uses {basis}, with the degrees of freedom and small-sample terms of the test. {_test(self)}"
 
 
-def describe_power(result: Power, *, full: bool) -> Document:
-    row: Any = next(result.plans.iloc[[result.hardest]].itertuples())
-    blocks: list[Block] = [Paragraph(_answer(row, result.solved_for), "conclusion"), Paragraph(_terms(result, row))]
-    if result.sources or row.model is not None:
-        blocks.append(_grid(result, full=full))
-    return Document("Power", blocks + notes_block(result.notes, full=full))
+def _is_clustered(row: Any) -> bool:
+    return bool(row.n_clusters < row.n_items)
 
 
-def power_figures(result: Power) -> dict[str, Figure]:
-    series = Series(f"difference {result.mde:.3g}", result.curve["n_items"].tolist(), result.curve["power"].tolist())
-    title = f"Chance of detecting a difference of {result.mde:.3g}"
-    return {"power": Curves(title, "items", "power", [series], (result.n_items, result.power))}
-
-
-def power_methods(result: Power) -> str:
-    pilot = result.plans["model"].notna().any()
-    basis = "the cluster-robust variance of a pilot run" if pilot else "assumed variances"
-    if (result.plans["method"] == "textbook").all():
-        return f"The plan uses {basis} and the normal approximation (Miller, 2024). {_test(result)}"
-    return f"The plan uses {basis}, with the degrees of freedom and small-sample terms of the test. {_test(result)}"
+def _short_names(result: Power) -> dict[str, str]:
+    return short_names({*result.plans["model"], *result.plans["baseline"]})
 
 
 def _answer(row: Any, solved_for: str) -> str:
-    items = counted(row.n_items, "item") + f" in {row.n_clusters:,} clusters" * (row.n_clusters < row.n_items)
-    chance = "over 99%" if row.power > 0.995 else f"{row.power:.0%}" if solved_for == "power" else percent(row.power)
+    items = counted(row.n_items, "item")
+    if _is_clustered(row):
+        items += f" in {row.n_clusters:,} clusters"
+    if row.power > NEARLY_CERTAIN:
+        chance = "over 99%"
+    elif solved_for == "power":
+        chance = f"{row.power:.0%}"
+    else:
+        chance = percent(row.power)
     if solved_for == "n_items":
         return f"You need {items} to detect a difference of {row.mde:g}, {chance} of the time."
     if solved_for == "mde":
@@ -88,44 +122,44 @@ def _answer(row: Any, solved_for: str) -> str:
 
 
 def _terms(result: Power, row: Any) -> str:
-    said = [_test(result)]
+    sentences = []
     if len(result.plans) > 1:
-        names = short_names({*result.plans["model"], *result.plans["baseline"]})
-        said.insert(
-            0, f"That is for the hardest comparison: {names[row.model]} vs {names[row.baseline]} on {row.task}."
-        )
-    if row.n_clusters < row.n_items:
-        said.append("Add whole clusters: more items in the same ones buy less.")
-    return " ".join(said)
+        sentences.append(f"That is for the hardest comparison: {_pair_name(row, _short_names(result))} on {row.task}.")
+    sentences.append(_test(result))
+    if _is_clustered(row):
+        sentences.append("Add whole clusters: more items in the same ones buy less.")
+    return " ".join(sentences)
+
+
+def _pair_name(row: Any, names: Mapping[str, str]) -> str:
+    return f"{names[row.model]} vs {names[row.baseline]}"
 
 
 def _test(result: Power) -> str:
     options = result.options
-    kind = f"{'one' if options.one_sided else 'two'}-sided and {'unpaired' if options.unpaired else 'paired'}"
-    family = f", shared among {result.family_size:,} comparisons" * (result.family_size > 1)
-    each = " Each model needs that many items of its own." * options.unpaired
-    return f"The test is {kind}, at alpha = {options.alpha:.3g}{family}.{each}"
+    sides = "one-sided" if options.one_sided else "two-sided"
+    pairing = "unpaired" if options.unpaired else "paired"
+    shared = f", shared among {result.family_size:,} comparisons" if result.family_size > 1 else ""
+    text = f"The test is {sides} and {pairing}, at alpha = {options.alpha:.3g}{shared}."
+    if options.unpaired:
+        text += " Each model needs that many items of its own."
+    return text
 
 
 def _grid(result: Power, *, full: bool) -> Grid:
-    plans, names = result.plans, short_names({*result.plans["model"], *result.plans["baseline"]})
-    shown = plans if full else plans.head(MOST_ROWS)
+    names = _short_names(result)
+    shown = result.plans if full else result.plans.head(MOST_ROWS)
     decimals = decimals_for(shown["mde"], shown["mde"])
-    sections = [
-        Section(
-            f"{task}: {metric}",
-            [_row(row, f"{names[str(row.model)]} vs {names[str(row.baseline)]}", decimals) for row in own.itertuples()],
-        )
-        for (task, metric), own in shown.groupby(["task", "metric"], sort=False)
-    ]
-    caption = f"{counted(len(plans) - len(shown), 'more row')}: --full shows all." * (len(plans) > len(shown))
-    return Grid(
-        "Plans", [Column("", "left"), *map(Column, ("items", "clusters", "difference", "power"))], sections, caption
-    )
+    sections = []
+    for (task, metric), plans in shown.groupby(["task", "metric"], sort=False):
+        sections.append(Section(f"{task}: {metric}", [_row(row, names, decimals) for row in plans.itertuples()]))
+    columns = [Column("", "left"), *map(Column, ("items", "clusters", "difference", "power"))]
+    n_hidden = len(result.plans) - len(shown)
+    caption = f"{counted(n_hidden, 'more row')}: --full shows all." if n_hidden else ""
+    return Grid("Plans", columns, sections, caption)
 
 
-def _row(row: Any, name: str, decimals: int) -> Row:
-    clusters = count_cell(row.n_clusters) if row.n_clusters < row.n_items else Cell("-")
-    return Row(
-        [name, count_cell(row.n_items), clusters, number_cell(row.mde, decimals), Cell(f"{row.power:.0%}", row.power)]
-    )
+def _row(row: Any, names: Mapping[str, str], decimals: int) -> Row:
+    clusters = count_cell(row.n_clusters) if _is_clustered(row) else Cell("-")
+    power = Cell(f"{row.power:.0%}", row.power)
+    return Row([_pair_name(row, names), count_cell(row.n_items), clusters, number_cell(row.mde, decimals), power])

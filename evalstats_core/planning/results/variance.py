@@ -1,14 +1,13 @@
-"""The variance split in words."""
+"""The result of `variance`, with its advice, tables and figure."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.columns import Columns
 from evalstats_core.analysis.wording.sections import row_name
 from evalstats_core.errors import counted
 from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
@@ -16,11 +15,11 @@ from evalstats_core.render.figures import Figure, Shares
 from evalstats_core.render.numbers import decimals_for, number, number_cell, short_names
 from evalstats_core.render.result import Result
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
+KEY = ("model", "baseline", "task", "metric")
+EPOCHS_SHOWN = (1, 2, 4, 8, 16)
 MOST_ROWS = 24
+LARGE_CLUSTER_SHARE = 0.25  # of the variance; above it, the advice is to add clusters
+NEARLY_AS_MUCH = 0.7  # what twice the epochs gain, over what twice the items gain
 PARTS = {"share_cluster": "clusters", "share_item": "items", "share_response": "responses"}
 
 METHODS = (
@@ -31,28 +30,36 @@ METHODS = (
 )
 
 
-EPOCHS_SHOWN = (1, 2, 4, 8, 16)
-KEY = ("model", "baseline", "task", "metric")
-
-
-def variance_at(epochs: Any, split: Columns | pd.DataFrame) -> Any:
-    """The estimate's variance with another number of responses to each item."""
+def variance_at(epochs: Any, split: Mapping[str, Any] | pd.DataFrame) -> Any:
+    """The estimate's variance with another number of responses to each item, from columns of `components`."""
     floor = split["se_floor"] ** 2
     return floor + (split["se"] ** 2 - floor) * split["epochs"] / epochs
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Variance(Result):
-    """`components` has a row for each score, and for each paired difference (those have a `baseline`).
+    """What `variance` returns. Print it, or `save` it in any format.
 
-    The `var_` columns are the variances of one response. The `share_` columns split the estimate's variance.
+    Attributes
+    ----------
+    components : DataFrame
+        A row for each score, and for each paired difference (those have a `baseline`). The `var_` columns are the
+        variances of one response. The `share_` columns split the estimate's variance among clusters, items and
+        responses. `se_floor` is the standard error that no number of epochs goes below.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> rows = pd.DataFrame({"item": [1, 1, 2, 2, 3, 3], "epoch": [1, 2] * 3, "score": [1, 1, 0, 1, 0, 0]})
+    >>> es.variance(rows).components["var_response"].round(3).tolist()
+    [0.167]
     """
 
     components: pd.DataFrame
 
     @property
     def projections(self) -> pd.DataFrame:
-        """The standard error with other numbers of responses to each item."""
+        """The standard error (`se`) at 1, 2, 4, 8 and 16 `epochs`, for each row that has repeated responses."""
         rows = self.components.dropna(subset="var_response").merge(pd.Series(EPOCHS_SHOWN, name="k"), how="cross")
         return rows[list(KEY)].assign(epochs=rows["k"], se=np.sqrt(variance_at(rows["k"], rows)))
 
@@ -60,67 +67,63 @@ class Variance(Result):
         return {"components": self.components, "projections": self.projections}
 
     def document(self, *, full: bool = False) -> Document:
-        return describe_variance(self, full=full)
+        names = short_names(self.components["model"].unique())
+        shown = self.components if full else self.components.head(MOST_ROWS)
+        n_hidden = len(self.components) - len(shown)
+        blocks: list[Block] = [*_advice(self.components, names), _split_grid(shown, names, n_hidden)]
+        if shown["var_response"].notna().any():
+            blocks.append(_epochs_grid(self, shown, names))
+        return Document("Where the noise comes from", blocks + notes_block(self.notes, full=full))
 
     def figures(self) -> dict[str, Figure]:
-        return variance_figures(self)
+        names = short_names(self.components["model"].unique())
+        shown = self.components.dropna(subset="share_item").head(MOST_ROWS)
+        labels = [row_name(row, names) for row in shown.itertuples()]
+        if shown["task"].nunique() > 1:
+            labels = [f"{task}: {label}" for task, label in zip(shown["task"], labels, strict=True)]
+        shares = shown[list(PARTS)].fillna(0).to_numpy().tolist()
+        bars = list(zip(labels, shares, strict=True))
+        return {"variance": Shares("Where the noise comes from", list(PARTS.values()), bars)}
 
     def methods(self) -> str:
         return METHODS
 
 
-def describe_variance(result: Variance, *, full: bool) -> Document:
-    rows, names = result.components, short_names(result.components["model"].unique())
-    shown = rows if full else rows.head(MOST_ROWS)
-    hidden = f"{counted(len(rows) - len(shown), 'more row')}: --full shows all. " * (len(rows) > len(shown))
-    blocks: list[Block] = [*_advice(rows, names), _split_grid(shown, names, hidden)]
-    if shown["var_response"].notna().any():
-        blocks.append(_epochs_grid(result, shown, names))
-    return Document("Where the noise comes from", blocks + notes_block(result.notes, full=full))
-
-
-def variance_figures(result: Variance) -> dict[str, Figure]:
-    shown = result.components.dropna(subset="share_item").head(MOST_ROWS)
-    names, several = short_names(result.components["model"].unique()), shown["task"].nunique() > 1
-    labels = [f"{row.task}: " * several + row_name(row, names) for row in shown.itertuples()]
-    shares = shown[list(PARTS)].fillna(0).to_numpy().tolist()
-    return {
-        "variance": Shares("Where the noise comes from", list(PARTS.values()), list(zip(labels, shares, strict=True)))
-    }
-
-
 def _advice(rows: pd.DataFrame, names: Mapping[str, str]) -> list[Paragraph]:
     """For the noisiest difference or, if there is none, the noisiest score."""
     usable = rows[(rows["se"] > 0) & rows[["var_response", "var_cluster"]].notna().any(axis=1)]
-    differences = usable[usable["baseline"].notna()]
     if usable.empty:
         return [Paragraph("The scores do not vary, so there is no noise to split.", "conclusion")]
-    row: Any = next((differences if len(differences) else usable).nlargest(1, "se").itertuples())
+    differences = usable[usable["baseline"].notna()]
+    candidates = differences if len(differences) else usable
+    noisiest: Any = next(candidates.nlargest(1, "se").itertuples())
+    return [Paragraph(_what_to_add(noisiest), "conclusion"), Paragraph(_what_doubling_buys(noisiest, names))]
+
+
+def _what_to_add(row: Any) -> str:
+    if math.isnan(row.var_response):
+        if row.share_cluster > LARGE_CLUSTER_SHARE:
+            return "To narrow the intervals, add clusters: they hold much of the noise."
+        return "To narrow the intervals, add items."
+    if row.se - row.se_double_epochs > NEARLY_AS_MUCH * (row.se - row.se_double_items):
+        return "More epochs would narrow the intervals nearly as much as more items."
+    return "More items would narrow the intervals more than more epochs."
+
+
+def _what_doubling_buys(row: Any, names: Mapping[str, str]) -> str:
     decimals = decimals_for([row.se])
-    more = "items, in new clusters," if row.n_clusters < row.n_items else "items"
-    said = (
-        f"The noisiest {'difference' if len(differences) else 'score'} is {row_name(row, names)} on {row.task}. "
-        f"Twice the {more} would take its standard error from {number(row.se, decimals)} to "
-        f"{number(row.se_double_items, decimals)}."
+    kind = "score" if pd.isna(row.baseline) else "difference"
+    items = "items, in new clusters," if row.n_clusters < row.n_items else "items"
+    text = (
+        f"The noisiest {kind} is {row_name(row, names)} on {row.task}. Twice the {items} would take its standard "
+        f"error from {number(row.se, decimals)} to {number(row.se_double_items, decimals)}."
     )
     if math.isnan(row.var_response):
-        lead = (
-            "To narrow the intervals, add clusters: they hold much of the noise."
-            if row.share_cluster > 0.25
-            else "To narrow the intervals, add items."
-        )
-        return [Paragraph(lead, "conclusion"), Paragraph(f"{said} What epochs would buy is unknown without repeats.")]
-    close = row.se - row.se_double_epochs > 0.7 * (row.se - row.se_double_items)
-    lead = (
-        "More epochs would narrow the intervals nearly as much as more items."
-        if close
-        else "More items would narrow the intervals more than more epochs."
-    )
-    said += (
-        f" Twice the epochs would take it to {number(row.se_double_epochs, decimals)}, and no number of epochs "
+        return f"{text} What epochs would buy is unknown without repeats."
+    return (
+        f"{text} Twice the epochs would take it to {number(row.se_double_epochs, decimals)}, and no number of epochs "
         f"below {number(row.se_floor, decimals)}."
     )
-    return [Paragraph(lead, "conclusion"), Paragraph(said)]
 
 
 def _share(value: float) -> Cell:
@@ -131,17 +134,19 @@ def _ratio(value: float) -> Cell:
     return Cell("-") if math.isnan(value) else number_cell(value, 2)
 
 
-def _split_grid(rows: pd.DataFrame, names: Mapping[str, str], hidden: str) -> Grid:
+def _split_grid(rows: pd.DataFrame, names: Mapping[str, str], n_hidden: int) -> Grid:
     sections = []
-    for (task, metric), own in rows.groupby(["task", "metric"], sort=False):
-        decimals = decimals_for(own["se"])
-        lines = [_split_row(row, names, decimals) for row in own.itertuples()]
+    for (task, metric), section in rows.groupby(["task", "metric"], sort=False):
+        decimals = decimals_for(section["se"])
+        lines = [_split_row(row, names, decimals) for row in section.itertuples()]
         sections.append(Section(f"{task}: {metric}", lines))
     columns = [Column("", "left"), *map(Column, ("SE", *PARTS.values(), "ICC", "design effect"))]
     caption = (
-        f"{hidden}Percentages split the variance of the estimate. ICC is how alike a cluster's items are; "
+        "Percentages split the variance of the estimate. ICC is how alike a cluster's items are; "
         "the design effect is how many times as many items that makes you need."
     )
+    if n_hidden:
+        caption = f"{counted(n_hidden, 'more row')}: --full shows all. {caption}"
     return Grid("Noise", columns, sections, caption)
 
 
@@ -152,16 +157,18 @@ def _split_row(row: Any, names: Mapping[str, str], decimals: int) -> Row:
 
 
 def _epochs_grid(result: Variance, rows: pd.DataFrame, names: Mapping[str, str]) -> Grid:
-    repeated, projections = result.components.dropna(subset="var_response"), result.projections
-    epochs = projections["epochs"].unique()
-    se = dict(zip(repeated.index, projections["se"].to_numpy().reshape(-1, len(epochs)), strict=True))
+    with_repeats = result.components.dropna(subset="var_response").index
+    projected = result.projections["se"].to_numpy().reshape(-1, len(EPOCHS_SHOWN))
+    projected_of = dict(zip(with_repeats, projected, strict=True))
     sections = []
-    for (task, metric), own in rows.dropna(subset="var_response").groupby(["task", "metric"], sort=False):
-        decimals = decimals_for(own["se"])
-        records: list[Any] = list(own.itertuples())
-        lines = [
-            Row([row_name(row, names), *(number_cell(value, decimals) for value in (*se[row.Index], row.se_floor))])
-            for row in records
-        ]
-        sections.append(Section(f"{task}: {metric} (now {own['epochs'].median():.3g} epochs)", lines))
-    return Grid("SE by epochs", [Column("", "left"), *(Column(str(k)) for k in epochs), Column("floor")], sections)
+    for (task, metric), section in rows.dropna(subset="var_response").groupby(["task", "metric"], sort=False):
+        decimals = decimals_for(section["se"])
+        lines = [_epochs_row(row, projected_of[row.Index], names, decimals) for row in section.itertuples()]
+        sections.append(Section(f"{task}: {metric} (now {section['epochs'].median():.3g} epochs)", lines))
+    columns = [Column("", "left"), *(Column(str(epochs)) for epochs in EPOCHS_SHOWN), Column("floor")]
+    return Grid("SE by epochs", columns, sections)
+
+
+def _epochs_row(row: Any, projected: Iterable[float], names: Mapping[str, str], decimals: int) -> Row:
+    cells = [number_cell(se, decimals) for se in (*projected, row.se_floor)]
+    return Row([row_name(row, names), *cells])
