@@ -94,7 +94,7 @@ def _answer(result: Budget, row: Any) -> str:
     if result.budget["model"].nunique() > 1 or _is_difference(row):
         each = " for each model"
     elif _has_several_subjects(result):
-        each = " and row below"
+        each = " for each row below"
     else:
         each = ""
     return f"Label {row.labels:,} of the {row.n_items:,} items{each} {_target(result)}."

@@ -93,7 +93,7 @@ class Debiased(Result):
         text = (
             f"The scores of the judge ({listing(self.judges)}) were corrected for each model by prediction-powered "
             f"inference (PPI++; Angelopoulos, Duchi and Zrnic, 2023), with "
-            f" {counted(self.scores['n_labels'].sum(), 'labelled item')} in all. "
+            f"{counted(self.scores['n_labels'].sum(), 'labelled item')} in all. "
             f"{_interval_method(self.options.method)}"
         )
         if len(self.comparisons):
