@@ -22,7 +22,8 @@ from evalstats_core.table.metrics.custom.settle import settle_custom_metrics
 from evalstats_core.table.metrics.directions import settle_directions
 from evalstats_core.table.metrics.headlines import disputed_headline_note, follow_declared_headline
 from evalstats_core.table.metrics.known import apply_catalogue
-from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, RunInfo, Table
+from evalstats_core.table.model import COLUMNS, DETAIL_COLUMNS, Table
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.run import Column, Run
 from evalstats_core.table.runs.selection import Attempt, select_runs
 from evalstats_core.table.values import NO_SCORE

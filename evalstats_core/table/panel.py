@@ -23,7 +23,7 @@ from evalstats_core.stats.statistics import (
     Statistic,
     pseudo_values,
 )
-from evalstats_core.table.model import Metric
+from evalstats_core.table.records import Metric
 
 
 @dataclass(frozen=True)

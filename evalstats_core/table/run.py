@@ -11,8 +11,8 @@ from zlib import crc32
 from evalstats_core.catalogue import known_evaluation
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
-from evalstats_core.table.metrics.custom.model import CustomMetric
-from evalstats_core.table.model import Metric, RunInfo
+from evalstats_core.table.custom_metric import CustomMetric
+from evalstats_core.table.records import Metric, RunInfo
 from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
 from evalstats_core.table.values import fingerprint as fingerprint_of
 

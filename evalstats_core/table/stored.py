@@ -4,12 +4,11 @@ It is a plain long table with one more column, `evalstats`. On the first row of 
 holds JSON with what is known beside the rows.
 """
 
-from __future__ import annotations
-
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import msgspec
 import numpy as np
@@ -18,52 +17,65 @@ import pandas as pd
 from evalstats_core.errors import InputError
 from evalstats_core.files.spreadsheet import guard_cell
 from evalstats_core.files.writing import PathLike, whole_file
-
-if TYPE_CHECKING:
-    from evalstats_core import Table
+from evalstats_core.notes import Note
+from evalstats_core.table.records import RunInfo
 
 FORMAT_VERSION = 2
 ABOUT = "evalstats"
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
+_ROWS_AT_ONCE = 100_000  # of JSON Lines, to bound the memory
 
-def save_table(table: Table, path: PathLike) -> None:
+
+def save_table(frame: pd.DataFrame, runs: Sequence[RunInfo], notes: Sequence[Note], path: PathLike) -> None:
     kind = os.path.splitext(path)[1].lower().lstrip(".")
     if kind not in FORMATS:
         raise InputError(
             f"Cannot tell which format {os.fspath(path)} is to be. End it in .csv, .tsv, .jsonl or .parquet."
         )
-    with whole_file(path, table.sources) as stream:
-        write_table(table, stream, kind)
+    sources = sorted({source for run in runs for source in run.sources})
+    with whole_file(path, sources) as stream:
+        described = frame.assign(**{ABOUT: _about_column(frame, runs, notes)})
+        if kind == "parquet":
+            described.to_parquet(stream, index=False)
+        elif kind == "jsonl":
+            _write_json_lines(described, stream)
+        else:
+            _write_delimited(described, stream, "," if kind == "csv" else "\t")
 
 
-def write_table(table: Table, stream: IO[bytes], kind: str) -> None:
-    frame = table.frame.assign(**{ABOUT: _about_column(table)})
-    if kind == "parquet":
-        frame.to_parquet(stream, index=False)
-    elif kind == "jsonl":
-        encoder, names = msgspec.json.Encoder(), list(frame.columns)
-        for start in range(0, len(frame), 100_000):
-            columns = [frame[name].iloc[start : start + 100_000].tolist() for name in names]
-            stream.write(
-                encoder.encode_lines([dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)])
-            )
-    else:
-        worded = map(str, frame.select_dtypes("category"))
-        guarded = {name: frame[name].cat.rename_categories(guard_cell) for name in worded}
-        frame.assign(**guarded).rename(columns=guard_cell).to_csv(
-            stream, sep="," if kind == "csv" else "\t", index=False, lineterminator="\r\n"
-        )
+def _write_json_lines(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    encoder = msgspec.json.Encoder()
+    names = list(frame.columns)
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        columns = [frame[name].iloc[start : start + _ROWS_AT_ONCE].tolist() for name in names]
+        records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        stream.write(encoder.encode_lines(records))
 
 
-def _about_column(table: Table) -> pd.Categorical:
-    firsts = table.frame[["model", "task"]].reset_index(drop=True).drop_duplicates()
-    row_of = {(model, task): row for row, model, task in firsts.itertuples()}
-    runs = [run for run in table.runs if (run.model, run.task) in row_of]
-    cells, codes, unplaced = list[str](), np.full(len(table.frame), -1), list(table.notes)
-    for run in runs:
-        own = [n for n in unplaced if run is runs[-1] or (n.task == run.task and n.model in (None, run.model))]
-        unplaced = [note for note in unplaced if note not in own]
-        codes[row_of[run.model, run.task]] = len(cells)
-        cells.append(json.dumps({"format": FORMAT_VERSION, "run": asdict(run), "notes": list(map(asdict, own))}))
+def _write_delimited(frame: pd.DataFrame, stream: IO[bytes], separator: str) -> None:
+    """Text is escaped, so that a spreadsheet does not run it as a formula."""
+    text_columns = map(str, frame.select_dtypes("category"))
+    escaped = {name: frame[name].cat.rename_categories(guard_cell) for name in text_columns}
+    safe = frame.assign(**escaped).rename(columns=guard_cell)
+    safe.to_csv(stream, sep=separator, index=False, lineterminator="\r\n")
+
+
+def _about_column(frame: pd.DataFrame, runs: Sequence[RunInfo], notes: Sequence[Note]) -> pd.Categorical:
+    """Each note goes with the first run that it is about. The last run takes the rest."""
+    firsts = frame[["model", "task"]].reset_index(drop=True).drop_duplicates()
+    first_row = {(model, task): row for row, model, task in firsts.itertuples()}
+    with_rows = [run for run in runs if (run.model, run.task) in first_row]
+    cells: list[str] = []
+    codes = np.full(len(frame), -1)
+    unplaced = list(notes)
+    for run in with_rows:
+        placed = [note for note in unplaced if run is with_rows[-1] or _is_about(note, run)]
+        unplaced = [note for note in unplaced if note not in placed]
+        codes[first_row[run.model, run.task]] = len(cells)
+        cells.append(json.dumps({"format": FORMAT_VERSION, "run": asdict(run), "notes": list(map(asdict, placed))}))
     return pd.Categorical.from_codes(codes, pd.Index(cells, dtype=object))
+
+
+def _is_about(note: Note, run: RunInfo) -> bool:
+    return note.task == run.task and note.model in (None, run.model)

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import evalstats_core as es
-from evalstats_core.table.model import RunInfo
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.labels import label_runs
 from small_logs import estimates, notes, write_log
 

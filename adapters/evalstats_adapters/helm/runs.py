@@ -14,7 +14,7 @@ from evalstats_core import File, Note, ReadOptions, Reported, Run
 from evalstats_core.catalogue.lookup import metrics_named_in
 from evalstats_core.errors import UnusableLog, counted, listing, suggestion
 from evalstats_core.files.records import decoder, shape
-from evalstats_core.table.model import Metric
+from evalstats_core.table.records import Metric
 from evalstats_core.table.run import Scores
 
 Record = dict[str, Any]

@@ -8,7 +8,7 @@ from evalstats_core.catalogue.entries import Catalogue, as_names, read_catalogue
 from evalstats_core.catalogue.evaluation import Direction, Evaluation
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import matches
-from evalstats_core.table.model import Group, RunInfo
+from evalstats_core.table.records import Group, RunInfo
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.settings import task_arguments
 from evalstats_core.table.runs.spelling import split_label

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evalstats_core.errors import listing
 from evalstats_core.notes import Note
-from evalstats_core.table.model import Metric, RunInfo
+from evalstats_core.table.records import Metric, RunInfo
 from evalstats_core.table.run import Run, Scores
 from evalstats_core.table.values import Missing
 

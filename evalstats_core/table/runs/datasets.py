@@ -7,7 +7,7 @@ from itertools import combinations
 
 from evalstats_core.catalogue.evaluation import Evaluation
 from evalstats_core.files.secrets import snake_case
-from evalstats_core.table.model import Group
+from evalstats_core.table.records import Group
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.copies import grouped
 from evalstats_core.table.runs.labels import differing, short_values, with_settings

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from evalstats_core.files.secrets import SHORT_HASH, digest, hashed, is_hash
-from evalstats_core.table.model import RunInfo
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.settings import LONGEST_SHOWN, MODEL_PREFIX, TASK_PREFIX, VERSION
 
 LONGEST_SETTINGS = 60  # between the brackets, unless more is needed to tell the runs apart

@@ -6,7 +6,7 @@ from evalstats_core.files.secrets import SHORT_HASH, is_hash, scrub
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import choose, matches
-from evalstats_core.table.model import RunInfo
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.copies import grouped, once_each
 from evalstats_core.table.runs.datasets import has_data_name, split_tasks

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from evalstats_core.files.secrets import SHORT_HASH, digest, hashed, is_hash, snake_case
-from evalstats_core.table.model import RunInfo
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.labels import differing
 
 # What the first tables and plans of format 1 left out of their settings.

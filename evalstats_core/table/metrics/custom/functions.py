@@ -12,8 +12,8 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.registry import registry
 from evalstats_core.stats.arrays import Bools, Floats, divide
 from evalstats_core.stats.jackknife import N_CHECKS, half_sample, is_linear, jackknife
+from evalstats_core.table.custom_metric import CustomMetric, MetricFunction
 from evalstats_core.table.metrics.custom.cells import Cells, cut_into_cells
-from evalstats_core.table.metrics.custom.model import CustomMetric, MetricFunction, NotReproduced
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.selection import Attempt
 
@@ -21,6 +21,10 @@ SECONDS_FOR_A_REPORT = 60.0
 SECONDS_FOR_AN_EXTRA = 2.0  # a metric that nobody asked for
 SAME = 1e-6
 TOO_SLOW = "its metric function is too slow to call on many subsets of the samples"
+
+
+class NotReproduced(Exception):
+    """Its message says why there are no rows that give a figure."""
 
 
 @dataclass

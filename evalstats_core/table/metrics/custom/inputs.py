@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.stats.arrays import Floats, Ints, Objects, divide
+from evalstats_core.table.custom_metric import MetricInput
 from evalstats_core.table.items.clusters import field_values
 from evalstats_core.table.metrics.custom.columns import Column, level_columns, number_columns
-from evalstats_core.table.metrics.custom.model import MetricInput
 from evalstats_core.table.run import Run
 
 MOST_GROUPINGS = 20

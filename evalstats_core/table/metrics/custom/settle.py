@@ -13,11 +13,11 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.patterns import is_metric
 from evalstats_core.stats.arrays import Floats
 from evalstats_core.stats.statistics import PSEUDO_VALUES
-from evalstats_core.table.metrics.custom.functions import Budget, item_rows, pseudo_values
+from evalstats_core.table.custom_metric import MetricInput
+from evalstats_core.table.metrics.custom.functions import Budget, NotReproduced, item_rows, pseudo_values
 from evalstats_core.table.metrics.custom.inputs import JoinedInputs
-from evalstats_core.table.metrics.custom.model import MetricInput, NotReproduced
 from evalstats_core.table.metrics.custom.search import Formula, Search
-from evalstats_core.table.model import Metric, Reported
+from evalstats_core.table.records import Metric, Reported
 from evalstats_core.table.run import Run, Scores
 from evalstats_core.table.runs.selection import Attempt
 from evalstats_core.table.values import Missing

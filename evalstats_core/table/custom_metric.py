@@ -24,7 +24,3 @@ class CustomMetric:
     unscored: Mapping[int, str]  # the responses that have no usable score, and why
     function: Hashable = None  # tells a plugin which function computed it; equal for the outputs of one
     output: str = ""  # which of that function's outputs it is
-
-
-class NotReproduced(Exception):
-    """Its message says why there are no rows that give a figure."""
