@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any
 from evalstats_adapters.inspect.containers import open_log
 from evalstats_adapters.inspect.custom import MetricSource, reduced_scores, value_for_metric
 from evalstats_adapters.inspect.figures import logged_reducers
-from evalstats_core.table.metrics.custom.model import MetricFunction
+from evalstats_core.table.custom_metric import MetricFunction
 from evalstats_core.table.values import as_text
 
 if TYPE_CHECKING:

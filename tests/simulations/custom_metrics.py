@@ -9,7 +9,7 @@ import numpy as np
 
 import evalstats_core as es
 from evalstats_core.registry import registry
-from evalstats_core.table.metrics.custom.model import CustomMetric, MetricInput
+from evalstats_core.table.custom_metric import CustomMetric, MetricInput
 from evalstats_core.table.run import Scores
 
 # Each takes the items' scores and their prices. No formula of the product gives any of them.
