@@ -31,10 +31,13 @@ class Format:
     options : subclass of OptionSet, optional
         Options that only this reader takes. They become flags and keywords of every command that reads logs, and the
         reader gets them from ``options.of_format(YourOptions)``.
+    harnesses : tuple of str, optional
+        What its runs give as their `harness`, and so what a catalogue file may name. The default is `name` alone.
     """
 
     name: str
     options: type[OptionSet] | None = None
+    harnesses: tuple[str, ...] = ()
 
 
 @hookspec

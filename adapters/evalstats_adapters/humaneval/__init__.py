@@ -16,7 +16,7 @@ _SIGN = rb'"(base_status|nfiles)"\s*:|"result"\s*:\s*"(passed"|failed: |timed ou
 
 @hookimpl
 def evalstats_format() -> Format:
-    return Format("HumanEval, EvalPlus")
+    return Format("HumanEval, EvalPlus", harnesses=("HumanEval", "EvalPlus"))
 
 
 @hookimpl
