@@ -11,13 +11,14 @@ from evalstats_core.catalogue.evaluation import names_metric
 from evalstats_core.errors import InputError, listing, suggestion
 from evalstats_core.notes import Note
 from evalstats_core.patterns import matches
+from evalstats_core.registry import registry
 
 UNUSED = "catalogue-unused"
-HARNESSES = (
-    *("Inspect", "lm-eval", "HELM", "promptfoo", "OpenAI evals", "Every Eval Ever"),
-    *("SWE-bench", "HumanEval", "EvalPlus", "table"),
-)
-_SLIP = 0.75  # names that are at least this alike are taken for one name, misspelt
+
+# How alike two names must be, from 0 to 1, once case and separators are set aside.
+_SAME = 1.0
+_SLIP = 0.75  # they are taken for one name, misspelt
+_WORTH_SUGGESTING = 0.6
 
 
 @dataclass
@@ -52,7 +53,9 @@ def check_catalogue(path: str, runs: Sequence[LoadedRun]) -> list[Note]:
 
 
 def _check_harness(path: str, harness: str, runs: Sequence[LoadedRun]) -> None:
-    known = {*HARNESSES, *(run.harness for run in runs)}
+    known = {"table", *(run.harness for run in runs)}
+    for log_format in registry().formats():
+        known.update(log_format.harnesses or [log_format.name])
     if harness.lower() not in {name.lower() for name in known}:
         choices = listing(map(repr, sorted(known, key=str.lower)), len(known))
         raise InputError(f"The catalogue {path} names an unknown harness, {harness!r}. Choose from {choices}.")
@@ -92,11 +95,11 @@ def _metric_fault(entry: Entry, runs: Sequence[LoadedRun], task_names: set[str])
     unnamed = metrics - _metrics_named([pattern for pattern in entry.metrics if "*" not in pattern], metrics)
     for pattern in absent:
         if has_headline and pattern in headlines:  # the others are for runs that lack this one
-            meant = _nearest(pattern, metrics, 1.0)
+            meant = _nearest(pattern, metrics, _SAME)
         elif may_be_elsewhere:
-            meant = _nearest(pattern, metrics, 1.0) or _nearest(pattern, unnamed, _SLIP)
+            meant = _nearest(pattern, metrics, _SAME) or _nearest(pattern, unnamed, _SLIP)
         else:
-            return _no_metric(pattern, runs, _nearest(pattern, metrics, 0.6))
+            return _no_metric(pattern, runs, _nearest(pattern, metrics, _WORTH_SUGGESTING))
         if meant:
             return _no_metric(pattern, runs, meant)
     return None

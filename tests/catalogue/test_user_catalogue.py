@@ -1,9 +1,12 @@
 """A user's catalogue is never ignored in silence."""
 
+from types import SimpleNamespace
+
 import pandas as pd
 import pytest
 
 import evalstats_core as es
+from evalstats_core.registry import registry
 from loaded import said
 
 METRICS = {"red_team": ["breach", "judge.harm"], "red_flags": ["flagged"]}
@@ -71,6 +74,25 @@ def test_a_metric_that_was_filtered_out_is_no_error(load):
 def test_an_unknown_harness_is_an_error(load):
     with pytest.raises(es.InputError, match=r"unknown harness, 'lm_eval'.*'Inspect', 'lm-eval'"):
         load('tasks = "red_team"', top='harness = "lm_eval"')
+
+
+@pytest.mark.parametrize("harness", ["lm-eval", "HELM", "SWE-bench", "HumanEval", "EvalPlus"])
+def test_a_harness_is_known_without_its_logs(load, harness):
+    assert harness in said(load('tasks = "x"', top=f'harness = "{harness}"'), "catalogue-unused")
+
+
+@pytest.mark.parametrize("log_format", [es.Format("quiz"), es.Format("Quiz 2 or later", harnesses=("quiz",))])
+def test_a_new_format_brings_its_harness(load, log_format):
+    @es.hookimpl
+    def evalstats_format():
+        return log_format
+
+    registry().manager.register(SimpleNamespace(evalstats_format=evalstats_format), "quiz")
+    try:
+        table = load('tasks = "x"', top='harness = "quiz"')
+    finally:
+        registry().manager.unregister(name="quiz")
+    assert "only for runs of quiz" in said(table, "catalogue-unused")
 
 
 @pytest.mark.parametrize(("entry", "top"), [('tasks = "re_*"', ""), ('tasks = "Red_team"', 'harness = "inspect"')])

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @hookimpl
 def evalstats_format() -> Format:
-    return Format("lm-eval (with samples)")
+    return Format("lm-eval (with samples)", harnesses=("lm-eval",))
 
 
 @hookimpl
