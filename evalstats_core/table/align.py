@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from evalstats_core.stats.arrays import Floats, Ints, Objects
+from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.stats.influence import Clusters
-from evalstats_core.table.items.pairing import first_values
+from evalstats_core.table.items.units import coded_column, independent_units
 from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel, Responses
-from evalstats_core.table.run import LOGGED_FINGERPRINT
+from evalstats_core.table.records import Metric
 
 
 def panels(table: Table, *, as_reported: bool = False) -> Iterator[Panel]:
@@ -18,116 +18,91 @@ def panels(table: Table, *, as_reported: bool = False) -> Iterator[Panel]:
 
     `as_reported` leaves a run out of a metric that others report and that it holds only as a raw score.
     """
-    frame = table.frame
-    (tasks, task_names), (metrics, metric_names), (items, ids) = (_coded(frame, n) for n in ("task", "metric", "item"))
-    model_codes, model_names = _coded(frame, "model")
-    models = pd.Index(table.models).get_indexer(pd.Index(model_names))[model_codes]
-    family_of = {run.task: run.cluster_family or "" for run in table.runs}
-    families = np.unique([family_of.get(task, "") for task in task_names], return_inverse=True)[1]
-    units = _units(frame, tasks.astype(np.int64) * len(ids) + items, tasks, families)
-    key = tasks.astype(np.int64) * len(metric_names) + metrics
-    order = np.argsort(key, kind="stable")
-    rows_of = {
-        (task_names[tasks[rows[0]]], metric_names[metrics[rows[0]]]): rows
-        for rows in np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
-    }
-    columns, hiding = _ResponseColumns(frame), _models_hiding(table) if as_reported else {}
+    arrays = _TableArrays(table)
+    rows_of = arrays.rows_by_task_and_metric()
+    hiding = _models_hiding(table) if as_reported else {}
     for task in table.tasks:
         for name, metric in table.metrics[task].items():
             rows = rows_of.get((task, name))
-            if rows is not None and metric.shown and (task, name) in hiding:
-                rows = rows[~np.isin(models[rows], hiding[task, name])]
-            if rows is not None and len(rows):
-                column, item_keys = pd.factorize(units[rows] * len(ids) + items[rows], sort=True)
-                row, ran = pd.factorize(models[rows], sort=True)
-                row_of = np.full(len(table.models), -1)
-                row_of[ran] = np.arange(len(ran))
-                responses = columns.responses(rows, row * len(item_keys) + column)
-                clusters = Clusters.of(item_keys // len(ids))
-                yield Panel(task, name, metric, row_of, ids[item_keys % len(ids)], clusters, responses)
+            if rows is None:
+                continue
+            if metric.shown and (task, name) in hiding:
+                rows = rows[~np.isin(arrays.models[rows], hiding[task, name])]
+            if len(rows):
+                yield arrays.panel(task, name, metric, rows)
 
 
 def _models_hiding(table: Table) -> dict[tuple[str, str], list[int]]:
+    """By task and metric, the models whose runs do not show it."""
     hiding: dict[tuple[str, str], list[int]] = {}
     for run in table.runs:
-        for name in (name for name, metric in run.metrics.items() if not metric.shown):
-            hiding.setdefault((run.task, name), []).append(table.models.index(run.model))
+        for name, metric in run.metrics.items():
+            if not metric.shown:
+                hiding.setdefault((run.task, name), []).append(table.models.index(run.model))
     return hiding
 
 
-def _coded(frame: pd.DataFrame, name: str) -> tuple[Ints, Objects]:
-    if name not in frame:
-        return np.full(len(frame), -1, dtype=np.int8), np.empty(0, dtype=object)
-    column = frame[name].astype("category").cat
-    return column.codes.to_numpy(), column.categories.to_numpy(dtype=object)
+class _TableArrays:
+    """The table's columns as numbers, made once for all its panels."""
 
-
-def _units(frame: pd.DataFrame, task_items: Ints, tasks: Ints, families: Ints) -> Ints:
-    """Each row's independent unit: its cluster, else its item. Tasks share the clusters and items they both hold."""
-    item_of_row, distinct = pd.factorize(task_items, sort=True)
-    rows = np.empty(len(distinct), dtype=np.int64)  # one for each item of each task
-    rows[item_of_row] = np.arange(len(item_of_row))
-    cluster_codes, names = _coded(frame, "cluster")
-    clusters = cluster_codes[rows].astype(np.int64)
-    units = np.where(clusters >= 0, clusters, len(names) + _item_units(frame, rows, tasks[rows]))
-    # Unrelated evaluations may number their clusters alike.
-    units = units * len(families) + np.where(clusters >= 0, families[tasks[rows]], 0)
-    numbered: Ints = pd.factorize(units, sort=True)[0]
-    return numbered[item_of_row]
-
-
-def _item_units(frame: pd.DataFrame, rows: Ints, tasks: Ints) -> Ints:
-    """A number for each of these rows' items, which is the same where several tasks hold one item."""
-    codes, fingerprints = _coded(frame, "fingerprint")
-    contents = codes[rows].astype(np.int64)
-    is_repeat = pd.Index(tasks.astype(np.int64) * (len(fingerprints) + 1) + contents).duplicated() & (contents >= 0)
-    units = np.where((contents >= 0) & ~is_repeat, len(rows) + _in_logged_order(frame, rows), np.arange(len(rows)))
-    if is_repeat.any():
-        # Content that one task repeats, such as the prompt of an agent, does not say which item another task holds.
-        unclear = np.flatnonzero(np.isin(contents, contents[is_repeat]))
-        ids = frame["item"].array[rows[unclear]].to_numpy(dtype=object)
-        first_with_id: dict[tuple[int, str], int] = {}
-        claimed: set[int] = set()
-        for position, item in zip(unclear.tolist(), ids, strict=True):
-            unit = position if units[position] in claimed else int(units[position])
-            claimed.add(unit)
-            if not item.isdecimal():  # a number is only a position in its own task
-                unit = first_with_id.setdefault((contents[position], item), unit)
-            units[position] = unit
-    return units
-
-
-def _in_logged_order(frame: pd.DataFrame, rows: Ints) -> Ints:
-    """Numbers the rows' contents. Resampling follows this order, so a new catalogue must not change it."""
-    codes, fingerprints = _coded(frame, "fingerprint")
-    contents = codes[rows].astype(np.int64)
-    if LOGGED_FINGERPRINT not in frame:
-        return contents
-    logged = frame[LOGGED_FINGERPRINT].array[rows].to_numpy(dtype=object, na_value=None)
-    keys = first_values(logged, contents % (len(fingerprints) + 1), len(fingerprints) + 1)[:-1]
-    order = np.argsort(np.where(pd.notna(keys), keys, fingerprints), kind="stable")
-    return np.argsort(order)[contents]
-
-
-class _ResponseColumns:
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, table: Table) -> None:
+        frame = table.frame
+        self.tasks, self.task_names = coded_column(frame, "task")
+        self.metrics, self.metric_names = coded_column(frame, "metric")
+        self.items, self.item_ids = coded_column(frame, "item")
+        self.parts, self.part_texts = coded_column(frame, "parts")
+        model_codes, model_names = coded_column(frame, "model")
+        self.models = pd.Index(table.models).get_indexer(pd.Index(model_names))[model_codes]
+        self.n_models = len(table.models)
         self.numbers = {
             name: frame[name].to_numpy(dtype=float) for name in ("score", "weight", "out_of") if name in frame
         }
-        self.parts = _coded(frame, "parts")
 
-    def responses(self, rows: Ints, cells: Ints) -> Responses:
-        counts, weights = self._given("out_of", rows), self._given("weight", rows)
-        counts = np.broadcast_to(1.0, rows.shape) if counts is None else np.nan_to_num(counts, nan=1.0)
+        family_of = {run.task: run.cluster_family or "" for run in table.runs}
+        _, families = np.unique([family_of.get(task, "") for task in self.task_names], return_inverse=True)
+        task_items = self.tasks.astype(np.int64) * len(self.item_ids) + self.items
+        self.units = independent_units(frame, task_items, self.tasks, families)
+
+    def rows_by_task_and_metric(self) -> dict[tuple[str, str], Ints]:
+        key = self.tasks.astype(np.int64) * len(self.metric_names) + self.metrics
+        order = np.argsort(key, kind="stable")
+        starts = np.flatnonzero(np.diff(key[order])) + 1
+        rows_of = {}
+        for rows in np.split(order, starts):
+            task = self.task_names[self.tasks[rows[0]]]
+            metric = self.metric_names[self.metrics[rows[0]]]
+            rows_of[task, metric] = rows
+        return rows_of
+
+    def panel(self, task: str, name: str, metric: Metric, rows: Ints) -> Panel:
+        # The panel's columns are sorted by unit and then by item, so one number stands for both.
+        n_ids = len(self.item_ids)
+        panel_columns, unit_items = pd.factorize(self.units[rows] * n_ids + self.items[rows], sort=True)
+        units, items = np.divmod(unit_items, n_ids)
+        panel_rows, models = pd.factorize(self.models[rows], sort=True)
+        row_of = np.full(self.n_models, -1)
+        row_of[models] = np.arange(len(models))
+        responses = self._responses(rows, cells=panel_rows * len(items) + panel_columns)
+        return Panel(task, name, metric, row_of, self.item_ids[items], Clusters.of(units), responses)
+
+    def _responses(self, rows: Ints, cells: Ints) -> Responses:
+        out_of = self._if_given("out_of", rows)
+        counts = np.broadcast_to(1.0, rows.shape) if out_of is None else np.nan_to_num(out_of, nan=1.0)
+        weights = self._if_given("weight", rows)
         return Responses(rows, cells, self.numbers["score"][rows], counts, weights, self._parts(rows))
 
-    def _given(self, name: str, rows: Ints) -> Floats | None:
-        values = self.numbers[name][rows] if name in self.numbers else None
-        return None if values is None or np.isnan(values).all() else values
+    def _if_given(self, name: str, rows: Ints) -> Floats | None:
+        if name not in self.numbers:
+            return None
+        values = self.numbers[name][rows]
+        return None if np.isnan(values).all() else values
 
     def _parts(self, rows: Ints) -> Floats | None:
-        used, where = np.unique(self.parts[0][rows], return_inverse=True)
-        if used[-1] < 0:
+        """The numbers in each row's `parts`, or NaNs where it is blank. Each distinct text is parsed once."""
+        codes, position = np.unique(self.parts[rows], return_inverse=True)
+        if codes[-1] < 0:
             return None
-        parsed = np.array([self.parts[1][code].split() for code in used[used >= 0]], dtype=float)
-        return np.vstack([np.full((int(used[0] < 0), parsed.shape[1]), np.nan), parsed])[where]
+        parsed = np.array([self.part_texts[code].split() for code in codes[codes >= 0]], dtype=float)
+        if codes[0] < 0:
+            parsed = np.vstack([np.full(parsed.shape[1], np.nan), parsed])
+        return parsed[position]

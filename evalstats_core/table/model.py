@@ -25,7 +25,39 @@ DETAIL_COLUMNS = ("reason", "weight", "parts", "out_of", "fingerprint")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Table:
-    """Scores from any source. `frame` has one row for each response and metric."""
+    """Scores from any source, as one long table. `load` returns it, and any verb takes it as a source.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        One row for each response and metric. Its columns are model, task, metric, item, epoch, cluster and score;
+        then reason, weight, parts, out_of and fingerprint, where the input has them; then any kept metadata.
+    runs : tuple of RunInfo
+        What is known of each model's run on each task: its files, settings, metrics and the harness's figures.
+    notes : tuple of Note
+        What came up in reading, the most important first.
+    models, tasks, sources : tuple of str
+        Their names, sorted.
+    fields : tuple of str
+        The metadata columns.
+    metrics : dict
+        By task and then by name, each `Metric`. A task's primary metric comes first.
+    headlines : dict
+        By task, the names of the metrics that its runs lead with.
+    clusters : dict
+        By task, the name of its cluster key, if it has one.
+    groups : tuple of Group
+        The harness's averages over tasks.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> table = es.load({"old": [1, 0, 0], "new": [1, 1, 0]})
+    >>> table
+    <Table: 6 rows; 2 models (new and old); 1 task (task)>
+    >>> table.frame["score"].tolist()
+    [1.0, 1.0, 0.0, 1.0, 0.0, 0.0]
+    """
 
     frame: pd.DataFrame
     runs: tuple[RunInfo, ...]
@@ -60,13 +92,7 @@ class Table:
         for run in self.runs:
             for name, metric in run.metrics.items():
                 declared.setdefault(run.task, {}).setdefault(name, []).append(metric)
-        return {
-            task: {
-                name: _agreed(metrics[name])
-                for name in sorted(metrics, key=lambda name: (name not in self.headlines[task], -len(metrics[name])))
-            }
-            for task, metrics in declared.items()
-        }
+        return {task: _primary_first(versions, self.headlines[task]) for task, versions in declared.items()}
 
     @cached_property
     def headlines(self) -> dict[str, set[str]]:
@@ -85,7 +111,13 @@ class Table:
         return tuple(map(_one_version, versions.values()))
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv, .jsonl or .parquet. It loads back to the same report."""
+        """Write the table to a file that loads back to the same report.
+
+        Parameters
+        ----------
+        path : str or path
+            Its ending gives the format: .csv, .tsv, .jsonl or .parquet. It may not be one of the table's sources.
+        """
         from evalstats_core.table.stored import save_table
 
         save_table(self.frame, self.runs, self.notes, path)
@@ -106,7 +138,13 @@ def _one_version(versions: list[Group]) -> Group:
     return replace(fullest, counts_unscored=True in countings, reproduced=reproduced)
 
 
+def _primary_first(versions: dict[str, list[Metric]], headlines: set[str]) -> dict[str, Metric]:
+    """`versions` has each metric as each run of one task declares it."""
+    names = sorted(versions, key=lambda name: (name not in headlines, -len(versions[name])))
+    return {name: _agreed(versions[name]) for name in names}
+
+
 def _agreed(metrics: list[Metric]) -> Metric:
     """Scores that are all zero fit a mean by luck, so a run that shows otherwise decides."""
     metric = max(metrics, key=lambda metric: (metric.statistic != "mean", metric.higher_is_better is False))
-    return replace(metric, shown=any(one.shown for one in metrics))
+    return replace(metric, shown=any(version.shown for version in metrics))

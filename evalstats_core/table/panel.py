@@ -25,6 +25,8 @@ from evalstats_core.stats.statistics import (
 )
 from evalstats_core.table.records import Metric
 
+_ROUNDING = 1e-9  # how far a number of passes may be from a whole number
+
 
 @dataclass(frozen=True)
 class Responses:
@@ -38,7 +40,9 @@ class Responses:
     parts: Floats | None
 
     def where(self, keep: Bools) -> "Responses":
-        return Responses(*(None if column is None else column[keep] for column in vars(self).values()))  # type: ignore[arg-type]
+        weights = None if self.weights is None else self.weights[keep]
+        parts = None if self.parts is None else self.parts[keep]
+        return Responses(self.rows[keep], self.cells[keep], self.values[keep], self.counts[keep], weights, parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +56,11 @@ class Panel:
     task: str
     name: str
     metric: Metric
-    row_of: Ints
-    items: Objects
+    row_of: Ints  # each model's row in the arrays, or -1 for the empty last one
+    items: Objects  # their ids
     clusters: Clusters
     responses: Responses
-    reduce: str = "mean"
+    reduce: str = "mean"  # how an item's epochs become its score
 
     @property
     def label(self) -> str:
@@ -64,7 +68,8 @@ class Panel:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return int(self.row_of.max(initial=0, where=self.row_of >= 0)) + 2, len(self.items)
+        n_models = int(self.row_of.max(initial=0)) + 1
+        return n_models + 1, len(self.items)
 
     @property
     def statistic(self) -> Statistic:
@@ -85,6 +90,7 @@ class Panel:
 
     @cached_property
     def n_scored(self) -> Floats:
+        """Each item's responses that have a score."""
         return self.per_item(self.responses.counts * ~np.isnan(self.responses.values))
 
     @cached_property
@@ -94,20 +100,21 @@ class Panel:
 
     @cached_property
     def n_missing(self) -> Floats:
-        """For each row."""
+        """Each row's responses that have no score."""
+        n_rows, n_items = self.shape
         lost = np.isnan(self.responses.values)
-        counts = np.bincount(self.responses.cells[lost] // self.shape[1], self.responses.counts[lost], self.shape[0])
-        return counts.astype(float)
+        rows = self.responses.cells[lost] // n_items
+        return np.bincount(rows, self.responses.counts[lost], n_rows).astype(float)
 
     @cached_property
     def scores(self) -> Floats:
         """Each item's score over its epochs, or NaN."""
-        own = self.responses
+        responses = self.responses
         if self.reduce == "max" and not self.is_pass_fail:
             best = np.full(self.shape, np.nan)
-            np.fmax.at(best.reshape(-1), own.cells, own.values)
+            np.fmax.at(best.reshape(-1), responses.cells, responses.values)
             return best
-        totals = self.per_item(np.nan_to_num(own.values) * own.counts)
+        totals = self.per_item(np.nan_to_num(responses.values) * responses.counts)
         if self.reduce == "mean":
             return divide(totals, self.n_scored)
         return epochs.reduce_passes(np.rint(totals), self.n_scored, self.reduce)
@@ -118,11 +125,15 @@ class Panel:
 
     @cached_property
     def within_variances(self) -> Floats:
-        """The sample variance between each item's responses. A row of counts stands for passes and fails."""
-        own, means = self.responses, np.nan_to_num(self.scores)
-        values = np.nan_to_num(own.values)
-        squares = (values - means.ravel()[own.cells]) ** 2 + (own.counts > 1) * values * (1 - values)
-        return divide(self.per_item(squares * own.counts * ~np.isnan(own.values)), self.n_scored - 1)
+        """The sample variance between each item's responses."""
+        responses = self.responses
+        values = np.nan_to_num(responses.values)
+        item_means = np.nan_to_num(self.scores).ravel()[responses.cells]
+        # A row of counts stands for passes and fails, which vary around its value.
+        within_row = np.where(responses.counts > 1, values * (1 - values), 0.0)
+        squares = (values - item_means) ** 2 + within_row
+        scored = ~np.isnan(responses.values)
+        return divide(self.per_item(squares * responses.counts * scored), self.n_scored - 1)
 
     @cached_property
     def n_present(self) -> Floats:
@@ -151,24 +162,27 @@ class Panel:
 
     @cached_property
     def is_pass_fail(self) -> bool:
-        own = self.responses
-        passes = (own.values * own.counts)[~np.isnan(own.values)]
-        return self.row_bounds == (0, 1) and bool((np.abs(passes - np.rint(passes)) < 1e-9).all())
+        responses = self.responses
+        passes = (responses.values * responses.counts)[~np.isnan(responses.values)]
+        return self.row_bounds == (0, 1) and bool((np.abs(passes - np.rint(passes)) < _ROUNDING).all())
 
     @cached_property
     def binary_rows(self) -> Bools:
         """The models whose items are each a single pass or fail."""
         single = (self.n_scored <= 1) | (self.reduce != "mean")
         binary = (self.scores == 0) | (self.scores == 1)
-        return np.asarray(((binary & single) | ~self.present).all(-1) & self.is_mean & (self.weights is None))
+        is_plain_mean = self.is_mean and self.weights is None
+        return np.asarray(((binary & single) | ~self.present).all(-1) & is_plain_mean)
 
     @cached_property
     def row_bounds(self) -> Bounds | None:
         """The range of one row's score: the declared one, or 0 to 1 if all scores lie there."""
         if self.metric.statistic == PSEUDO_VALUES:
             return None
+        if self.metric.bounds:
+            return self.metric.bounds
         values = self.responses.values
-        return self.metric.bounds or (None if ((values < 0) | (values > 1)).any() else (0.0, 1.0))
+        return None if ((values < 0) | (values > 1)).any() else (0.0, 1.0)
 
     @cached_property
     def bounds(self) -> Bounds | None:
@@ -225,28 +239,37 @@ class Panel:
 
     def with_worst(self) -> Self:
         """The panel with each missing score as the worst possible one, or the worst seen if there is no bound."""
-        own = self.responses
-        lost = np.isnan(own.values)
+        values, parts = self.responses.values, self.responses.parts
+        lost = np.isnan(values)
         if lost.all() or not lost.any():
             return self
-        rising = not isinstance(self.statistic, OfMean) or np.all(self.statistic.slope(np.array(0.5)) > 0)
-        low_is_worst = (self.metric.higher_is_better is not False) == rising
-        seen = np.nanargmin(own.values) if low_is_worst else np.nanargmax(own.values)
-        worst = self.row_bounds[0 if low_is_worst else 1] if self.row_bounds else own.values[seen]
-        parts = None if own.parts is None else np.where(lost[:, None], own.parts[seen], own.parts)
-        return replace(self, responses=replace(own, values=np.where(lost, worst, own.values), parts=parts))
+        if self._low_scores_are_worse():
+            worst_row = np.nanargmin(values)
+            worst = self.row_bounds[0] if self.row_bounds else values[worst_row]
+        else:
+            worst_row = np.nanargmax(values)
+            worst = self.row_bounds[1] if self.row_bounds else values[worst_row]
+        if parts is not None:
+            parts = np.where(lost[:, None], parts[worst_row], parts)
+        return replace(self, responses=replace(self.responses, values=np.where(lost, worst, values), parts=parts))
+
+    def _low_scores_are_worse(self) -> bool:
+        """Some figures, such as a perplexity, fall as their rows' scores rise."""
+        figure_rises = not isinstance(self.statistic, OfMean) or bool(np.all(self.statistic.slope(np.array(0.5)) > 0))
+        higher_is_better = self.metric.higher_is_better is not False
+        return higher_is_better == figure_rises
 
     def sliced(self, keep: Bools) -> Self:
         """The panel of some responses. It keeps the range of the whole."""
-        own = self.responses.where(keep)
-        rows, columns = np.divmod(own.cells, self.shape[1])
+        responses = self.responses.where(keep)
+        rows, columns = np.divmod(responses.cells, self.shape[1])
         kept, columns = np.unique(columns, return_inverse=True)
         return replace(
             self,
             metric=replace(self.metric, bounds=self.row_bounds or self.metric.bounds),
             items=self.items[kept],
             clusters=Clusters.of(self.units[kept]),
-            responses=replace(own, cells=rows * len(kept) + columns),
+            responses=replace(responses, cells=rows * len(kept) + columns),
         )
 
     @property
@@ -262,6 +285,6 @@ class Panel:
     def _linearized(self, rows: Ints, present: Bools) -> Linearized:
         if isinstance(self.statistic, OfCounts):
             return self.statistic.linearize(self.counts[rows], present)
-        assert isinstance(self.statistic, OfMean)  # a median has its own influences
+        assert isinstance(self.statistic, OfMean)  # a median has its responses influences
         weights = np.ones((1, 1)) if self.weights is None else self.weights[rows]
         return self.statistic.linearize(self.scores[rows], weights, present)

@@ -6,37 +6,104 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Metric:
-    """How a metric's rows become its figure. `statistic` is a key of `stats.statistics.STATISTICS`."""
+    """How a metric's rows become its figure, and which way is better.
+
+    A reader sets ``run.info.metrics[name]`` only where the log says more than the defaults do.
+
+    Parameters
+    ----------
+    statistic : str, default "mean"
+        How the rows are aggregated: a key of `stats.statistics.STATISTICS`, such as "median" or "perplexity".
+    higher_is_better : bool, optional
+        None if nothing says which way is better. The user and the catalogue come before what a reader says.
+    bounds : (float, float), optional
+        The range of one row's score or, if the rows are pseudo-values, of the figure.
+    reduced : bool, default False
+        The harness has already made one score of each item's epochs.
+    shown : bool, default True
+        False for raw scores that the harness does not report, such as epochs that it reports only reduced.
+
+    Examples
+    --------
+    >>> Metric(higher_is_better=False, bounds=(0, 10)).statistic
+    'mean'
+    """
 
     statistic: str = "mean"
-    higher_is_better: bool | None = None  # None if nothing says which way is better
-    bounds: tuple[float, float] | None = None  # of one row's score or, if the rows are pseudo-values, of the figure
-    reduced: bool = False  # the harness has already made one score of each item's epochs
-    shown: bool = True  # false for epochs that the harness reports only reduced
+    higher_is_better: bool | None = None
+    bounds: tuple[float, float] | None = None
+    reduced: bool = False
+    shown: bool = True
 
 
 @dataclass(frozen=True)
 class Reported:
-    """The harness's own figure. `why` explains it, if ours should differ."""
+    """The harness's own figure for a metric, against which ours is checked.
+
+    A reader sets it as ``run.info.reported[name]``.
+
+    Parameters
+    ----------
+    value : float
+        The figure.
+    se : float, optional
+        The harness's standard error.
+    why : str, optional
+        The cause, where our figure is known to differ, as a clause: "its figure is rounded".
+    name : str, optional
+        What the harness calls it, where that is not the metric's name.
+
+    Examples
+    --------
+    >>> Reported(0.71, se=0.02, name="accuracy").value
+    0.71
+    """
 
     value: float
     se: float | None = None
     why: str | None = None
-    name: str | None = None  # what the harness calls it, where that is not the metric's name
+    name: str | None = None
 
 
 @dataclass(frozen=True)
 class Group:
-    """A harness's average of one metric over some tasks."""
+    """A harness's average of one metric over some tasks.
+
+    A reader puts it in ``run.info.groups`` of each of those tasks.
+
+    Parameters
+    ----------
+    name : str
+        The group's name.
+    metric : str
+        The metric that is averaged. It is empty in a record that only says which tasks belong to the group.
+    tasks : tuple of str
+        The tasks that are averaged.
+    by_size : bool, optional
+        Whether tasks are weighted by their number of items, or equally. None when the log fits both.
+    within : tuple of str, optional
+        The groups that hold this one.
+    direction : {"higher", "lower", "none"}, optional
+        Which way is better, if the user declares that for the group itself. Readers leave it out.
+    counts_unscored : bool, optional
+        Whether a task's size includes its items with no score. None when the log fits both.
+    reproduced : bool, default True
+        False if no average of the tasks gives the harness's figure.
+
+    Examples
+    --------
+    >>> Group("maths", "accuracy", ("algebra", "geometry"), by_size=True).tasks
+    ('algebra', 'geometry')
+    """
 
     name: str
     metric: str
     tasks: tuple[str, ...]
-    by_size: bool | None = None  # None when the log fits both weightings
+    by_size: bool | None = None
     within: tuple[str, ...] = ()
-    direction: Literal["higher", "lower", "none"] | None = None  # only if the user declares one for the group itself
-    counts_unscored: bool | None = None  # whether a task's size includes items with no score; None if both fit
-    reproduced: bool = True  # false if no average of the tasks gives the harness's figure
+    direction: Literal["higher", "lower", "none"] | None = None
+    counts_unscored: bool | None = None
+    reproduced: bool = True
 
 
 @dataclass
@@ -58,3 +125,8 @@ class RunInfo:
     headline: str | None = None  # the metric to compare, where the reader has settled that
     declares_headline: bool = False  # the task names it, and it is not merely the first
     unreproduced: str | None = None  # its headline, in `reported`, if the rows cannot be made to give that
+
+    @property
+    def has_harness(self) -> bool:
+        """False for a plain table of scores. A converted table remembers the harness of its logs."""
+        return self.harness != "table"

@@ -1,7 +1,5 @@
 """One model's responses on one task: what a reader builds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,15 +10,16 @@ from evalstats_core.catalogue import known_evaluation
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.table.custom_metric import CustomMetric
-from evalstats_core.table.records import Metric, RunInfo
+from evalstats_core.table.records import Metric, Reported, RunInfo
 from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
 from evalstats_core.table.values import fingerprint as fingerprint_of
 
 Column = Any  # a list, or a numpy array
 
-_BATCH = 256
-_DEEPEST_FIELD = 3
-_MOST_FIELDS = 100
+_BATCH = 256  # responses whose metadata is turned into columns at once
+_DEEPEST_FIELD = 3  # levels of nested metadata that are traced
+_MOST_FIELDS = 100  # that are traced at one level
+_EPOCH_LIMIT = 2**31
 
 # A column of the table: a response's fingerprint as its log gave it, where its item has another.
 LOGGED_FINGERPRINT = "logged_fingerprint"
@@ -52,33 +51,70 @@ class Scores:
 
 
 class Run:
-    """Create it with the keywords of `RunInfo`, then `add` each response.
+    """One model's responses on one task. A reader creates it, and then calls `add` for each response.
 
-    >>> run = Run(ReadOptions(), model="small", task="sums")
+    Parameters
+    ----------
+    options : ReadOptions
+        Those that the reader's hook was given.
+    model, task : str
+        Whose run it is, and on what.
+    harness : str, optional
+        What wrote the log. Catalogue files name it.
+    settings : dict, optional
+        What sets the run apart from other runs of the model. The task's arguments go under "task".
+    created : float, optional
+        Seconds since 1970, to tell which rerun is the newest.
+    cluster : tuple of str, optional
+        The metadata fields that group the items.
+    **info
+        Any other field of `RunInfo`.
+
+    Attributes
+    ----------
+    info : RunInfo
+        The keywords above. A reader may go on to set its `metrics`, `reported`, `headline`, `groups` and `incomplete`.
+    identity : str or None
+        Retries and copies of one run share it, and only the best of them counts.
+    part_of : str or None
+        The shards of one run share it, and are joined.
+    model_args : dict
+        Settings that may hold anything, even secrets, so that few are ever shown.
+    notes : list of Note
+        They are shown only if this run is one that counts.
+
+    Examples
+    --------
+    >>> run = Run(ReadOptions(), model="small", task="sums", settings={"temperature": 0.7})
     >>> run.add("q1", {"correct": True}, metadata={"topic": "carry"})
     0
+    >>> run.n_items
+    1
     """
 
     def __init__(self, options: ReadOptions, **info: Any) -> None:
         self.info = RunInfo(**info)
         arguments = self.info.settings.get("task")
-        self.known = known_evaluation(
-            self.info.harness,
-            str(self.info.task),
-            arguments if isinstance(arguments, Mapping) else {},
-            options.catalogue,
-        )
-        self.identity: str | None = None  # retries and copies of one run share it, and only the best counts
-        self.part_of: str | None = None  # the shards of one run share it, and are joined
+        if not isinstance(arguments, Mapping):
+            arguments = {}
+        self.known = known_evaluation(self.info.harness, str(self.info.task), arguments, options.catalogue)
+
+        self.identity: str | None = None
+        self.part_of: str | None = None
         self.replaces: tuple[str, ...] = ()  # names of files whose responses this run already holds
-        self.model_args: dict[str, object] = {}  # settings that may hold anything, so few are ever shown
+        self.model_args: dict[str, object] = {}
+        self.dataset: str | None = None  # its name, if the log gives one
+        self.notes: list[Note] = []
+
         self.stored = False  # it comes from a table that was loaded before, and has had its notes
-        self.notes: list[Note] = []  # shown only if this run is one that counts
-        self.kept_fields: tuple[str, ...] = ()
-        self.meanings = options.meanings
+        self.kept_from: object = None  # tells which table a stored run comes from
+        self.kept_fields: tuple[str, ...] = ()  # become columns of the table, as those of --keep do
+
+        self.meanings = options.meanings  # the number for each text score
         # The metadata fields that a reader must give exactly.
         self.wanted = {*options.wanted_fields, *self.info.cluster, *self.known.question}
         self.wanted.update(*self.known.cluster_keys)
+
         # One entry for each response. A list of `fields` may stop short where the rest have no value.
         self.items: Column = []
         self.epochs: Column = []
@@ -86,12 +122,12 @@ class Run:
         self.logged_fingerprints: dict[int, str] = {}  # by response, where the catalogue's question replaced one
         self.fingerprints_without_media: dict[int, str] = {}  # by response
         self.fields: dict[str, Column] = {}
+        self._undescribed: list[Mapping[str, object]] = []  # metadata that is not yet in `fields`
+
+        # By metric.
         self.scores: dict[str, Scores] = {}
         self.readings: dict[str, list[tuple[Metric, Scores]]] = {}  # all that fit a figure, the likeliest first
-        self.dataset: str | None = None  # its name, if the log gives one
-        self.kept_from: object = None  # tells which table a stored run comes from
         self.custom: dict[str, CustomMetric] = {}  # figures for which the core is to find rows
-        self._undescribed: list[Mapping[str, object]] = []
 
     def add(
         self,
@@ -102,7 +138,34 @@ class Run:
         fingerprint: str | MediaFingerprint | None = None,
         metadata: Mapping[str, object] | None = None,
     ) -> int:
-        """Add a response, and return its position. A score is a number, a bool, text, None or `Missing`."""
+        """Add one response to one item.
+
+        Parameters
+        ----------
+        item : str or number
+            The item's id. 1, 1.0 and "1" are the same id.
+        scores : dict, optional
+            By metric: a number, a bool, text, None or `Missing`. `score` can give them later.
+        epoch : int, default 1
+            Tells apart several responses to one item.
+        fingerprint : str, optional
+            From `fingerprint`, of what the item asks. Runs are then paired on content, even if their ids differ.
+        metadata : dict, optional
+            The item's fields, for --cluster, --by and --keep.
+
+        Returns
+        -------
+        int
+            The response's position in the run, which `score` takes.
+
+        Examples
+        --------
+        >>> run = Run(ReadOptions(), model="small", task="sums")
+        >>> run.add("q1", {"correct": 1})
+        0
+        >>> run.add("q1", {"correct": Missing("timeout")}, epoch=2)
+        1
+        """
         response = len(self.items)
         self.items.append(as_text(item))
         self.epochs.append(epoch)
@@ -131,22 +194,26 @@ class Run:
         return fingerprint_of(values)
 
     def score(self, response: int, metric: str, value: object) -> None:
+        """Give a score on `metric` to the response whose position `add` returned."""
         if metric not in self.scores:
             self.scores[metric] = Scores()
             self.info.metrics.setdefault(metric, Metric())
         self.scores[metric].append(response, parse_score(value, self.meanings))
 
     def drop(self, metrics: Iterable[str]) -> None:
+        """Remove these metrics, with their scores and reported figures."""
         for metric in list(metrics):
             for by_metric in (self.scores, self.info.metrics, self.info.reported):
                 by_metric.pop(metric, None)
 
     @property
     def n_items(self) -> int:
+        """The number of distinct items."""
         return len(set(self.items))
 
     @property
     def source(self) -> str:
+        """What to call the run's file in a message."""
         return self.info.sources[0] if self.info.sources else "the data"
 
     def finish(self) -> None:
@@ -155,13 +222,11 @@ class Run:
         info = self.info
         if not isinstance(info.model, str) or not isinstance(info.task, str):
             raise TypeError("a model and a task are named by text")
-        if isinstance(self.epochs, list) and not all(isinstance(n, int) and abs(n) < 2**31 for n in self.epochs):
+        if isinstance(self.epochs, list) and not all(isinstance(n, int) and abs(n) < _EPOCH_LIMIT for n in self.epochs):
             raise TypeError("an epoch is a whole number")
-        info.reported = {
-            name: replace(figure, value=float(figure.value), se=figure.se and float(figure.se))
-            for name, figure in info.reported.items()
-        }
-        self.identity = self.identity and str(self.identity)
+        info.reported = {name: _in_floats(figure) for name, figure in info.reported.items()}
+        if self.identity:
+            self.identity = str(self.identity)
 
     def _describe(self) -> None:
         """Turns a batch of metadata into columns, which is far quicker than one response at a time."""
@@ -169,7 +234,8 @@ class Run:
         if not any(batch):
             return
         columns = dict(_traces(batch, "", 1))
-        columns |= {name: [as_key(look_up(one, name), exact=True) for one in batch] for name in self.wanted}
+        for name in self.wanted:
+            columns[name] = [as_key(look_up(metadata, name), exact=True) for metadata in batch]
         start = len(self.items) - len(batch)
         for name, values in columns.items():
             column = self.fields.setdefault(name, [])
@@ -177,18 +243,33 @@ class Run:
                 column += [None] * (start - len(column)) + values
 
 
+def _in_floats(figure: Reported) -> Reported:
+    se = float(figure.se) if figure.se else figure.se
+    return replace(figure, value=float(figure.value), se=se)
+
+
 def _traces(batch: list[Mapping[str, object]], prefix: str, depth: int) -> Iterator[tuple[str, list[object]]]:
     """A cheap trace of each field that nobody asked for, to notice one that groups the items."""
     keys = sorted(set().union(*batch), key=str)
-    for key in keys[:_MOST_FIELDS] if depth == 1 or len(keys) <= _MOST_FIELDS else ():
-        values = [one.get(key) for one in batch]
-        yield f"{prefix}{key}", [
-            (v if len(v) <= LONGEST_KEY else crc32(v.encode(errors="replace"))) if type(v) is str
-            else v if isinstance(v, int) else None
-            for v in values
-        ]  # fmt: skip
+    if depth > 1 and len(keys) > _MOST_FIELDS:
+        return
+    for key in keys[:_MOST_FIELDS]:
+        values = [metadata.get(key) for metadata in batch]
+        yield f"{prefix}{key}", _traced(values)
         if depth < _DEEPEST_FIELD and dict in map(type, values):
-            yield from _traces([v if isinstance(v, dict) else {} for v in values], f"{prefix}{key}.", depth + 1)
+            nested: list[Mapping[str, object]] = [value if isinstance(value, dict) else {} for value in values]
+            yield from _traces(nested, f"{prefix}{key}.", depth + 1)
+
+
+def _traced(values: list[object]) -> list[object]:
+    """Short text and whole numbers as they are, a checksum for long text, and None for all else."""
+    traces: list[object] = []
+    for value in values:
+        if type(value) is str:
+            traces.append(value if len(value) <= LONGEST_KEY else crc32(value.encode(errors="replace")))
+        else:
+            traces.append(value if isinstance(value, int) else None)
+    return traces
 
 
 def look_up(metadata: Mapping[str, object], path: str) -> object:

@@ -11,7 +11,10 @@ from evalstats_core.files.secrets import scrub, without_known_keys
 
 NO_SCORE = "no score"
 UNKNOWN_TEXT = "unknown text: "
-LONGEST_KEY = 64
+LONGEST_KEY = 64  # a longer value is kept as its start and a digest
+
+_START_KEPT = 24
+_START_SEARCHED = 200  # for API keys, so that one which the cut would split is still found
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _BLANK = {"", "nan", "na", "n/a", "#n/a", "none", "null", "<na>", "-"}
@@ -19,12 +22,24 @@ _BLANK = {"", "nan", "na", "n/a", "#n/a", "none", "null", "<na>", "-"}
 
 @dataclass(frozen=True)
 class Missing:
-    """In place of a score: the reason that a response has none."""
+    """In place of a score, says that a response has none. It is counted as missing, and never as 0.
+
+    Parameters
+    ----------
+    reason : str
+        A few words, such as "timeout". They go in the table's `reason` column and in notes.
+
+    Examples
+    --------
+    >>> Missing("timeout")
+    Missing(reason='timeout')
+    """
 
     reason: str
 
 
 def parse_score(value: object, meanings: Mapping[str, float]) -> float | Missing:
+    """A logged value as a score. `meanings` gives the number for each text that has one."""
     if isinstance(value, str):
         return _parse_text(value.strip(), meanings)
     if isinstance(value, Missing):
@@ -52,7 +67,24 @@ def _parse_text(text: str, meanings: Mapping[str, float]) -> float | Missing:
 
 
 def fingerprint(content: object) -> str:
-    """A short digest of an item's content, which may be any JSON value."""
+    """A short digest of what an item asks, for `Run.add` to pair items on.
+
+    Parameters
+    ----------
+    content : str or any JSON value
+        Give only what is the same in every run, such as the question without its prompt template. The order of a
+        dict's keys does not matter.
+
+    Returns
+    -------
+    str
+        Equal for equal content.
+
+    Examples
+    --------
+    >>> fingerprint({"question": "2 + 2?", "answer": 4}) == fingerprint({"answer": 4, "question": "2 + 2?"})
+    True
+    """
     return digest(content if isinstance(content, str) else json.dumps(content, sort_keys=True, default=str))
 
 
@@ -73,5 +105,12 @@ def as_key(value: object, *, exact: bool = False) -> str | None:
         return None
     text = json.dumps(value, sort_keys=True, default=str) if isinstance(value, list | dict) else as_text(value)
     if exact and isinstance(value, str) and " " in text and len(value.strip()) < len(value):
-        return f"{without_known_keys(text[:200])[:24]}#{digest(value)}"
-    return f"{without_known_keys(text[:200])[:24]}#{digest(text)}" if len(text) > LONGEST_KEY else text or None
+        return _start_and_digest(text, whole=value)
+    if len(text) > LONGEST_KEY:
+        return _start_and_digest(text, whole=text)
+    return text or None
+
+
+def _start_and_digest(text: str, whole: str) -> str:
+    start = without_known_keys(text[:_START_SEARCHED])[:_START_KEPT]
+    return f"{start}#{digest(whole)}"

@@ -18,40 +18,52 @@ from evalstats_core.table.run import Run
 from evalstats_core.table.runs.selection import task_names
 
 TASK = "task"  # a field of every run, so that a key can be made the task's own
-_COUNTER = re.compile(r"\D{0,10}\d{1,4}")
+_COUNTER = re.compile(r"\D{0,10}\d{1,4}")  # an id such as 7 or c12
 
 
 def has_field(runs: Sequence[Run], name: str) -> bool:
-    return name == TASK or any(len(column := run.fields.get(name, ())) and pd.notna(column).any() for run in runs)
+    if name == TASK:
+        return True
+    columns = (run.fields.get(name, ()) for run in runs)
+    return any(len(column) and pd.notna(column).any() for column in columns)
 
 
 def field_values(runs: Sequence[Run], name: str) -> Objects:
     """One value for each response, or None."""
     columns = []
     for run in runs:
-        given = run.fields.get(name, [run.info.task] * len(run.items) if name == TASK else ())
-        columns.append(np.full(len(run.items), None, dtype=object))
-        columns[-1][: len(given)] = given
+        column = np.full(len(run.items), None, dtype=object)
+        if name in run.fields:
+            given = run.fields[name]
+            column[: len(given)] = given
+        elif name == TASK:
+            column[:] = run.info.task
+        columns.append(column)
     return np.concatenate(columns)
 
 
 def check_fields(runs: Sequence[Run], options: ReadOptions) -> None:
     """A field or task that the user named and no run has is an error."""
-    tasks = set().union(*(task_names(run.info) for run in runs))
-    choose("task", options.cluster_rules, tasks, matches)
+    choose("task", options.cluster_rules, _task_names(runs), matches)
     for name in options.wanted_fields:
-        if not has_field(runs, name):
-            known = {field for run in runs for field in run.fields} - {name}
-            stored = " A loaded or converted table has only the fields that were kept with --keep."
-            raise InputError(
-                f"No task has a field {name!r} (read {listing(sorted({run.source for run in runs}), 1)}). "
-                f"{suggestion(name, known)}{stored * any(run.stored for run in runs)}"
-            )
+        if has_field(runs, name):
+            continue
+        known = {field for run in runs for field in run.fields} - {name}
+        sources = listing(sorted({run.source for run in runs}), 1)
+        message = f"No task has a field {name!r} (read {sources}). {suggestion(name, known)}"
+        if any(run.stored for run in runs):
+            message += " A loaded or converted table has only the fields that were kept with --keep."
+        raise InputError(message)
+
+
+def _task_names(runs: Sequence[Run]) -> set[str]:
+    return {name for run in runs for name in task_names(run.info)}
 
 
 def asked_key(runs: Sequence[Run], options: ReadOptions) -> Names | None:
     """The key that the user gave for this task. A rule for the task wins over the rule for all."""
-    names, rules = set().union(*(task_names(run.info) for run in runs)), options.cluster_rules
+    names = _task_names(runs)
+    rules = options.cluster_rules
     for pattern in sorted(rules, key=lambda pattern: (pattern == "*", pattern != runs[0].info.task)):
         if any(matches(name, pattern) for name in names):
             return rules[pattern]
@@ -59,6 +71,7 @@ def asked_key(runs: Sequence[Run], options: ReadOptions) -> Names | None:
 
 
 def cluster_key(runs: Sequence[Run], options: ReadOptions, notes: list[Note]) -> Names:
+    """The fields that cluster one task's items: the user's if the task has them, and else its default."""
     asked = asked_key(runs, options)
     if asked is not None and all(has_field(runs, name) for name in asked):
         return asked
@@ -85,7 +98,8 @@ def _default_key(runs: Sequence[Run]) -> Names:
 
 def set_cluster_key(runs: Sequence[Run], key: Names, options: ReadOptions) -> None:
     """A key that the log declares, or that the user gave for every task, belongs to no family."""
-    is_general = key == options.cluster_rules.get("*") or any(run.info.cluster == key for run in runs if not run.stored)
+    is_declared = any(run.info.cluster == key for run in runs if not run.stored)
+    is_general = is_declared or key == options.cluster_rules.get("*")
     families = {run.info.cluster_family for run in runs if run.info.cluster == ("+".join(key),)}
     families |= {run.known.cluster_family for run in runs if key in run.known.cluster_keys}
     family = None if is_general else min(filter(None, families), default=None)
@@ -112,31 +126,38 @@ def item_clusters(runs: Sequence[Run], key: Names, items: Items, notes: list[Not
     values = _key_values(runs, key)
     clusters = first_values(values, items.of_response, len(items.ids))
     task, name = runs[0].info.task, "+".join(key)
-    if len(clashes := np.flatnonzero(pd.notna(values) & (values != clusters[items.of_response]))):
-        response, item = clashes[0], items.of_response[clashes[0]]
-        run = runs[np.searchsorted(np.cumsum([len(run.items) for run in runs]), response, side="right")]
+    clashes = np.flatnonzero(pd.notna(values) & (values != clusters[items.of_response]))
+    if len(clashes):
+        response = clashes[0]
+        item = items.of_response[response]
+        run_ends = np.cumsum([len(run.items) for run in runs])
+        run = runs[np.searchsorted(run_ends, response, side="right")]
         raise InputError(
             f"{run.source}: item {items.ids[item]!r} of {task} is in two clusters: its {name} is both "
             f"{clusters[item]!r} and {values[response]!r}. An item needs one cluster in every row. "
             "Name another field with --cluster FIELD, or use --cluster none."
         )
-    if alone := int(pd.isna(clusters).sum()):
-        message = f"In {task}, {name} is blank for {counted(alone, 'item')}; each counts as a cluster of its own."
+    n_blank = int(pd.isna(clusters).sum())
+    if n_blank:
+        message = f"In {task}, {name} is blank for {counted(n_blank, 'item')}; each counts as a cluster of its own."
         notes.append(Note("cluster-field", message, task))
     return clusters
 
 
 def shared_counters(table: Table) -> Iterator[Note]:
     """Ids like c1, c2 in several tasks may name the same passages, or may only have been numbered afresh."""
-    known = {run.task for run in table.runs if run.cluster_family}
-    tasks = [task for task, key in table.clusters.items() if key != "doc_id" and task not in known]
-    if len(tasks) > 1:
-        pairs = table.frame[["task", "cluster"]].drop_duplicates().dropna()
-        shared = pairs[pairs["task"].isin(tasks) & pairs["cluster"].duplicated(keep=False)]
-        if len(shared) and all(map(_COUNTER.fullmatch, shared["cluster"].unique())):
-            names = shared["task"].unique()
-            message = (
-                f"{listing(names, 3)} have cluster ids in common, and averages count each as one cluster. If the ids "
-                f"only start afresh in each task, use --cluster task,{table.clusters[names[0]].replace('+', ',')}."
-            )
-            yield Note("shared-clusters", message)
+    catalogued = {run.task for run in table.runs if run.cluster_family}
+    # Translations share their documents' positions on purpose.
+    tasks = [task for task, key in table.clusters.items() if key != "doc_id" and task not in catalogued]
+    if len(tasks) < 2:
+        return
+    pairs = table.frame[["task", "cluster"]].drop_duplicates().dropna()
+    shared = pairs[pairs["task"].isin(tasks) & pairs["cluster"].duplicated(keep=False)]
+    if len(shared) and all(map(_COUNTER.fullmatch, shared["cluster"].unique())):
+        names = shared["task"].unique()
+        fields = table.clusters[names[0]].replace("+", ",")
+        message = (
+            f"{listing(names, 3)} have cluster ids in common, and averages count each as one cluster. If the ids "
+            f"only start afresh in each task, use --cluster task,{fields}."
+        )
+        yield Note("shared-clusters", message)

@@ -27,7 +27,7 @@ class Sighting:
 
 
 @dataclass
-class Group:
+class SameContent:
     """The items with one content: those of earlier runs, and those of this run."""
 
     earlier: list[Sighting] = field(default_factory=list)
@@ -42,7 +42,7 @@ Matches = dict[Sighting, Sighting]  # the earlier item for a later one
 
 
 class Matching:
-    def __init__(self, groups: Iterable[Group], earlier_ids: set[str], metadata: Callable[[], Metadata]) -> None:
+    def __init__(self, groups: Iterable[SameContent], earlier_ids: set[str], metadata: Callable[[], Metadata]) -> None:
         shared = [group for group in groups if group.earlier and group.later]
         self.singles = {group.later[0]: group.earlier[0] for group in shared if group.is_single}
         self.repeats = [group for group in shared if not group.is_single]
@@ -77,7 +77,7 @@ class Matching:
         agreeing = self._agreeing(doubtful, self._shared_fields)
         return doubtful if len(agreeing) == len(doubtful) else {}
 
-    def _in_order(self, group: Group, matched: Matches) -> Matches:
+    def _in_order(self, group: SameContent, matched: Matches) -> Matches:
         """Pairs what is left of a group, among items whose metadata agrees."""
         taken = set(matched.values())
         spare = defaultdict(list)
@@ -173,12 +173,12 @@ class Matching:
         return all(len(self._keys(side, names)) == len(side) for side in sides)
 
 
-def _by_id(group: Group) -> Matches:
+def _by_id(group: SameContent) -> Matches:
     earlier = {item.id: item for item in group.earlier}
     return {later: earlier[later.id] for later in group.later if later.id in earlier}
 
 
-def _takes_another_id(group: Group, earlier_ids: set[str]) -> bool:
+def _takes_another_id(group: SameContent, earlier_ids: set[str]) -> bool:
     """Known content has an id that other content had, as happens when items are numbered after a shuffle."""
     ids = {item.id for item in group.earlier}
     return any(item.id in earlier_ids and item.id not in ids for item in group.later)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.stats.arrays import Ints, Objects
-from evalstats_core.table.items.matching import Group, Matching, Metadata, Sighting
+from evalstats_core.table.items.matching import Matching, Metadata, SameContent, Sighting
 from evalstats_core.table.values import digest
 
 
 @dataclass(frozen=True)
-class Responses:
+class ResponseKeys:
     """What identifies the item of each response to a task, run after run."""
 
     ids: Objects
@@ -41,7 +41,7 @@ def first_values(values: Objects, codes: Ints, size: int) -> Objects:
     return first
 
 
-def pair_items(responses: Responses) -> Items:
+def pair_items(responses: ResponseKeys) -> Items:
     items = _by_id(responses.ids, responses.contents)
     if _ids_suffice(responses, items):
         return items
@@ -61,7 +61,7 @@ def _by_id(ids: Objects, fingerprints: Objects) -> Items:
     return Items(np.asarray(distinct, dtype=object), first_values(fingerprints, codes, len(distinct)), codes)
 
 
-def _ids_suffice(responses: Responses, items: Items) -> bool:
+def _ids_suffice(responses: ResponseKeys, items: Items) -> bool:
     known = pd.notna(responses.contents)
     if (items.fingerprints[items.of_response[known]] != responses.contents[known]).any():
         return False
@@ -76,7 +76,7 @@ def _ids_suffice(responses: Responses, items: Items) -> bool:
     return bool(all_held and not contents.duplicated(keep=False).all())
 
 
-def _in_order_of_matching(responses: Responses) -> list[Ints]:
+def _in_order_of_matching(responses: ResponseKeys) -> list[Ints]:
     """Each run's responses. Runs that know their items by two fingerprints come first, and then the larger."""
     runs = np.split(np.arange(len(responses.ids)), np.flatnonzero(np.diff(responses.attempts)) + 1)
     with_aliases = set(responses.attempts[list(responses.aliases)].tolist())
@@ -91,7 +91,7 @@ def _in_order_of_matching(responses: Responses) -> list[Ints]:
 class _Register:
     """The distinct items of the runs so far, each as it was first seen."""
 
-    def __init__(self, responses: Responses) -> None:
+    def __init__(self, responses: ResponseKeys) -> None:
         self.responses = responses
         self.labels: dict[Sighting, str] = {}
         self.taken: set[str] = set()
@@ -126,8 +126,8 @@ class _Register:
                 first[item] = Sighting(item, content, row)
         return sorted(first.values(), key=lambda item: (len(item.id), item.id))
 
-    def _groups(self, sightings: list[Sighting]) -> list[Group]:
-        groups: dict[str, Group] = defaultdict(Group)
+    def _groups(self, sightings: list[Sighting]) -> list[SameContent]:
+        groups: dict[str, SameContent] = defaultdict(SameContent)
         for item in sightings:
             groups[item.content].later.append(item)
         for item in self.labels:

@@ -11,7 +11,7 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Objects
 from evalstats_core.table.items.clusters import field_values
 from evalstats_core.table.items.matching import Metadata
-from evalstats_core.table.items.pairing import Items, Responses, pair_items
+from evalstats_core.table.items.pairing import Items, ResponseKeys, pair_items
 from evalstats_core.table.run import LOGGED_FINGERPRINT, Run
 from evalstats_core.table.runs.selection import Attempt
 
@@ -27,7 +27,7 @@ def task_items(attempts: list[Attempt], options: ReadOptions, notes: list[Note])
         logged = {}
     aliases = _by_response(runs, [run.fingerprints_without_media for run in runs]) | logged
     attempt_numbers = np.repeat(np.arange(len(attempts)), sizes)
-    items = pair_items(Responses(ids, contents, attempt_numbers, aliases, cache(partial(_metadata, runs))))
+    items = pair_items(ResponseKeys(ids, contents, attempt_numbers, aliases, cache(partial(_metadata, runs))))
     contents[list(logged)] = list(logged.values())
     _keep_logged_fingerprints(runs, contents, items)
     if items.n_renamed:

@@ -28,7 +28,7 @@ class NotReproduced(Exception):
 
 
 @dataclass
-class Budget:
+class TimeBudget:
     """The time that metric functions may take, over all the tasks of a report."""
 
     seconds: float = field(default_factory=lambda: SECONDS_FOR_A_REPORT)
@@ -41,7 +41,7 @@ class _Caller:
     function: MetricFunction
     ids: Sequence[str]
     outputs: Sequence[str]
-    budget: Budget
+    budget: TimeBudget
 
     def figures(self, keep: Bools) -> Floats:
         if self.budget.seconds < 0:
@@ -67,7 +67,7 @@ def item_rows(run: Run, metric: CustomMetric) -> list[int]:
 
 
 def pseudo_values(
-    attempts: Sequence[Attempt], names: Sequence[str], options: ReadOptions, budget: Budget, *, needed: bool
+    attempts: Sequence[Attempt], names: Sequence[str], options: ReadOptions, budget: TimeBudget, *, needed: bool
 ) -> dict[str, dict[Run, Floats] | NotReproduced]:
     """For the outputs of one function: each run's values, at its `item_rows`, or why there are none."""
     runs = [run for attempt in attempts for run in attempt if names[0] in run.custom]
@@ -94,7 +94,7 @@ def pseudo_values(
     return found
 
 
-def _caller(run: Run, names: Sequence[str], rows: list[int], budget: Budget, needed: bool) -> _Caller:
+def _caller(run: Run, names: Sequence[str], rows: list[int], budget: TimeBudget, needed: bool) -> _Caller:
     source = run.custom[names[0]].function
     for plugin in registry().implementations("evalstats_metric_function", source=source, may_import=needed):
         try:

@@ -14,7 +14,7 @@ from evalstats_core.patterns import is_metric
 from evalstats_core.stats.arrays import Floats
 from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.custom_metric import MetricInput
-from evalstats_core.table.metrics.custom.functions import Budget, NotReproduced, item_rows, pseudo_values
+from evalstats_core.table.metrics.custom.functions import NotReproduced, TimeBudget, item_rows, pseudo_values
 from evalstats_core.table.metrics.custom.inputs import JoinedInputs
 from evalstats_core.table.metrics.custom.search import Formula, Search
 from evalstats_core.table.records import Metric, Reported
@@ -26,7 +26,7 @@ from evalstats_core.table.values import Missing
 _STAGES = (Search.simple, Search.of_two_columns, Search.rescaled, Search.of_other_figures, Search.total, Search.rounded)
 
 
-def settle_custom_metrics(attempts: list[Attempt], options: ReadOptions, budget: Budget, notes: list[Note]) -> None:
+def settle_custom_metrics(attempts: list[Attempt], options: ReadOptions, budget: TimeBudget, notes: list[Note]) -> None:
     """For the runs of one task."""
     runs = [run for attempt in attempts for run in attempt]
     names = list(dict.fromkeys(name for run in runs for name in run.custom))
@@ -95,7 +95,7 @@ def _take_formula(
 
 
 def _by_functions(
-    attempts: list[Attempt], names: list[str], needed: set[str], options: ReadOptions, budget: Budget
+    attempts: list[Attempt], names: list[str], needed: set[str], options: ReadOptions, budget: TimeBudget
 ) -> Iterator[tuple[str, NotReproduced]]:
     """Yields the names that get no rows this way either, with the cause."""
     runs = [run for attempt in attempts for run in attempt]
