@@ -54,7 +54,7 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, eq=False):
             "none": self.no_direction,
         }
         directions = [(pattern, direction) for direction, names in lists.items() for pattern in as_names(names)]
-        return sorted(directions, key=lambda entry: ("*" in entry[0], -len(entry[0])))
+        return sorted(directions, key=_most_specific_first)
 
     @property
     def metrics(self) -> list[str]:
@@ -63,7 +63,12 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, eq=False):
 
     @property
     def ranges(self) -> list[tuple[str, Bounds]]:
-        return sorted(self.range.items(), key=lambda entry: ("*" in entry[0], -len(entry[0])))
+        return sorted(self.range.items(), key=_most_specific_first)
+
+
+def _most_specific_first(rule: tuple[str, object]) -> tuple[bool, int]:
+    pattern, _ = rule
+    return "*" in pattern, -len(pattern)
 
 
 def _is_value(given: object, wanted: Argument) -> bool:

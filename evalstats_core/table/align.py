@@ -67,7 +67,7 @@ class _TableArrays:
         key = self.tasks.astype(np.int64) * len(self.metric_names) + self.metrics
         order = np.argsort(key, kind="stable")
         starts = np.flatnonzero(np.diff(key[order])) + 1
-        rows_of = {}
+        rows_of: dict[tuple[str, str], Ints] = {}
         for rows in np.split(order, starts):
             task = self.task_names[self.tasks[rows[0]]]
             metric = self.metric_names[self.metrics[rows[0]]]

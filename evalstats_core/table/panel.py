@@ -285,6 +285,6 @@ class Panel:
     def _linearized(self, rows: Ints, present: Bools) -> Linearized:
         if isinstance(self.statistic, OfCounts):
             return self.statistic.linearize(self.counts[rows], present)
-        assert isinstance(self.statistic, OfMean)  # a median has its responses influences
+        assert isinstance(self.statistic, OfMean)  # a median has its own influences
         weights = np.ones((1, 1)) if self.weights is None else self.weights[rows]
         return self.statistic.linearize(self.scores[rows], weights, present)

@@ -26,7 +26,7 @@ from evalstats_core.table.values import NO_SCORE
 class CodedText:
     """A column of text, as codes into its values. A code of -1 and a value of None are both blank."""
 
-    codes: NDArray[np.signedinteger[Any]]
+    codes: Ints
     values: Sequence[str] | Objects
 
     def at(self, row: int) -> str:

@@ -22,8 +22,9 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
     names = {name for run in runs for name in run.scores}
     kept = choose("metric", options.metric, names, is_metric) if options.metric else names
     named = choose("metric", [pattern for pattern in options.metric if pattern != "all"], names, is_metric)
-    by_reach = sorted(options.ranges.items(), key=lambda entry: entry[0] != "*")
-    bounds = {name: limits for pattern, limits in by_reach for name in choose("metric", [pattern], names, is_metric)}
+    bounds: dict[str, tuple[float, float]] = {}
+    for pattern in sorted(options.ranges, key=lambda pattern: pattern != "*"):  # the range for all has exceptions
+        bounds |= dict.fromkeys(choose("metric", [pattern], names, is_metric), options.ranges[pattern])
     for run in runs:
         run.drop(set(run.scores) - kept)
         run.info.metrics = {
@@ -39,28 +40,37 @@ def apply_metric_options(runs: Sequence[Run], options: ReadOptions) -> None:
 
 def drop_unusable_metrics(runs: Sequence[Run], notes: list[Note]) -> None:
     """For the runs of one task."""
-    left_out: dict[tuple[str, str], list[str]] = {}
-    for name in dict.fromkeys(name for run in runs for name in run.scores):
+    for name in _metric_names(runs):
         settle_statistic([run for run in runs if name in run.scores and name in run.readings], name, notes)
-    for name in dict.fromkeys(name for run in runs for name in run.scores):
-        _check_pseudo_values([run for run in runs if name in run.scores], name)
+    left_out: dict[tuple[str, str], list[str]] = {}
+    for name in _metric_names(runs):  # which settling may have changed
         having = [run for run in runs if name in run.scores]
+        _check_pseudo_values(having, name)
         for run in having:
             run.scores[name].values = np.asarray(run.scores[name].values, dtype=float)
-        stands_for_a_figure = any(run.info.unreproduced == name for run in having)
-        if not stands_for_a_figure and all(np.isnan(run.scores[name].values).all() for run in having):
-            advice = _advice(reason for run in having for reason in run.scores[name].reasons.values())
-            if having[0].info.metrics[name].shown:
-                left_out.setdefault((having[0].source, advice), []).append(name)
+        if _is_usable(having, name):
             for run in having:
-                run.drop([name])
-        for run in (run for run in having if name in run.scores):
-            _check_values(run, name, notes)
+                _check_values(run, name, notes)
+            continue
+        if having[0].info.metrics[name].shown:
+            advice = _advice(reason for run in having for reason in run.scores[name].reasons.values())
+            left_out.setdefault((having[0].source, advice), []).append(name)
+        for run in having:
+            run.drop([name])
     _show_something(runs)
     task = runs[0].info.task
     for (source, advice), names in left_out.items():
         message = f"{source}: there is no usable score for {listing(names, 2)} in {task}. {advice}"
         notes.append(Note("metric-left-out", message.strip(), task))
+
+
+def _metric_names(runs: Sequence[Run]) -> list[str]:
+    return list(dict.fromkeys(name for run in runs for name in run.scores))
+
+
+def _is_usable(runs: Sequence[Run], name: str) -> bool:
+    """Some run has a score, or the blank rows stand for a figure that we could not reproduce."""
+    return any(run.info.unreproduced == name or not np.isnan(run.scores[name].values).all() for run in runs)
 
 
 def _check_pseudo_values(runs: Sequence[Run], name: str) -> None:
@@ -88,11 +98,14 @@ def _check_values(run: Run, name: str, notes: list[Note]) -> None:
         message = f"{run.source}: {name} in {run.info.task} has an infinite score, so it has no mean and is left out."
         notes.append(Note("metric-left-out", message, run.info.task, run.info.model))
         run.drop([name])
-    elif bounds and (outside := values[(values < bounds[0]) | (values > bounds[1])]).size:
-        raise InputError(
-            f"{run.source}: {name} in {run.info.task} has a score of {outside[0]:g}, outside its range "
-            f"{bounds[0]:g} to {bounds[1]:g}. Give the right one with --range METRIC=LOW:HIGH."
-        )
+    elif bounds:
+        low, high = bounds
+        outside = values[(values < low) | (values > high)]
+        if outside.size:
+            raise InputError(
+                f"{run.source}: {name} in {run.info.task} has a score of {outside[0]:g}, outside its range "
+                f"{low:g} to {high:g}. Give the right one with --range METRIC=LOW:HIGH."
+            )
 
 
 def unknown_texts(reasons: Iterable[str]) -> list[str]:
@@ -101,6 +114,7 @@ def unknown_texts(reasons: Iterable[str]) -> list[str]:
 
 def _advice(reasons: Iterable[str]) -> str:
     distinct = sorted(set(reasons))
-    if texts := unknown_texts(distinct):
+    texts = unknown_texts(distinct)
+    if texts:
         return f"The scores are text ({listing(map(repr, texts))}): give each a number with --map TEXT=NUMBER."
     return f"Reason: {listing(distinct)}." if distinct else ""

@@ -38,7 +38,8 @@ def settle_directions(tasks: Sequence[Sequence[Run]], options: ReadOptions, note
 
 def _given_directions(names: set[str], groups: set[str], options: ReadOptions) -> dict[str, bool]:
     """A metric's own name counts for more than a pattern, so that `all` can have exceptions."""
-    if both := set(options.higher_is_better) & set(options.lower_is_better):
+    both = set(options.higher_is_better) & set(options.lower_is_better)
+    if both:
         raise InputError(f"{listing(sorted(both))} is given to both --higher-is-better and --lower-is-better.")
     rules = [(pattern, True) for pattern in options.higher_is_better]
     rules += [(pattern, False) for pattern in options.lower_is_better]
@@ -55,11 +56,15 @@ def _stated(runs: Sequence[Run], name: str) -> set[bool | None]:
     declared = {run.info.metrics[name].higher_is_better for run in runs} - {None}
     open_runs = [run for run in runs if not run.stored or run.info.metrics[name].higher_is_better is None]
     known = {run.known.direction_of(name) for run in open_runs} - {None}
-    return {None if direction == "none" else direction == "higher" for direction in known} or declared
+    if not known:
+        return declared
+    return {None if direction == "none" else direction == "higher" for direction in known}
 
 
 def _guessed(runs: Sequence[Run], name: str) -> Iterator[bool | None]:
-    for run in (run for run in runs if not run.stored):
+    for run in runs:
+        if run.stored:
+            continue
         figure = run.info.reported.get(name)
         hint = direction_by_name(name, figure.name if figure else None, run.info.task)
         if hint is not None:

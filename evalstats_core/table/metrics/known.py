@@ -12,8 +12,9 @@ def apply_catalogue(runs: Sequence[Run]) -> None:
     """For the runs of one task."""
     names = {name for run in runs for name in run.scores}
     outside = {name for name in names if any(_is_outside_known_range(run, name) for run in runs)}
-    for run in (run for run in runs if not run.stored):
-        _apply(run, outside)
+    for run in runs:
+        if not run.stored:
+            _apply(run, outside)
 
 
 def _apply(run: Run, outside: set[str]) -> None:
@@ -24,9 +25,8 @@ def _apply(run: Run, outside: set[str]) -> None:
     headline = None if run.info.headline else run.known.headline_among(list(metrics))
     if headline:
         run.info.headline = headline
-        run.info.metrics = {headline: replace(metrics[headline], shown=True)} | {
-            name: metric for name, metric in metrics.items() if name != headline
-        }
+        others = {name: metric for name, metric in metrics.items() if name != headline}
+        run.info.metrics = {headline: replace(metrics[headline], shown=True), **others}
 
 
 def _is_outside_known_range(run: Run, name: str) -> bool:

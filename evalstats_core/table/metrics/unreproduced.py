@@ -16,10 +16,13 @@ MOST_QUOTED = 10
 def decline_together(runs: Sequence[Run]) -> None:
     """For the runs of one task. A formula that fails on one run fits the others only by luck."""
     failed = {run.info.unreproduced for run in runs if not run.stored}
-    for run in (run for run in runs if not run.stored and run.info.unreproduced is None):
+    for run in runs:
+        if run.stored or run.info.unreproduced is not None:
+            continue
         name = next((name for name in run.readings if name in failed), None)
         if name is not None:
-            run.info.unreproduced, run.scores[name] = name, Scores()
+            run.info.unreproduced = name
+            run.scores[name] = Scores()
             del run.readings[name]
 
 
@@ -30,7 +33,8 @@ def add_blank_rows(run: Run) -> None:
         return
     for response in range(len(run.items)):
         run.score(response, name, Missing(NOT_REPRODUCED))
-    run.info.metrics[name], run.info.headline = Metric(), name
+    run.info.metrics[name] = Metric()
+    run.info.headline = name
 
 
 def forget_if_filtered_out(run: Run) -> None:

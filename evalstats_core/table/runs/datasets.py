@@ -101,8 +101,9 @@ def split_tasks(runs: list[Run]) -> None:
             if shown:
                 renamed[(*_call(run), run.info.task)] = shown
                 _rename(run, with_settings(task, shown))
-    for run in runs if renamed else ():
-        run.info.groups = tuple(_renamed_group(group, run, renamed) for group in run.info.groups)
+    if renamed:
+        for run in runs:
+            run.info.groups = tuple(_renamed_group(group, run, renamed) for group in run.info.groups)
 
 
 def _name_other_data(runs: list[Run]) -> None:
@@ -135,7 +136,7 @@ def _splitting_arguments(runs: list[Run], task: str) -> set[str]:
     named = {name for run in runs if run.info.task != task for name in split_label(run.info.task)[1]}
     named |= {DATA_SET for run in runs if TASK_PREFIX + DATA_SET in run.info.settings}
     # A table of scores knows no arguments, which is not the same as having none.
-    logged = [run for run in runs if run.info.harness != "table"]
+    logged = [run for run in runs if run.info.has_harness]
     variants = grouped(logged, lambda run: tuple(task_arguments(run.info.settings).items()))
     if len(variants) < 2:
         return named

@@ -35,7 +35,7 @@ def passed_over(runs: list[Run]) -> dict[Run, str]:
         )
         for of_call in grouped(whole, _call)
     ]
-    trials = {one for one in invocations if _is_trial(one, largest)}
+    trials = {invocation for invocation in invocations if _is_trial(invocation, largest)}
     in_trials = {run for trial in trials for run in trial.runs}
     reasons = {}
     for same in reruns.values():
@@ -43,7 +43,7 @@ def passed_over(runs: list[Run]) -> dict[Run, str]:
         for run in same:
             if run in in_trials and size_of[run] <= most_outside:
                 reasons[run] = "is from a call with fewer items, and is left out as a trial"
-    _keep_groups_whole([one for one in invocations if one not in trials], reruns, reasons)
+    _keep_groups_whole([invocation for invocation in invocations if invocation not in trials], reruns, reasons)
     return reasons
 
 
@@ -66,7 +66,7 @@ def _keep_groups_whole(
     invocations: list[_Invocation], reruns: dict[Hashable, list[Run]], reasons: dict[Run, str]
 ) -> None:
     """Each group's tasks come from the newest call that has them all. Larger groups choose first."""
-    offers = [(name, slots, one) for one in invocations for name, slots in _groups(one)]
+    offers = [(name, slots, invocation) for invocation in invocations for name, slots in _groups(invocation)]
     offers.sort(key=lambda offer: (len(offer[1]), offer[2].age_order, offer[0]), reverse=True)
     taken: dict[Hashable, _Invocation] = {}
     for name, slots, invocation in offers:

@@ -8,6 +8,7 @@ from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.settings import LONGEST_SHOWN, MODEL_PREFIX, TASK_PREFIX, VERSION
 
 LONGEST_SETTINGS = 60  # between the brackets, unless more is needed to tell the runs apart
+LONGEST_CHOICES = 12  # of one setting's several values, as in `fewshot=0|5`
 
 # Other weights are another model even when they ran on other tasks.
 _WEIGHTS = {f"{MODEL_PREFIX}{name}" for name in ("model", "revision", "peft", "delta", "subfolder", "gguf_file")}
@@ -20,7 +21,7 @@ def differing(settings: Iterable[Mapping[str, object]]) -> set[str]:
     """The names whose values are not the same in all of `settings`."""
     every = list(settings)
     names = set().union(*every) - {VERSION}
-    return {name for name in names if len({one.get(name) for one in every}) > 1}
+    return {name for name in names if len({of_run.get(name) for of_run in every}) > 1}
 
 
 def differing_once(runs: Sequence[RunInfo]) -> list[str]:
@@ -62,7 +63,8 @@ def _short_value(value: str) -> str:
 def with_settings(name: str, shown: Mapping[str, str]) -> str:
     if not shown:
         return name
-    return f"{name}[{','.join(f'{setting}={value}' for setting, value in shown.items())}]"
+    pairs = ",".join(f"{setting}={value}" for setting, value in shown.items())
+    return f"{name}[{pairs}]"
 
 
 def label_runs(runs: Sequence[RunInfo]) -> list[str]:
@@ -83,7 +85,7 @@ def _shown_settings(runs: list[RunInfo]) -> list[Shown]:
     """For the runs of one model."""
     variants = _variants(runs)
     differences = [_differences(run, variants) for run in runs]
-    distinct = list({tuple(one.items()): one for one in differences}.values())
+    distinct = list({tuple(shown.items()): shown for shown in differences}.values())
     names = _few_enough(_without_echoes(sorted(variants), distinct), distinct)
     return _abbreviated(names, differences)
 
@@ -96,7 +98,7 @@ def _variants(runs: list[RunInfo]) -> Variants:
     variants: Variants = defaultdict(set)
     for settings in (*by_task.values(), weights):
         for name in differing(settings):
-            variants[name] |= {one.get(name) for one in settings}
+            variants[name] |= {of_run.get(name) for of_run in settings}
     return variants
 
 
@@ -176,4 +178,4 @@ def _joint_labels(runs: Sequence[RunInfo], shown: list[Shown], labels: list[str]
 
 def _all_of(values: set[str]) -> str:
     text = "|".join(sorted(values, key=lambda value: (len(value), value)))
-    return text if len(values) == 1 or len(text) <= 12 else f"#{digest(text)[:6]}"
+    return text if len(values) == 1 or len(text) <= LONGEST_CHOICES else f"#{digest(text)[:6]}"

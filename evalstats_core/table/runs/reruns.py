@@ -16,6 +16,7 @@ Attempt = list[Run]  # one run, or the shards of one
 
 TRIAL_SHARE = 0.75  # a run with less than this share of the largest run's size is a trial
 FALSE_ALARMS = 0.05  # about how often reruns that differ only by noise may be said to differ
+ROUNDING = 1e-9  # a total difference below this is none
 
 
 class Size(NamedTuple):
@@ -62,7 +63,7 @@ def _attempts(runs: list[Run], policy: str) -> list[Attempt]:
 
     def whole(run: Run) -> object:
         # Tables are pieces of one whole, unless the user says that they repeat each other.
-        is_joined = run.part_of and (run.info.harness != "table" or policy == "latest")
+        is_joined = run.part_of and (run.info.has_harness or policy == "latest")
         return run.part_of if is_joined else id(run)
 
     attempts = sorted(grouped(runs, whole), key=lambda attempt: (attempt[0].info.created or 0, attempt[0].source))
@@ -102,7 +103,7 @@ def _disagreement(chosen: Attempt, others: list[Attempt]) -> list[Note]:
         other_means = _item_means(other, metric)
         shared = sorted(chosen_means.keys() & other_means.keys())
         differences = [chosen_means[item] - other_means[item] for item in shared]
-        if abs(math.fsum(differences)) > max(needed * math.hypot(*differences), 1e-9):
+        if abs(math.fsum(differences)) > max(needed * math.hypot(*differences), ROUNDING):
             ours, theirs = (fmean(means[item] for item in shared) for means in (chosen_means, other_means))
             message = (
                 f"Reruns of {info.model} on {info.task} differ by more than noise. On the "
@@ -116,7 +117,9 @@ def _disagreement(chosen: Attempt, others: list[Attempt]) -> list[Note]:
 
 def _item_means(attempt: Attempt, metric: str) -> dict[str, float]:
     values = defaultdict(list)
-    for run in (run for run in attempt if metric in run.scores):
+    for run in attempt:
+        if metric not in run.scores:
+            continue
         scores = run.scores[metric]
         for response, value in zip(scores.responses, scores.values, strict=True):
             if math.isfinite(value):

@@ -22,7 +22,9 @@ from evalstats_core.table.values import as_text
 def is_model(label: str, pattern: str) -> bool:
     """A model answers to its label, and to that without its provider or its settings."""
     name = label.partition("[")[0]
-    names = (label, name, name.rpartition("/")[2], label[len(name.rpartition("/")[0]) :].lstrip("/"))
+    provider, _, short_name = name.rpartition("/")
+    short_label = label.removeprefix(provider).lstrip("/")
+    names = (label, name, short_name, short_label)
     if "#" in name and scrub(pattern) in names:  # a name with a hidden part, typed in full
         return True
     return any(matches(known, pattern) for known in names)
@@ -59,8 +61,9 @@ def select_runs(runs: list[Run], options: ReadOptions, notes: list[Note]) -> lis
     if options.model and attempts:
         models = choose("model", options.model, (attempt[0].info.model for attempt in attempts), is_model)
         attempts = [attempt for attempt in attempts if attempt[0].info.model in models]
-    for run in (run for attempt in attempts for run in attempt):
-        notes += [replace(note, model=note.model and run.info.model) for note in run.notes]
+    for attempt in attempts:
+        for run in attempt:
+            notes += [replace(note, model=run.info.model) if note.model else note for note in run.notes]
     return sorted(attempts, key=lambda attempt: (attempt[0].info.task, attempt[0].info.model))
 
 
@@ -68,35 +71,41 @@ def _make_safe(runs: list[Run], notes: list[Note]) -> None:
     """Cleans the names and settings, and the notes in which readers have used those names."""
     hidden = {}
     for run in runs:
-        info, model = run.info, as_text(run.info.model)
+        info = run.info
+        model = as_text(info.model)
         settings = clean_settings(info.settings, run.model_args)
         if run.stored:
             safe = scrub(with_safe_values(model, info.settings, settings))
         else:
             safe = scrub(model)
-            if info.harness != "table":
+            if info.has_harness:
                 settings[VERSION] = "2"
         if safe != model:
             hidden[info.model] = safe
-        info.model, info.task, info.settings = safe, as_text(info.task), dict(sorted(settings.items()))
-    for every in (notes, *(run.notes for run in runs)) if hidden else ():
-        every[:] = [_with_names(note, hidden) for note in every]
+        info.model = safe
+        info.task = as_text(info.task)
+        info.settings = dict(sorted(settings.items()))
+    if hidden:
+        for note_list in (notes, *(run.notes for run in runs)):
+            note_list[:] = [_with_names(note, hidden) for note in note_list]
 
 
 def _with_names(note: Note, names: dict[str, str]) -> Note:
     message = note.message
     for name in sorted(names, key=len, reverse=True):
         message = message.replace(name, names[name])
-    return replace(note, message=message, model=note.model and names.get(note.model, note.model))
+    model = names.get(note.model, note.model) if note.model else note.model
+    return replace(note, message=message, model=model)
 
 
 def _join_stored(runs: list[Run]) -> None:
     """Lets the runs of a converted table be labelled afresh, together with those of logs."""
-    logged = {run.info.model for run in runs if not run.stored and run.info.harness != "table"}
-    for run in (run for run in runs if run.stored):
-        name = bare_name(run.info.model, run.info)
-        if name in logged:
-            run.info.model = name
+    logged = {run.info.model for run in runs if not run.stored and run.info.has_harness}
+    for run in runs:
+        if run.stored:
+            name = bare_name(run.info.model, run.info)
+            if name in logged:
+                run.info.model = name
     for of_task in grouped(runs, lambda run: (split_label(run.info.task)[0], run.info.harness)):
         newer = [run.info for run in of_task if VERSION in run.info.settings]
         for run in of_task:
@@ -113,7 +122,9 @@ def _of_asked_tasks(runs: list[Run], options: ReadOptions) -> list[Run]:
 
 
 def _whole(runs: list[Run], options: ReadOptions, notes: list[Note]) -> list[Run]:
-    for run in (run for run in runs if run.info.incomplete and not run.stored):
+    for run in runs:
+        if run.stored or not run.info.incomplete:
+            continue
         if not run.scores:
             outcome = "It holds no scores, so it is left out."
         elif options.allow_incomplete:

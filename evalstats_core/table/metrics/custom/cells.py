@@ -13,6 +13,7 @@ from evalstats_core.table.items.task_items import task_items
 from evalstats_core.table.run import Run
 from evalstats_core.table.runs.selection import Attempt
 
+# docs/methods.md, "A metric that only its function can compute".
 ITEM_VISITS = 250_000  # of a metric, for one run: up to 500 items, each cluster is left out by itself
 FEWEST_CELLS = 100
 
@@ -44,7 +45,8 @@ def cut_into_cells(
     present = np.zeros((len(cluster), len(items_of)), dtype=bool)
     for column, scored in enumerate(items_of.values()):
         present[scored, column] = True
-    cell, carries = _cells(cluster, np.unique(present, axis=0, return_inverse=True)[1].ravel())
+    _, run_sets = np.unique(present, axis=0, return_inverse=True)
+    cell, carries = _cells(cluster, run_sets.ravel())
     return {run: Cells(cell[scored], carries[scored], int(cell.max()) + 1) for run, scored in items_of.items()}
 
 

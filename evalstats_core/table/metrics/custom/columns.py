@@ -12,12 +12,13 @@ from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.table.values import Missing, parse_score
 
 MOST_KEYS = 60
+RAREST_KEY = 10  # a key must be in one of this many dicts
 MOST_LEVELS = 11  # a rating from 0 to 10
 MOST_LEVELS_TO_COMBINE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class InputColumn:
     name: str  # to compare with a figure's name
     values: Floats  # NaN where a score has no such number
 
@@ -28,19 +29,19 @@ class Column:
 
 def number_columns(
     values: Sequence[object], details: Sequence[Mapping[str, float]], meanings: Mapping[str, float]
-) -> Iterator[Column]:
+) -> Iterator[InputColumn]:
     """The score itself, each common key of a dict, what all its entries come to, and the numbers beside it."""
     for name, leaves in _leaves(values).items():
         numbers = np.array([_number(leaf, meanings) for leaf in leaves])
         if not np.isnan(numbers).all():
-            yield Column(name, numbers)
+            yield InputColumn(name, numbers)
     if any(isinstance(value, dict | list) for value in values):
         yield from _summaries_of_entries(values, meanings)
     for name in _common_keys(details):
-        yield Column(name, np.array([beside.get(name, math.nan) for beside in details], dtype=float))
+        yield InputColumn(name, np.array([beside.get(name, math.nan) for beside in details], dtype=float))
 
 
-def level_columns(values: Sequence[object], meanings: Mapping[str, float]) -> Iterator[Column]:
+def level_columns(values: Sequence[object], meanings: Mapping[str, float]) -> Iterator[InputColumn]:
     """Where scores take few values: which responses have each one, or reach it, or have one of several."""
     for name, leaves in _leaves(values).items():
         levels = [_level(leaf, meanings) for leaf in leaves]
@@ -51,19 +52,19 @@ def level_columns(values: Sequence[object], meanings: Mapping[str, float]) -> It
             continue
         few = len(distinct) <= MOST_LEVELS
         if few:
-            flags = {level: absent + np.array([one == level for one in levels]) for level in distinct}
-            yield from (Column(f"{name} {level}", flag) for level, flag in flags.items())
+            flags = {level: absent + np.array([given == level for given in levels]) for level in distinct}
+            yield from (InputColumn(f"{name} {level}", flag) for level, flag in flags.items())
             if len(distinct) <= MOST_LEVELS_TO_COMBINE:
                 yield from _combined_levels(name, list(flags.values()))
         thresholds = [level for level in distinct if isinstance(level, float)] if few else [0.5, 1.0]
         if not np.isnan(numbers).all():
-            yield from (Column(name, absent + (numbers >= threshold)) for threshold in thresholds)
-            yield Column(name, absent + (numbers > 0))
+            yield from (InputColumn(name, absent + (numbers >= threshold)) for threshold in thresholds)
+            yield InputColumn(name, absent + (numbers > 0))
 
 
-def _combined_levels(name: str, flags: Sequence[Floats]) -> Iterator[Column]:
+def _combined_levels(name: str, flags: Sequence[Floats]) -> Iterator[InputColumn]:
     for first, second in combinations(flags, 2):
-        yield from (Column(name, mixed) for mixed in (first + second, first + second / 2, first / 2 + second))
+        yield from (InputColumn(name, mixed) for mixed in (first + second, first + second / 2, first / 2 + second))
 
 
 def _leaves(values: Sequence[object]) -> dict[str, list[object]]:
@@ -79,20 +80,22 @@ def _leaves(values: Sequence[object]) -> dict[str, list[object]]:
 def _common_keys(dicts: Sequence[Mapping[str, object]]) -> list[str]:
     """Keys that only an item or two has, such as the ids of its subproblems, are no columns."""
     uses = Counter(key for entries in dicts for key in entries)
-    common = sorted(key for key, count in uses.items() if count >= len(dicts) / 10)
+    common = sorted(key for key, count in uses.items() if count >= len(dicts) / RAREST_KEY)
     return common[:MOST_KEYS]
 
 
-def _summaries_of_entries(values: Sequence[object], meanings: Mapping[str, float]) -> Iterator[Column]:
+def _summaries_of_entries(values: Sequence[object], meanings: Mapping[str, float]) -> Iterator[InputColumn]:
     totals, counts, least, most = np.full((4, len(values)), math.nan)
     for row, value in enumerate(values):
-        entries = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        if not isinstance(value, dict | list):
+            continue
+        entries = value.values() if isinstance(value, dict) else value
         numbers = [_number(entry, meanings) for entry in entries]
         numbers = [number for number in numbers if not math.isnan(number)]
         if numbers:
             totals[row], counts[row], least[row], most[row] = sum(numbers), len(numbers), min(numbers), max(numbers)
-    yield Column("", divide(totals, counts))
-    yield from (Column("", summary) for summary in (least, most, totals, counts))
+    yield InputColumn("", divide(totals, counts))
+    yield from (InputColumn("", summary) for summary in (least, most, totals, counts))
 
 
 def _number(value: object, meanings: Mapping[str, float]) -> float:

@@ -1,4 +1,7 @@
-"""The formulas that are tried against a figure: a weighted mean of some column, and a function of that mean."""
+"""The formulas that are tried against a figure: a weighted mean of some column, and a function of that mean.
+
+docs/headlines.md lists them, under "Inspect's custom metrics".
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +11,7 @@ import numpy as np
 
 from evalstats_core.stats.arrays import Floats, Ints, divide
 from evalstats_core.stats.statistics import STATISTICS, OfMean
-from evalstats_core.table.metrics.custom.columns import Column
+from evalstats_core.table.metrics.custom.columns import InputColumn
 
 MOST_PAIRED_COLUMNS = 14
 
@@ -40,16 +43,18 @@ class Outer:
 PLAIN_OUTERS = (Outer(), Outer("percent"), Outer("mean", -1, 1), Outer("percent", -1, 1))
 USUAL_OUTERS = (*PLAIN_OUTERS, Outer("exp"), Outer("perplexity"), Outer("bits"), Outer("root"))
 RATIO_OUTERS = (*USUAL_OUTERS, Outer("f1"))
+_TOPS_FROM_0 = (2, 3, 4, 5, 10, 100)  # of ratings that start at 0
+_STEPS_FROM_1 = (2, 3, 4, 9)  # of ratings from 1 to 3, 4, 5 or 10
 RESCALINGS = (
-    *(Outer(statistic, 1 / top) for top in (2, 3, 4, 5, 10, 100) for statistic in ("mean", "percent")),
-    *(Outer(statistic, 1 / steps, -1 / steps) for steps in (2, 3, 4, 9) for statistic in ("mean", "percent")),
+    *(Outer(statistic, 1 / top) for top in _TOPS_FROM_0 for statistic in ("mean", "percent")),
+    *(Outer(statistic, 1 / steps, -1 / steps) for steps in _STEPS_FROM_1 for statistic in ("mean", "percent")),
     Outer("mean", 10),
     Outer("mean", -1),
     Outer("mean", -1, 100),
 )
 
 
-def plain_means(columns: Sequence[Column]) -> Iterator[Mean]:
+def plain_means(columns: Sequence[InputColumn]) -> Iterator[Mean]:
     for column in columns:
         yield Mean(column.name, column.values)
     for column in columns:
@@ -57,7 +62,7 @@ def plain_means(columns: Sequence[Column]) -> Iterator[Mean]:
             yield Mean(column.name, np.nan_to_num(column.values))
 
 
-def group_means(columns: Sequence[Column], groupings: Sequence[Ints], items: Ints) -> Iterator[Mean]:
+def group_means(columns: Sequence[InputColumn], groupings: Sequence[Ints], items: Ints) -> Iterator[Mean]:
     """Each group counts the same. `groupings` and `items` give each row a number that no other run uses."""
     for column in columns:
         scored = ~np.isnan(column.values)
@@ -66,7 +71,7 @@ def group_means(columns: Sequence[Column], groupings: Sequence[Ints], items: Int
             yield Mean(column.name, column.values, divide(1.0, np.bincount(groups, share_of_item)[groups], 0.0))
 
 
-def other_means(columns: Sequence[Column]) -> Iterator[Mean]:
+def other_means(columns: Sequence[InputColumn]) -> Iterator[Mean]:
     """Ratios of sums, means over the items that meet a condition, and means of what two columns come to."""
     for column in columns:
         if not column.is_flag:
@@ -77,7 +82,8 @@ def other_means(columns: Sequence[Column]) -> Iterator[Mean]:
                 yield Mean(column.name, np.log(column.values))
     paired = columns[:MOST_PAIRED_COLUMNS]
     for first, second in permutations(paired, 2):
-        name, top, bottom = f"{first.name} {second.name}", first.values, second.values
+        name = f"{first.name} {second.name}"
+        top, bottom = first.values, second.values
         if second.is_flag:
             yield _ratio(name, top * bottom, bottom)
             yield _ratio(name, top * (1 - bottom), 1 - bottom)
@@ -86,11 +92,13 @@ def other_means(columns: Sequence[Column]) -> Iterator[Mean]:
                 yield from _of_classes(name, top, bottom)
         elif np.nanmin(bottom) >= 0 and not ((bottom == 0) & (top != 0)).any():
             yield _ratio(name, top, bottom)
-            yield Mean(name, divide(top, bottom, 0.0) + 0 * bottom)
+            yield Mean(name, divide(top, bottom, 0.0) + 0 * bottom)  # NaN where `bottom` is
             yield _ratio(name, top * bottom, bottom)
     for first, second in combinations(paired, 2):
-        name, one, other = f"{first.name} {second.name}", first.values, second.values
-        yield from (Mean(name, both) for both in (one * other, (one + other) / 2, np.maximum(one, other)))
+        name = f"{first.name} {second.name}"
+        yield Mean(name, first.values * second.values)
+        yield Mean(name, (first.values + second.values) / 2)
+        yield Mean(name, np.maximum(first.values, second.values))
 
 
 def _of_classes(name: str, outcome: Floats, positive: Floats) -> Iterator[Mean]:

@@ -19,7 +19,9 @@ from evalstats_core.table.runs.selection import Attempt
 
 SECONDS_FOR_A_REPORT = 60.0
 SECONDS_FOR_AN_EXTRA = 2.0  # a metric that nobody asked for
-SAME = 1e-6
+SAME = 1e-6  # relative
+SAME_NEAR_ZERO = 1e-12
+ANOTHER_FIGURE = "the installed metric function of that name gives another figure"
 TOO_SLOW = "its metric function is too slow to call on many subsets of the samples"
 
 
@@ -76,17 +78,19 @@ def pseudo_values(
     before = budget.seconds
     wholes = {run: caller.figures(np.ones(len(caller.ids), dtype=bool)) for run, caller in callers.items()}
     seconds_a_round = before - budget.seconds
-    agrees = np.all([np.isclose(wholes[run], _reported(run, names), SAME, 1e-12) for run in runs], axis=0)
+    agrees = np.all([np.isclose(wholes[run], _reported(run, names), SAME, SAME_NEAR_ZERO) for run in runs], axis=0)
     if not agrees.any():
-        raise NotReproduced("the installed metric function of that name gives another figure")
+        raise NotReproduced(ANOTHER_FIGURE)
     cells = cut_into_cells(attempts, rows_of, options)
-    if seconds_a_round * (cells[runs[0]].n_cells + N_CHECKS) > (budget.seconds if needed else SECONDS_FOR_AN_EXTRA):
+    n_rounds = cells[runs[0]].n_cells + N_CHECKS
+    seconds_allowed = budget.seconds if needed else SECONDS_FOR_AN_EXTRA
+    if seconds_a_round * n_rounds > seconds_allowed:
         raise NotReproduced(TOO_SLOW)
     influences = _influences(callers, cells, wholes, agrees)
     found: dict[str, dict[Run, Floats] | NotReproduced] = {}
     for index, name in enumerate(names):
         if not agrees[index]:
-            found[name] = NotReproduced("the installed metric function of that name gives another figure")
+            found[name] = NotReproduced(ANOTHER_FIGURE)
         elif any(np.isnan(influences[run][:, index]).any() for run in runs):
             found[name] = NotReproduced("it turns on a few samples or on their number, so resampling gives no error")
         else:
@@ -102,7 +106,9 @@ def _caller(run: Run, names: Sequence[str], rows: list[int], budget: TimeBudget,
         except Exception as error:
             raise NotReproduced(f"its metric function could not be set up ({type(error).__name__})") from None
         if function is not None:
-            return _Caller(function, [run.items[row] for row in rows], [run.custom[n].output for n in names], budget)
+            ids = [run.items[row] for row in rows]
+            outputs = [run.custom[name].output for name in names]
+            return _Caller(function, ids, outputs, budget)
     raise NotReproduced("no formula that we know gives it, and its function is in no loaded or installed package")
 
 

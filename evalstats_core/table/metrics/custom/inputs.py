@@ -9,7 +9,7 @@ import pandas as pd
 from evalstats_core.stats.arrays import Floats, Ints, Objects, divide
 from evalstats_core.table.custom_metric import MetricInput
 from evalstats_core.table.items.clusters import field_values
-from evalstats_core.table.metrics.custom.columns import Column, level_columns, number_columns
+from evalstats_core.table.metrics.custom.columns import InputColumn, level_columns, number_columns
 from evalstats_core.table.run import Run
 
 MOST_GROUPINGS = 20
@@ -27,23 +27,25 @@ class JoinedInputs:
 
     def means(self, scores: Floats, weights: Floats | None = None) -> Floats:
         """For each run, as a panel computes it: an item's epochs are averaged first."""
-        scored, runs = ~np.isnan(scores), self.run_of_row
+        runs = self.run_of_row
+        scored = ~np.isnan(scores)
         scores = np.where(scored, scores, 0.0)
         weights = np.where(scored, 1.0 if weights is None else weights, 0.0)
         if len(self.run_of_item) < len(self.run_of_row):
-            n_scored, runs = np.bincount(self.item_of_row, scored), self.run_of_item
+            runs = self.run_of_item
+            n_scored = np.bincount(self.item_of_row, scored)
             scores = divide(np.bincount(self.item_of_row, scores), n_scored, 0.0)
             weights = divide(np.bincount(self.item_of_row, weights), n_scored, 0.0)
         n_runs = len(self.runs)
         return divide(np.bincount(runs, scores * weights, n_runs), np.bincount(runs, weights, n_runs))
 
     @cached_property
-    def numbers(self) -> list[Column]:
+    def numbers(self) -> list[InputColumn]:
         details = [beside for given in self.inputs for beside in given.details or [{}] * len(given.values)]
         return _distinct(number_columns(self.values, details, self.runs[0].meanings))
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[InputColumn]:
         return _distinct([*self.numbers, *level_columns(self.values, self.runs[0].meanings)])
 
     @cached_property
@@ -64,8 +66,8 @@ class JoinedInputs:
         return np.concatenate(codes)
 
 
-def _distinct(columns: Iterable[Column]) -> list[Column]:
-    first_of: dict[bytes, Column] = {}
+def _distinct(columns: Iterable[InputColumn]) -> list[InputColumn]:
+    first_of: dict[bytes, InputColumn] = {}
     for column in columns:
         first_of.setdefault(column.values.tobytes(), column)
     return list(first_of.values())

@@ -24,8 +24,11 @@ from evalstats_core.table.metrics.custom.inputs import JoinedInputs
 MOST_GROUPED_COLUMNS = 12
 MOST_COMBINED = 8
 SAME = 2e-7  # relative: single precision, which some metrics compute in
+SAME_NEAR_ZERO = 1e-12
+NEARLY_WHOLE = 1e-6
 MOST_DECIMALS = 6
-FEWEST_STEPS = 100  # a rounded figure needs three digits, or two if the scores are single numbers
+FEWEST_STEPS = 100  # a rounded figure needs three digits,
+FEWEST_STEPS_OF_NUMBERS = 10  # or two if the scores are single numbers
 CHANCE_MATCHES = 0.05  # the most that may be expected of a kind of formula
 
 Linear = tuple[Floats, Floats]  # a figure at each row, and the row's influence on it
@@ -42,7 +45,7 @@ class Formula:
     is_total: bool = False
 
 
-class _Kind:
+class _FormulaKind:
     """The figures that one kind of formula gives. The rows are made again when one fits, as they are large."""
 
     def __init__(self, inputs: JoinedInputs, means: Callable[[], Iterator[Mean]], outers: Sequence[Outer]) -> None:
@@ -55,10 +58,13 @@ class _Kind:
     def best_fit(self, name: str, reported: Floats, slack: Floats, *, must_agree: bool = False) -> Formula | None:
         """Of those that fit: the one whose columns are named most like the figure, then the simplest."""
         fits = np.argwhere(_fits(self.figures, reported, slack)).tolist()
-        ranked = sorted((-_likeness(name, self.names[mean]), outer, mean) for mean, outer in fits)
-        if not ranked or (must_agree and ranked[0][0] >= 0):
+        if not fits:
             return None
-        outer, mean = self.outers[ranked[0][1]], next(islice(self.means(), ranked[0][2], None))
+        unlikeness, outer_index, mean_index = min((-_likeness(name, self.names[m]), o, m) for m, o in fits)
+        if must_agree and unlikeness == 0:
+            return None
+        outer = self.outers[outer_index]
+        mean = next(islice(self.means(), mean_index, None))
         return Formula(outer.statistic, outer.rows(mean.scores), mean.weights)
 
 
@@ -95,46 +101,51 @@ class Search:
     def total(self, name: str, reported: Floats) -> Formula | None:
         """A sum over the items. It can stand for a score only if every run has as many."""
         sizes = self.inputs.n_items
-        sums = _Kind(self.inputs, self._plain.means, PLAIN_OUTERS[::2])
-        formula = sums.best_fit(name, divide(reported, sizes), _slack(divide(reported, sizes)))
+        sums = _FormulaKind(
+            self.inputs, self._plain.means, [outer for outer in PLAIN_OUTERS if outer.statistic == "mean"]
+        )
+        per_item = divide(reported, sizes)
+        formula = sums.best_fit(name, per_item, _slack(per_item))
         if formula is None or np.ptp(sizes) > 0:
             return None
         return Formula("mean", formula.scores * sizes[0], is_total=True)
 
     def rounded(self, name: str, reported: Floats) -> Formula | None:
         """Only plain means are tried, and only against enough digits, because a near miss is easily had."""
-        fewest_steps = FEWEST_STEPS if isinstance(self.inputs.values[0], dict | list) else 10
+        fewest_steps = FEWEST_STEPS if isinstance(self.inputs.values[0], dict | list) else FEWEST_STEPS_OF_NUMBERS
         for decimals in range(MOST_DECIMALS + 1):
             is_rounded = np.array_equal(reported, reported.round(decimals), equal_nan=True)
             if is_rounded and np.nanmax(np.abs(reported)) * 10**decimals >= fewest_steps:
-                plain = _Kind(self.inputs, self._plain.means, PLAIN_OUTERS)
+                plain = _FormulaKind(self.inputs, self._plain.means, PLAIN_OUTERS)
                 formula = plain.best_fit(name, reported, 0.5 / 10**decimals + _slack(reported))
-                return formula and replace(formula, rounded=True)
+                return None if formula is None else replace(formula, rounded=True)
         return None
 
     @cached_property
-    def _plain(self) -> _Kind:
-        return _Kind(self.inputs, lambda: formulas.plain_means(self.inputs.columns), USUAL_OUTERS)
+    def _plain(self) -> _FormulaKind:
+        return _FormulaKind(self.inputs, lambda: formulas.plain_means(self.inputs.columns), USUAL_OUTERS)
 
     @cached_property
-    def _rescaled(self) -> _Kind:
-        return _Kind(self.inputs, lambda: formulas.plain_means(self.inputs.numbers), RESCALINGS)
+    def _rescaled(self) -> _FormulaKind:
+        return _FormulaKind(self.inputs, lambda: formulas.plain_means(self.inputs.numbers), RESCALINGS)
 
     @cached_property
-    def _grouped(self) -> _Kind:
+    def _grouped(self) -> _FormulaKind:
         inputs, columns = self.inputs, self.inputs.columns[:MOST_GROUPED_COLUMNS]
-        return _Kind(inputs, lambda: formulas.group_means(columns, inputs.groupings, inputs.item_of_row), PLAIN_OUTERS)
+        return _FormulaKind(
+            inputs, lambda: formulas.group_means(columns, inputs.groupings, inputs.item_of_row), PLAIN_OUTERS
+        )
 
     @cached_property
-    def _others(self) -> _Kind:
-        return _Kind(self.inputs, lambda: formulas.other_means(self.inputs.columns), RATIO_OUTERS)
+    def _others(self) -> _FormulaKind:
+        return _FormulaKind(self.inputs, lambda: formulas.other_means(self.inputs.columns), RATIO_OUTERS)
 
     def _kept(self, formula: Formula | None) -> Formula | None:
         if formula is not None:
             self.found.append(formula)
         return formula
 
-    def _chance_matches(self, kind: _Kind, reported: Floats) -> float:
+    def _chance_matches(self, kind: _FormulaKind, reported: Floats) -> float:
         """A share of n items has few possible values, so among many formulas some would give it by luck.
 
         With one run there are no pairs, and any passes and fails with that share give the same interval.
@@ -168,7 +179,7 @@ def _combinations(parts: Sequence[Linear]) -> Iterator[Linear]:
 
 
 def _slack(reported: Floats) -> Floats:
-    return SAME * np.abs(reported) + 1e-12
+    return SAME * np.abs(reported) + SAME_NEAR_ZERO
 
 
 def _fits(figures: Floats, reported: Floats, slack: Floats) -> Bools:
@@ -177,10 +188,14 @@ def _fits(figures: Floats, reported: Floats, slack: Floats) -> Bools:
 
 
 def _is_whole(counts: Floats) -> Bools:
-    return np.asarray((np.abs(counts - np.rint(counts)) < 1e-6).all(-1))
+    return np.asarray((np.abs(counts - np.rint(counts)) < NEARLY_WHOLE).all(-1))
 
 
 def _likeness(figure: str, columns: str) -> int:
-    """How many words the two names share, going by their starts, so that `refusals` is like `refusal`."""
-    one, other = ({word[:4] for word in re.findall(r"[a-z]{3,}", name.lower())} for name in (figure, columns))
-    return len(one & other)
+    """How many words the two names share."""
+    return len(_stems(figure) & _stems(columns))
+
+
+def _stems(name: str) -> set[str]:
+    """The starts of its words, so that `refusals` is like `refusal`."""
+    return {word[:4] for word in re.findall(r"[a-z]{3,}", name.lower())}

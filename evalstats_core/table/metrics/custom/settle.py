@@ -38,8 +38,9 @@ def settle_custom_metrics(attempts: list[Attempt], options: ReadOptions, budget:
         remaining = _by_formulas(runs, names, needed)
     causes = dict(_by_functions(attempts, remaining, needed, options, budget))
     for name, cause in causes.items():
-        for run in (run for run in runs if name in run.custom):
-            _give_up(run, name, cause if name in needed else None)
+        for run in runs:
+            if name in run.custom:
+                _give_up(run, name, cause if name in needed else None)
     extras = [name for name in causes if name not in needed]
     if extras and not options.metric:
         task = runs[0].info.task
@@ -57,7 +58,9 @@ def _by_formulas(runs: Sequence[Run], names: list[str], needed: set[str]) -> lis
         for name in list(remaining):
             having = [run for run in runs if name in run.custom]
             reported = np.array([run.custom[name].value for run in having], dtype=float)
-            for inputs in _input_sets(having, name) if np.isfinite(reported).any() else ():
+            if not np.isfinite(reported).any():
+                continue
+            for inputs in _input_sets(having, name):
                 if inputs not in searches:
                     searches[inputs] = Search(JoinedInputs(having, inputs))
                 formula = stage(searches[inputs], name.rpartition(".")[2], reported)
@@ -119,15 +122,16 @@ def _by_functions(
 def _set_rows(
     run: Run, name: str, metric: Metric, responses: list[int], values: Floats, weights: Floats | None = None
 ) -> None:
-    custom, scores = run.custom[name], Scores()
+    custom = run.custom[name]
     kept = [row for row, response in enumerate(responses) if response not in custom.unscored]
-    scores.responses, scores.values = [responses[row] for row in kept], values[kept].tolist()
+    scores = Scores([responses[row] for row in kept], values[kept].tolist())
     for response, reason in custom.unscored.items():
         scores.append(response, Missing(reason))
     if weights is not None:
         scores.details["weight"] = [*weights[kept].tolist(), *[None] * len(custom.unscored)]
     has_epochs = run.n_items < len(run.items)
-    run.scores[name], run.info.metrics[name] = scores, replace(metric, reduced=metric.reduced and has_epochs)
+    run.scores[name] = scores
+    run.info.metrics[name] = replace(metric, reduced=metric.reduced and has_epochs)
     if math.isfinite(custom.value):
         run.info.reported[name] = Reported(custom.value)
 
@@ -136,7 +140,9 @@ def _set_bounds(runs: Sequence[Run], name: str) -> None:
     """As for plain scores, figures that all lie from 0 to 1 are taken to have that range."""
     is_share = all(0 <= run.custom[name].value <= 1 for run in runs)
     for run in runs:
-        bounds = run.known.range_of(name) or ((0.0, 1.0) if is_share else None)
+        bounds = run.known.range_of(name)
+        if bounds is None and is_share:
+            bounds = (0.0, 1.0)
         run.info.metrics[name] = replace(run.info.metrics[name], bounds=bounds)
 
 
