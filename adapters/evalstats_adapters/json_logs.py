@@ -9,6 +9,8 @@ from evalstats_core.errors import UnusableLog
 from evalstats_core.files.limits import check_size
 from evalstats_core.files.records import BYTE_ORDER_MARK, Decoder, json_lines, parse_json
 
+_LONGEST_FIRST_LINE = 2**26  # bytes
+
 
 def load_json(file: File, decode: Decoder = parse_json) -> Any:
     check_size(file.size, file.name)
@@ -21,7 +23,7 @@ def load_json(file: File, decode: Decoder = parse_json) -> Any:
 def first_record(file: File) -> dict[str, Any]:
     """The object on the first line, if the file is JSON Lines."""
     with file.open() as stream:
-        line = stream.readline(2**26)
+        line = stream.readline(_LONGEST_FIRST_LINE)
     try:
         record = parse_json(line.removeprefix(BYTE_ORDER_MARK))
     except ValueError:
@@ -34,7 +36,8 @@ def load_lines(file: File, decode: Decoder = parse_json) -> tuple[list[dict[str,
     damaged: list[int] = []
     with file.open() as stream:
         records = list(json_lines(stream, decode, damaged))
-    return records, f"line {damaged[0]:,} is damaged" if damaged else None
+    incomplete = f"line {damaged[0]:,} is damaged" if damaged else None
+    return records, incomplete
 
 
 def without(record: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
@@ -43,5 +46,11 @@ def without(record: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
 
 def named_values(text: str) -> dict[str, str]:
     """`a=1,b=x,y` as `a` and `b`. A comma that no name follows is part of a value."""
-    pairs = (pair.partition("=") for pair in re.split(r",(?=\s*[\w.-]+=)", text.strip(", ")) if pair)
-    return {name.strip() if equals else "arguments": value if equals else name for name, equals, value in pairs}
+    values = {}
+    for pair in re.split(r",(?=\s*[\w.-]+=)", text.strip(", ")):
+        name, equals, value = pair.partition("=")
+        if equals:
+            values[name.strip()] = value
+        elif pair:
+            values["arguments"] = pair
+    return values

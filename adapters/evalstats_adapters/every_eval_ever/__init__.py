@@ -12,7 +12,7 @@ from evalstats_core.hookspecs import Format, hookimpl
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
-_SIGN = rb'"evaluation_id"\s*:'
+_TELLTALE_KEYS = rb'"evaluation_id"\s*:'
 
 
 @hookimpl
@@ -22,7 +22,7 @@ def evalstats_format() -> Format:
 
 @hookimpl
 def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
-    if not mentions(file.head, _SIGN):
+    if not mentions(file.head, _TELLTALE_KEYS):
         return None
 
     from evalstats_adapters.every_eval_ever.runs import read_runs

@@ -12,7 +12,7 @@ _HARNESSES = {"lm_eval": "lm-eval", "inspect_ai": "Inspect", "helm": "HELM"}
 
 
 @dataclass(frozen=True)
-class Result:
+class StatedResult:
     id: str  # as instance-level records name it
     metric: str  # as the harness did
     figure: float | None
@@ -34,13 +34,13 @@ class Aggregate:
         library = (record.get("eval_library") or {}).get("name", "")
         return cls(_HARNESSES.get(library), record.get("evaluation_results") or [], record)
 
-    def results_of(self, task: str) -> list[Result]:
+    def results_of(self, task: str) -> list[StatedResult]:
         return [self._result(result) for result in self.results if result.get("evaluation_name") == task]
 
-    def _result(self, result: Record) -> Result:
+    def _result(self, result: Record) -> StatedResult:
         config, details = result.get("metric_config") or {}, result.get("score_details") or {}
         figure = details.get("score")
-        return Result(
+        return StatedResult(
             id=result_id(result),
             metric=config.get("metric_name") or str(config.get("evaluation_description")).partition(" (filter: ")[0],
             figure=figure if isinstance(figure, int | float) else None,

@@ -1,20 +1,19 @@
 """Makes a run's scores give the figures that its aggregate record states."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from evalstats_adapters.every_eval_ever.aggregate import Result
-from evalstats_adapters.lm_eval.aggregations import Rows, candidates
+from evalstats_adapters.every_eval_ever.aggregate import StatedResult
+from evalstats_adapters.lm_eval.aggregations import AggregatedRows, candidates
 from evalstats_core import Metric, Missing, Note, Reported, Run
 from evalstats_core.catalogue import known_evaluation
-from evalstats_core.table.run import Scores
-from evalstats_core.table.values import as_text
 
 Values = dict[int, object]  # by response
 
+_USUAL_DECIMALS = (2, 3, 4)
 
-def add_metric(run: Run, name: str, values: Values, result: Result | None) -> None:
+
+def add_metric(run: Run, name: str, values: Values, result: StatedResult | None) -> None:
     """A metric whose figure the samples do not give is left out."""
     if result is None or result.figure is None:
         _add_mean(run, name, values)
@@ -25,18 +24,20 @@ def add_metric(run: Run, name: str, values: Values, result: Result | None) -> No
         run.info.metrics[name] = replace(run.info.metrics[name], higher_is_better=result.higher_is_better)
 
 
-def _add_figure(run: Run, name: str, values: Values, result: Result, figure: float) -> None:
+def _add_figure(run: Run, name: str, values: Values, result: StatedResult, figure: float) -> None:
     given = {response: value for response, value in values.items() if not isinstance(value, Missing | None)}
     readings = list(_readings(result.metric, list(given.values()))) if given else []
     rows = next((rows for rows in readings if _gives(rows, figure)), None)
     is_partial = run.info.incomplete or len(given) < max(len(values), result.n_samples or 0)
     if rows is None and is_partial:  # there is nothing to check against, so the metric's name decides
         rows = next(iter(readings), None)
-    if not given or (rows and rows.statistic == "mean" and rows.weights is None):
-        _add_mean(run, name, values if rows is None else values | dict(zip(given, rows.scores.tolist(), strict=True)))
+    if not given:
+        _add_mean(run, name, values)
+    elif rows and rows.statistic == "mean" and rows.weights is None:
+        _add_mean(run, name, values | dict(zip(given, rows.scores.tolist(), strict=True)))
     elif rows:
         run.info.metrics[name] = Metric(rows.statistic, bounds=rows.bounds)
-        run.scores[name] = _scores(rows, list(given), [response for response in values if response not in given])
+        run.scores[name] = rows.as_scores(list(given), [response for response in values if response not in given])
     else:
         message = f"{name} in {run.info.task} is left out. No statistic that we know gives its stated {figure:.6g}."
         run.notes.append(Note("metric-left-out", f"{run.source}: {message}", run.info.task))
@@ -47,29 +48,19 @@ def _add_mean(run: Run, name: str, values: Values) -> None:
         run.score(response, name, value)
 
 
-def _readings(metric: str, values: list[object]) -> Iterator[Rows]:
+def _readings(metric: str, values: list[object]) -> Iterator[AggregatedRows]:
     """The record does not say how a figure was aggregated: in the usual way for its name, or in some other."""
     yield from candidates(metric, None, values)
     if len(values) > 1:
         yield from candidates(metric, "a function", values)
 
 
-def _gives(rows: Rows, figure: float) -> bool:
+def _gives(rows: AggregatedRows, figure: float) -> bool:
     """Figures copied from a paper are rounded."""
-    return rows.gives(figure) or any(round(rows.figure, digits) == figure for digits in (2, 3, 4))
+    return rows.gives(figure) or any(round(rows.figure, digits) == figure for digits in _USUAL_DECIMALS)
 
 
-def _scores(rows: Rows, responses: list[int], unscored: list[int]) -> Scores:
-    blanks = [None] * len(unscored)
-    scores = Scores(responses + unscored, rows.scores.tolist() + [math.nan] * len(unscored))
-    if rows.weights is not None:
-        scores.details["weight"] = rows.weights.tolist() + blanks
-    if rows.parts is not None:
-        scores.details["parts"] = [*(" ".join(map(as_text, parts)) for parts in rows.parts.tolist()), *blanks]
-    return scores
-
-
-def apply_harness_catalogue(run: Run, harness: str, results: Mapping[str, Result]) -> None:
+def apply_harness_catalogue(run: Run, harness: str, results: Mapping[str, StatedResult]) -> None:
     """What is known of an evaluation still holds once its log is converted."""
     task = run.info.task.partition("/")[0] if harness == "lm-eval" else run.info.task  # it may end in a filter
     known = known_evaluation(harness, task, {})
@@ -83,6 +74,6 @@ def apply_harness_catalogue(run: Run, harness: str, results: Mapping[str, Result
     )
 
 
-def _name_in_harness(harness: str, result: Result) -> str:
+def _name_in_harness(harness: str, result: StatedResult) -> str:
     """Inspect's results are named SCORER:METRIC, and its scores by their scorer."""
     return result.id.partition(":")[0] if harness == "Inspect" else result.metric

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from evalstats_adapters.every_eval_ever.aggregate import Aggregate, Result, result_id
+from evalstats_adapters.every_eval_ever.aggregate import Aggregate, StatedResult, result_id
 from evalstats_adapters.every_eval_ever.figures import Values, add_metric, apply_harness_catalogue
 from evalstats_adapters.every_eval_ever.settings import model_args, settings
 from evalstats_adapters.json_logs import first_record, load_lines
@@ -50,9 +50,13 @@ def _read_samples(file: File, options: ReadOptions) -> list[Run | Note]:
             settings=settings(aggregate.record, task),
         )
         run.model_args = model_args(aggregate.record)
-        run.identity, run.info.incomplete = identity, incomplete
+        run.identity = identity
+        run.info.incomplete = incomplete
         _fill(run, records_of_run, aggregate)
-        runs += [run] if run.scores or incomplete else run.notes
+        if run.scores or incomplete:
+            runs.append(run)
+        else:
+            runs += run.notes
     return runs
 
 
@@ -70,7 +74,7 @@ def _fill(run: Run, records: list[Record], aggregate: Aggregate) -> None:
         run.info.unreproduced = headline
 
 
-def _by_name(results: list[Result], records: list[Record]) -> dict[str, Result]:
+def _by_name(results: list[StatedResult], records: list[Record]) -> dict[str, StatedResult]:
     """Old converters give a result no id."""
     if len(results) == 1 and all(result_id(record) == "score" for record in records):
         return {"score": results[0]}
@@ -86,7 +90,7 @@ def _lm_eval_values(record: Record) -> Record:
     return values if isinstance(values, dict) else {}
 
 
-def _add_responses(run: Run, records: list[Record], results: dict[str, Result]) -> dict[str, Values]:
+def _add_responses(run: Run, records: list[Record], results: dict[str, StatedResult]) -> dict[str, Values]:
     """A sample that comes again is another epoch, unless its content differs."""
     contents = Counter(item for item, _ in {(record["sample_id"], record.get("sample_hash")) for record in records})
     seen: Counter[tuple[str, str]] = Counter()
@@ -95,7 +99,8 @@ def _add_responses(run: Run, records: list[Record], results: dict[str, Result]) 
     for record in records:
         item, content, metric = record["sample_id"], record.get("sample_hash"), result_id(record)
         content = as_text(content) if content else None
-        item = f"{item}#{content[:8]}" if content and contents[item] > 1 else item
+        if content and contents[item] > 1:
+            item = f"{item}#{content[:8]}"
         seen[item, metric] += 1
         epoch = seen[item, metric]
         if (item, epoch) not in responses:
@@ -105,7 +110,7 @@ def _add_responses(run: Run, records: list[Record], results: dict[str, Result]) 
     return values
 
 
-def _values(record: Record, results: dict[str, Result]) -> Record:
+def _values(record: Record, results: dict[str, StatedResult]) -> Record:
     logged = _lm_eval_values(record)
     stated = {name: logged[result.metric] for name, result in results.items() if result.metric in logged}
     if stated:

@@ -13,7 +13,7 @@ from evalstats_core.hookspecs import Format, hookimpl
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
-_SIGN = rb'"(train_trial_index|adapter_spec|sum_squared)"\s*:'
+_TELLTALE_KEYS = rb'"(train_trial_index|adapter_spec|sum_squared)"\s*:'
 
 
 @hookimpl
@@ -23,7 +23,7 @@ def evalstats_format() -> Format:
 
 @hookimpl
 def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | None:
-    if not mentions(file.head, _SIGN):
+    if not mentions(file.head, _TELLTALE_KEYS):
         return None
 
     from evalstats_adapters.helm.runs import read_runs

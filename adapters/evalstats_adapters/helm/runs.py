@@ -40,8 +40,10 @@ _decode = decoder(list[shape("instance_id", "train_trial_index", "perturbation",
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
-    if file.name in _COMPANIONS and (main := file.beside(PER_INSTANCE)).exists():
-        return list(_read(main, options)) if file.named else []
+    if file.name in _COMPANIONS:
+        per_instance = file.beside(PER_INSTANCE)
+        if per_instance.exists():
+            return list(_read(per_instance, options)) if file.named else []
     is_per_instance = re.search(rb'"instance_id"', file.head) and re.search(rb'"stats"\s*:\s*\[', file.head)
     if is_per_instance:
         return list(_read(file, options))
@@ -51,12 +53,15 @@ def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
 
 
 def _read(file: File, options: ReadOptions) -> Iterator[Run | Note]:
-    spec, folder = _companion(file, "run_spec.json") or {}, os.path.dirname(os.path.abspath(str(file)))
-    naming, groups = name_run(spec, os.path.basename(folder)), spec.get("groups") or []
+    spec = _companion(file, "run_spec.json") or {}
+    groups = spec.get("groups") or []
+    folder = os.path.dirname(os.path.abspath(str(file)))
+    naming = name_run(spec, os.path.basename(folder))
     run = Run(
         options, model=naming.model, task=naming.task, harness="HELM", sources=(str(file),), settings=naming.settings
     )
-    run.identity, run.model_args = folder, {"backend": spec.get("adapter_spec", {}).get("model_deployment")}
+    run.identity = folder
+    run.model_args = {"backend": spec.get("adapter_spec", {}).get("model_deployment")}
     entries = load_json(file, _decode)
     originals = [entry for entry in entries if entry["stats"] and not entry.get("perturbation")]
     splits = {_split(entry) for entry in originals}
@@ -88,7 +93,10 @@ def _notes(task: str, entries: list[Record], splits: set[str], split: str, optio
 
 
 def _companion(file: File, name: str) -> Any:
-    return load_json(other) if file.content is None and (other := file.beside(name)).exists() else None
+    if file.content is not None:
+        return None
+    companion = file.beside(name)
+    return load_json(companion) if companion.exists() else None
 
 
 def _figures(file: File, split: str) -> dict[str, float]:
@@ -139,7 +147,8 @@ def _add_bits_per_byte(run: Run, responses: list[Record]) -> None:
             weights.append(stats["num_bytes"])
     if weights:
         scores.details["weight"] = weights
-        run.scores["bits_per_byte"], run.info.metrics["bits_per_byte"] = scores, Metric("bits")
+        run.scores["bits_per_byte"] = scores
+        run.info.metrics["bits_per_byte"] = Metric("bits")
 
 
 def _order_metrics(run: Run, main: list[str], spec: Record) -> None:

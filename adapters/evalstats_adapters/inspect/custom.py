@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from evalstats_adapters.inspect.containers import Log
-from evalstats_adapters.inspect.figures import Figure, logged_reducers
+from evalstats_adapters.inspect.figures import LoggedFigure, logged_reducers
 from evalstats_adapters.inspect.header import Record
 from evalstats_adapters.inspect.samples import score_values
 from evalstats_core import File, Metric, Missing, Run
@@ -15,9 +15,11 @@ from evalstats_core.table.custom_metric import CustomMetric, MetricInput
 from evalstats_core.table.run import Scores
 from evalstats_core.table.values import as_text
 
+_LARGEST_NUMBER = 1e100  # so that products of two stay finite
+
 
 @dataclass(slots=True)
-class Response:
+class LoggedResponse:
     position: int  # in the run
     item: str
     scores: Mapping[str, Record]  # by scorer, as logged
@@ -38,12 +40,12 @@ class MetricSource:
 
 
 class CustomMetrics:
-    def __init__(self, run: Run, log: Log, file: File, responses: Sequence[Response]) -> None:
+    def __init__(self, run: Run, log: Log, file: File, responses: Sequence[LoggedResponse]) -> None:
         self.run, self.log, self.responses = run, log, responses
         self.file = File(file.path, folder=file.folder)
         self.inputs: dict[tuple[str, str | None, str | None], MetricInput | None] = {}
 
-    def add(self, figure: Figure) -> None:
+    def add(self, figure: LoggedFigure) -> None:
         key = None if figure.entry == figure.scorer else figure.entry
         reducer = None if figure.of_responses else figure.reducer
         by_response = self._input(figure.scorer, key, None) if figure.reducer == "mean" else None
@@ -52,11 +54,12 @@ class CustomMetrics:
             by_response = self._input(figure.scorer, key, None)
         source = MetricSource(self.file, figure.function, figure.arguments, figure.scorer, key, reducer)
         unscored = self._unscored(figure.scorer, key)
-        name, output = figure.metric, figure.output
-        self.run.custom[name] = CustomMetric(figure.value, by_response, by_item, unscored, source, output)
-        self.run.scores[name], self.run.info.metrics[name] = Scores(), Metric()
+        name = figure.metric
+        self.run.custom[name] = CustomMetric(figure.value, by_response, by_item, unscored, source, figure.output)
+        self.run.scores[name] = Scores()
+        self.run.info.metrics[name] = Metric()
 
-    def keeps_text(self, figure: Figure) -> bool:
+    def keeps_text(self, figure: LoggedFigure) -> bool:
         """Whether text scores reached the metric. Most reducers turn text that they do not know into 0."""
         reduced = None if figure.of_responses else self._reduced(figure.scorer, figure.reducer)
         return reduced is None or any(isinstance(score.get("value"), str) for score in reduced)
@@ -80,7 +83,7 @@ class CustomMetrics:
         return self.inputs[scorer, key, reducer]
 
     def _by_response(self, scorer: str, key: str | None) -> MetricInput:
-        values = {one.position: value_for_metric(one.scores.get(scorer), key) for one in self.responses}
+        values = {response.position: value_for_metric(response.scores.get(scorer), key) for response in self.responses}
         scored = [position for position, value in values.items() if value is not None]
         details: list[Mapping[str, float]] = [self._sample_numbers[position] for position in scored]
         return MetricInput(scored, [values[position] for position in scored], details)
@@ -129,4 +132,6 @@ def value_for_metric(score: Record | None, key: str | None) -> Any:
 
 def _numbers_in(metadata: object) -> dict[str, float]:
     entries = metadata.items() if isinstance(metadata, dict) else ()
-    return {name: float(value) for name, value in entries if isinstance(value, int | float) and abs(value) < 1e100}
+    return {
+        name: float(value) for name, value in entries if isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER
+    }

@@ -28,7 +28,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Figure:
+class LoggedFigure:
     kind: Kind
     value: float
     label: str  # its key among its entry's metrics
@@ -62,28 +62,33 @@ def logged_reducers(header: Record) -> list[str]:
     return (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
 
 
-def logged_figures(header: Record) -> list[Figure]:
-    figures: dict[str, Figure] = {}
+def logged_figures(header: Record) -> list[LoggedFigure]:
+    figures: dict[str, LoggedFigure] = {}
     entries = facts.score_entries(header)
     for position, entry in enumerate(entries):
         for label, logged in (entry.get("metrics") or {}).items():
             if isinstance(logged.get("value"), int | float):
                 figure = _figure(header, entry, label, logged)
-                taken = figure.kind is Kind.CUSTOM and figure.metric in figures
-                figure = replace(figure, name=label) if taken else figure
-                figures[figure.metric if figure.kind is Kind.CUSTOM else f"{position} {label}"] = figure
+                if figure.kind is Kind.CUSTOM:
+                    if figure.metric in figures:  # a repeat, which its label numbers
+                        figure = replace(figure, name=label)
+                    figures[figure.metric] = figure
+                else:
+                    figures[f"{position} {label}"] = figure
     return list(figures.values())
 
 
-def _figure(header: Record, entry: Record, label: str, logged: Record) -> Figure:
-    scorer, logged_name = entry.get("scorer") or entry["name"], str(logged.get("name", label))
-    group, arguments = logged.get("group"), logged.get("params") or logged.get("options") or {}
+def _figure(header: Record, entry: Record, label: str, logged: Record) -> LoggedFigure:
+    scorer = entry.get("scorer") or entry["name"]
+    logged_name = str(logged.get("name", label))
+    group = logged.get("group")
+    arguments = logged.get("params") or logged.get("options") or {}
     declared = _declared_functions(header, scorer)
     name = logged_name if group else logged_name.rpartition("/")[2]
     function = _function(str(group or logged_name), declared)
     given_reducers = (header["eval"].get("config") or {}).get("epochs_reducer")
     is_unreduced = given_reducers == [] or (not entry.get("reducer") and _has_named_reducer(header, scorer))
-    figure = Figure(
+    figure = LoggedFigure(
         kind=Kind.ANCILLARY if _SPREAD.search(name.lower()) else Kind.CUSTOM,
         value=float(logged["value"]),
         label=label,
@@ -113,9 +118,13 @@ def _has_named_reducer(header: Record, scorer: str) -> bool:
 
 def _declared_functions(header: Record, scorer: str) -> list[str]:
     """Those of the scorer come first. A repeat of a scorer has a number after its name."""
+
+    def is_another(declared: Record) -> bool:
+        return not scorer.startswith(declared["name"].rpartition("/")[2])
+
     spec = header["eval"]
-    scorers = sorted(spec.get("scorers") or [], key=lambda one: not scorer.startswith(one["name"].rpartition("/")[2]))
-    return list(_names_within([*(one.get("metrics") for one in scorers), spec.get("metrics")]))
+    scorers = sorted(spec.get("scorers") or [], key=is_another)
+    return list(_names_within([*(declared.get("metrics") for declared in scorers), spec.get("metrics")]))
 
 
 def _names_within(declared: object) -> Iterator[str]:
@@ -143,18 +152,21 @@ def _converts(arguments: object) -> bool:
 
 def _inner_kind(inner: object) -> Kind:
     """Of the metric that `grouped` or `aggregate` applies."""
-    name = str(inner.get("name")) if isinstance(inner, dict) else ""
+    if not isinstance(inner, dict):
+        return Kind.CUSTOM
+    name = str(inner.get("name"))
     if _SPREAD.search(name):
         return Kind.ANCILLARY
-    is_mean = isinstance(inner, dict) and name.removeprefix("inspect_ai/") in _MEANS
-    return Kind.MEAN if is_mean and isinstance(inner, dict) and not _converts(inner.get("params")) else Kind.CUSTOM
+    if name.removeprefix("inspect_ai/") in _MEANS and not _converts(inner.get("params")):
+        return Kind.MEAN
+    return Kind.CUSTOM
 
 
 def _inner_name(inner: object, otherwise: str) -> str:
     return str(inner.get("name")).rpartition("/")[2] if isinstance(inner, dict) else otherwise
 
 
-def _of_groups(figure: Figure, arguments: Record) -> Figure:
+def _of_groups(figure: LoggedFigure, arguments: Record) -> LoggedFigure:
     if figure.name != arguments.get("all_label", "all"):
         return replace(figure, kind=Kind.SUBGROUP)
     kind, name = _inner_kind(arguments.get("metric")), _inner_name(arguments.get("metric"), figure.name)
@@ -163,14 +175,14 @@ def _of_groups(figure: Figure, arguments: Record) -> Figure:
     return replace(figure, kind=kind, name=name)
 
 
-def _of_a_key(figure: Figure, arguments: Record) -> Figure:
+def _of_a_key(figure: LoggedFigure, arguments: Record) -> LoggedFigure:
     kind, name = _inner_kind(arguments.get("agg")), _inner_name(arguments.get("agg"), figure.name)
     if kind is Kind.MEAN and (_converts(arguments) or arguments.get("on_missing") == "zero"):
         kind = Kind.CUSTOM
     return replace(figure, kind=kind, name=figure.output or name, column=f"{figure.column}.{arguments.get('key')}")
 
 
-def without_subgroups(figures: list[Figure], fields: Mapping[str, Collection[object]]) -> list[Figure]:
+def without_subgroups(figures: list[LoggedFigure], fields: Mapping[str, Collection[object]]) -> list[LoggedFigure]:
     """Marks the outputs of a function that are named for the values of a metadata field. `--by` gives those."""
     outputs_of = defaultdict(list)
     for figure in figures:
@@ -180,7 +192,7 @@ def without_subgroups(figures: list[Figure], fields: Mapping[str, Collection[obj
     return [replace(figure, kind=Kind.SUBGROUP) if figure in subgroups else figure for figure in figures]
 
 
-def _named_for_groups(outputs: list[Figure], fields: Mapping[str, Collection[object]]) -> Iterator[Figure]:
+def _named_for_groups(outputs: list[LoggedFigure], fields: Mapping[str, Collection[object]]) -> Iterator[LoggedFigure]:
     names = {figure: _spaced(figure.name) for figure in outputs}
     for values in fields.values():
         groups = {_spaced(str(value)) for value in set(values) if value is not None}
@@ -188,19 +200,21 @@ def _named_for_groups(outputs: list[Figure], fields: Mapping[str, Collection[obj
             continue
         named = {group: [figure for figure, name in names.items() if group in name] for group in groups}
         # Every group has a figure, and so a word that merely occurs in a name is no group.
-        if all(named.values()) and (len(groups) > 1 or any(names[one] in groups for one in outputs)):
+        if all(named.values()) and (len(groups) > 1 or any(name in groups for name in names.values())):
             yield from (figure for figures in named.values() for figure in figures)
 
 
 def _spaced(name: str) -> str:
-    return f" {' '.join(re.findall(r'[a-z0-9]+', name.lower()))} "
+    """With a space on each side of each word, so that `in` finds only whole words."""
+    words = " ".join(re.findall(r"[a-z0-9]+", name.lower()))
+    return f" {words} "
 
 
-def logged_headline(header: Record, figures: list[Figure]) -> Figure | None:
+def logged_headline(header: Record, figures: list[LoggedFigure]) -> LoggedFigure | None:
     """Inspect's headline. Where that is only a subgroup, a spread or undefined, the nearest figure of all samples."""
     stated = (header.get("results") or {}).get("headline") or {}
 
-    def is_stated(figure: Figure) -> bool:
+    def is_stated(figure: LoggedFigure) -> bool:
         found = {"scorer": figure.scorer, "score": figure.entry, "metric": figure.label, "reducer": figure.reducer}
         return all(stated.get(key) in (None, value) for key, value in found.items())
 
@@ -208,19 +222,22 @@ def logged_headline(header: Record, figures: list[Figure]) -> Figure | None:
     if first is None or (first.is_overall and (header["eval"].get("headline_metric") or not math.isnan(first.value))):
         return first
 
-    def distance(figure: Figure) -> tuple[bool, bool, bool]:
+    def distance(figure: LoggedFigure) -> tuple[bool, bool, bool]:
         return math.isnan(figure.value), figure.column != first.column, figure.function != first.function
 
-    return min((one for one in figures if one.is_overall and one.scorer == first.scorer), key=distance, default=None)
+    overall = [figure for figure in figures if figure.is_overall and figure.scorer == first.scorer]
+    return min(overall, key=distance, default=None)
 
 
-def standard_error(header: Record, figure: Figure) -> float | None:
+def standard_error(header: Record, figure: LoggedFigure) -> float | None:
     """Inspect's own for a mean. One that allows for clusters comes first."""
     for entry in facts.score_entries(header):
         if (entry.get("scorer") or entry["name"], entry["name"]) != (figure.scorer, figure.entry):
             continue
-        errors = [one for one in (entry.get("metrics") or {}).values() if one.get("name") == "stderr"]
-        errors = [one for one in errors if isinstance(one.get("value"), int | float)]
+        errors = [metric for metric in (entry.get("metrics") or {}).values() if metric.get("name") == "stderr"]
+        errors = [error for error in errors if isinstance(error.get("value"), int | float)]
         if errors and (entry.get("reducer") or figure.reducer) == figure.reducer:
-            return float(min(errors, key=lambda one: not list(facts.cluster_keys(one)))["value"])
+            clustered = [error for error in errors if list(facts.cluster_keys(error))]
+            best = clustered[0] if clustered else errors[0]
+            return float(best["value"])
     return None

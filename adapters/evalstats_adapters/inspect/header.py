@@ -70,8 +70,9 @@ def settings(header: Record) -> Record:
     for position, step in enumerate(steps, 1):
         found[f"solver.{position}"] = step.get("params")
     for role, model in (spec.get("model_roles") or {}).items():
-        name, role_config = (model.get("model"), model.get("config")) if isinstance(model, dict) else (model, None)
-        found |= {f"role.{role}": name, f"role.{role}.config": role_config}
+        described = model if isinstance(model, dict) else {"model": model}
+        found[f"role.{role}"] = described.get("model")
+        found[f"role.{role}.config"] = described.get("config")
     for scorer in spec.get("scorers") or []:
         found[f"scorer.{scorer['name']}"] = _scorer_settings(scorer, spec)
     return found
@@ -122,10 +123,8 @@ def metric_name(scorer: str | None, score: str) -> str:
 
 def declared_cluster(header: Record) -> tuple[str, ...]:
     spec = header["eval"]
-    places = [
-        spec.get("metrics"),
-        *(one.get("metrics") for one in (spec.get("scorers") or []) + score_entries(header)),
-    ]
+    scorers = (spec.get("scorers") or []) + score_entries(header)
+    places = [spec.get("metrics"), *(scorer.get("metrics") for scorer in scorers)]
     return next(((key,) for key in cluster_keys(places)), ())
 
 

@@ -26,27 +26,32 @@ def add_reductions(
     run: Run, reductions: list[dict[str, Any]], reducers: list[str], misread: set[tuple[str, str]]
 ) -> None:
     """`misread` holds the items and metrics with a score that Inspect took for another number than we do."""
-    has_samples, bare = bool(run.items), dict[str, int]()
+    has_samples = bool(run.items)
+    response_of: dict[str, int] = {}  # by item, in a log that has only reductions
     for reduction in reductions:
         reducer = reduction.get("reducer") or reducers[0]
         if has_samples and reducer == "mean":
             continue
-        every = {as_text(one["sample_id"]): score_values(reduction["scorer"], one) for one in reduction["samples"]}
-        for metric in metric_names(list(every.values())):
-            values, name = {item: own.get(metric) for item, own in every.items()}, reduced_name(metric, reducer)
+        scorer = reduction["scorer"]
+        by_item = {as_text(score["sample_id"]): score_values(scorer, score) for score in reduction["samples"]}
+        for metric in metric_names(list(by_item.values())):
+            name = reduced_name(metric, reducer)
+            values = {item: scores.get(metric) for item, scores in by_item.items()}
             if not has_samples:
-                bare |= {item: run.add(item) for item in values if item not in bare}
+                response_of |= {item: run.add(item) for item in values if item not in response_of}
                 for item, value in values.items():
-                    run.score(bare[item], name, value)
+                    run.score(response_of[item], name, value)
             elif metric in run.scores:
-                _add_reduced(run, metric, reducer, values, {item for item, own in misread if own == metric})
+                misread_items = {item for item, misread_metric in misread if misread_metric == metric}
+                _add_reduced(run, metric, reducer, values, misread_items)
                 run.info.metrics[metric] = replace(run.info.metrics[metric], shown="mean" in reducers)
             if name in run.scores:
                 run.info.metrics[name] = Metric(reduced=True)
 
 
 def _add_reduced(run: Run, metric: str, reducer: str, values: dict[str, object], misread: set[str]) -> None:
-    name, by_item = reduced_name(metric, reducer), _epochs_by_item(run, metric)
+    name = reduced_name(metric, reducer)
+    by_item = _epochs_by_item(run, metric)
     whole = {item for item, epochs in by_item.items() if not any(isinstance(score, Missing) for _, score in epochs)}
     if reducer not in _PLAIN_REDUCERS and misread & whole:
         message = f"{name} in {run.info.task} is left out: Inspect reduced the scores without your --map."
@@ -64,7 +69,8 @@ def _add_reduced(run: Run, metric: str, reducer: str, values: dict[str, object],
 
 
 def _epochs_by_item(run: Run, metric: str) -> dict[str, Epochs]:
-    scores, by_item = run.scores[metric], defaultdict[str, Epochs](list)
+    scores = run.scores[metric]
+    by_item: dict[str, Epochs] = defaultdict(list)
     for row, (response, value) in enumerate(zip(scores.responses, scores.values, strict=True)):
         score = Missing(scores.reasons.get(row, NO_SCORE)) if math.isnan(value) else value
         by_item[run.items[response]].append((response, score))

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
-from evalstats_adapters.inspect.custom import CustomMetrics, Response
+from evalstats_adapters.inspect.custom import CustomMetrics, LoggedResponse
 from evalstats_adapters.inspect.figures import (
-    Figure,
     Kind,
+    LoggedFigure,
     logged_figures,
     logged_headline,
     logged_reducers,
@@ -31,12 +31,14 @@ def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]
     run = start_run(log.header, file, options)
     responses = add_responses(run, log, options.of_format(InspectOptions).audit)
     figures = logged_figures(log.header)
-    loose = scorers_with_item_keys(responses, {figure.scorer for figure in figures if figure.kind is Kind.CUSTOM})
-    loose -= {figure.scorer for figure in figures if figure.column != figure.scorer}
-    misread = add_scores(run, responses, loose)
+    keyed_by_item = scorers_with_item_keys(
+        responses, {figure.scorer for figure in figures if figure.kind is Kind.CUSTOM}
+    )
+    keyed_by_item -= {figure.scorer for figure in figures if figure.column != figure.scorer}
+    misread = add_scores(run, responses, keyed_by_item)
     reducers = logged_reducers(log.header)
     if reducers != ["mean"] or not run.items:
-        reductions = [one for one in log.reductions() if one["scorer"] not in loose]
+        reductions = [reduction for reduction in log.reductions() if reduction["scorer"] not in keyed_by_item]
         add_reductions(run, reductions, reducers, misread)
     figures = _add_figures(run, log, file, responses, figures, options)
     _put_in_order(run, log.header, figures)
@@ -52,8 +54,8 @@ def read_run(log: Log, file: File, options: ReadOptions) -> Iterator[Run | Note]
 
 
 def _add_figures(
-    run: Run, log: Log, file: File, responses: list[Response], figures: list[Figure], options: ReadOptions
-) -> list[Figure]:
+    run: Run, log: Log, file: File, responses: list[LoggedResponse], figures: list[LoggedFigure], options: ReadOptions
+) -> list[LoggedFigure]:
     """Returns the figures, each as the kind that it turned out to be."""
     custom = CustomMetrics(run, log, file, responses)
     if any(figure.kind is Kind.CUSTOM for figure in figures):
@@ -72,13 +74,15 @@ def _add_figures(
     return figures
 
 
-def _if_known_headline(figure: Figure, run: Run) -> Figure:
+def _if_known_headline(figure: LoggedFigure, run: Run) -> LoggedFigure:
     """The catalogue knows better than a figure's name whether it is only of a subgroup."""
     is_headline = figure.kind is Kind.SUBGROUP and run.known.headline_among([figure.metric])
     return replace(figure, kind=Kind.CUSTOM) if is_headline else figure
 
 
-def _kind(figure: Figure, run: Run, custom: CustomMetrics, responses: list[Response], options: ReadOptions) -> Kind:
+def _kind(
+    figure: LoggedFigure, run: Run, custom: CustomMetrics, responses: list[LoggedResponse], options: ReadOptions
+) -> Kind:
     """A mean with its own converter is still the plain mean where --map stands in for that, or is needed."""
     if figure.kind is Kind.CUSTOM and _counts_samples(figure, run):
         return Kind.ANCILLARY
@@ -86,12 +90,13 @@ def _kind(figure: Figure, run: Run, custom: CustomMetrics, responses: list[Respo
     if figure.kind is not Kind.CUSTOM or not figure.is_named_a_mean or scores is None:
         return figure.kind
     values = (response.scores.get(figure.scorer, {}).get("value") for response in responses)
-    is_mapped = any(isinstance(value, str) and as_text(value) in options.meanings for value in values if options.map)
+    texts = (as_text(value) for value in values if isinstance(value, str))
+    is_mapped = bool(options.map) and any(text in options.meanings for text in texts)
     has_unknown_text = any(reason.startswith(UNKNOWN_TEXT) for reason in scores.reasons.values())
     return Kind.MEAN if is_mapped or (has_unknown_text and not custom.keeps_text(figure)) else Kind.CUSTOM
 
 
-def _counts_samples(figure: Figure, run: Run) -> bool:
+def _counts_samples(figure: LoggedFigure, run: Run) -> bool:
     return figure.value in (run.n_items, len(run.items)) and bool(_SAMPLE_COUNT.fullmatch(figure.name.lower()))
 
 
@@ -103,9 +108,10 @@ def _hide_raw_scores(run: Run, scorers: set[str]) -> None:
             run.info.metrics[name] = replace(metric, shown=False)
 
 
-def _put_in_order(run: Run, header: Record, figures: list[Figure]) -> None:
+def _put_in_order(run: Run, header: Record, figures: list[LoggedFigure]) -> None:
     """The headline comes first, and then the log's order."""
-    metrics, reducer = run.info.metrics, logged_reducers(header)[0]
+    metrics = run.info.metrics
+    reducer = logged_reducers(header)[0]
     order = [figure.metric for figure in figures if figure.is_overall]
     for entry in facts.score_entries(header):
         column = facts.metric_name(entry.get("scorer"), entry["name"])
@@ -115,7 +121,8 @@ def _put_in_order(run: Run, header: Record, figures: list[Figure]) -> None:
     known = None if header["eval"].get("headline_metric") else run.known.headline_among(order)
     headline = known or (logged.metric if logged else None)
     if headline in metrics:
-        run.info.headline, metrics[headline] = headline, replace(metrics[headline], shown=True)
+        run.info.headline = headline
+        metrics[headline] = replace(metrics[headline], shown=True)
         run.info.declares_headline = bool(header["eval"].get("headline_metric"))
         order.insert(0, headline)
     run.info.metrics = {name: metrics[name] for name in order}

@@ -34,9 +34,8 @@ def slimmed(sample: Sample) -> Sample:
 
 
 def summary_may_mislead(summary: Sample, wanted: Iterable[str]) -> bool:
-    if any(
-        text.endswith(_TRUNCATED) or _MEDIA_PLACEHOLDER.fullmatch(text) for text in _input(summary) + _targets(summary)
-    ):
+    texts = _input(summary) + _targets(summary)
+    if any(text.endswith(_TRUNCATED) or _MEDIA_PLACEHOLDER.fullmatch(text) for text in texts):
         return True
     metadata = summary.get("metadata") or {}
     for path in wanted:
@@ -61,7 +60,8 @@ def sample_fingerprint(sample: Sample) -> str | MediaFingerprint | None:
 
 def _fingerprint(texts: list[str], sample: Sample) -> str:
     targets = _targets(sample)
-    if choices := [str(choice) for choice in sample.get("choices") or ()]:
+    choices = [str(choice) for choice in sample.get("choices") or ()]
+    if choices:
         lettered = {chr(ord("A") + index): choice for index, choice in enumerate(choices)}
         targets = sorted(lettered.get(target, target) for target in targets)
     return digest("\0".join([*texts, "", *sorted(choices), "", *targets]))
@@ -91,7 +91,7 @@ def _part(part: object) -> str:
 
 def _targets(sample: Sample) -> list[str]:
     target = sample.get("target")
-    return [str(one) for one in target] if isinstance(target, list) else [str(target or "")]
+    return [str(answer) for answer in target] if isinstance(target, list) else [str(target or "")]
 
 
 def was_edited(sample: Sample) -> bool:
@@ -106,7 +106,8 @@ def score_values(scorer: str, score: dict[str, Any]) -> dict[str, object]:
         return {f"{scorer}.{key}": leaf for key, leaf in value.items()}
     if str(score.get("explanation") or "").startswith(_NO_GRADE):
         return {scorer: Missing("invalid judge verdict")}
-    if value != value and (reason := score.get("reason")):
+    if value != value and score.get("reason"):  # only NaN differs from itself
+        reason = score["reason"]
         return {scorer: Missing(reason if re.fullmatch(r"[a-z_]{1,30}", str(reason)) else "unscored")}
     return {scorer: value}
 
@@ -116,5 +117,9 @@ def metric_names(every: list[dict[str, object]]) -> dict[str, str]:
     names = list(dict.fromkeys(name for values in every for name in values))
     scorers = {name: next((other for other in names if name.startswith(f"{other}.")), name) for name in names}
     parents = {scorer for name, scorer in scorers.items() if name != scorer}
-    hollow = {p for p in parents if all(isinstance(parse_score(v.get(p), {}), Missing) for v in every)}
+    hollow = {scorer for scorer in parents if _is_never_a_number(scorer, every)}
     return {name: scorer if scorer in hollow else name for name, scorer in scorers.items() if name not in hollow}
+
+
+def _is_never_a_number(name: str, every: list[dict[str, object]]) -> bool:
+    return all(isinstance(parse_score(values.get(name), {}), Missing) for values in every)

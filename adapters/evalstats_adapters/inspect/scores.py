@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from evalstats_adapters.inspect import header as facts
 from evalstats_adapters.inspect.containers import Log
-from evalstats_adapters.inspect.custom import Response
+from evalstats_adapters.inspect.custom import LoggedResponse
 from evalstats_adapters.inspect.samples import Sample, metric_names, sample_fingerprint, score_values, was_edited
 from evalstats_adapters.inspect.start import LETTERS
 from evalstats_core import Missing, Note, Run
@@ -12,20 +12,23 @@ from evalstats_core.errors import counted
 from evalstats_core.table.values import NO_SCORE, as_text, parse_score
 
 SKIPPED = "skipped by early stopping"
+# A scorer's keys belong to single items if there are more than this many, and the typical item has few of them.
 MOST_SHARED_KEYS = 12
+KEYS_FOR_EACH_HELD = 3
 
 
-def add_responses(run: Run, log: Log, in_full: bool) -> list[Response]:
-    latest: dict[tuple[str, int], Response] = {}
+def add_responses(run: Run, log: Log, in_full: bool) -> list[LoggedResponse]:
+    latest: dict[tuple[str, int], LoggedResponse] = {}
     entries = facts.score_entries(log.header)
     only_scorer = entries[0]["name"] if entries else "score"
     n_edited = 0
     for sample in log.samples(run.wanted, in_full):
-        n_edited += in_full and was_edited(sample)
+        if in_full and was_edited(sample):
+            n_edited += 1
         item, epoch = as_text(sample["id"]), int(sample.get("epoch") or 1)
         position = run.add(item, epoch=epoch, fingerprint=sample_fingerprint(sample), metadata=sample.get("metadata"))
         scores = sample.get("scores") or ({only_scorer: sample["score"]} if sample.get("score") else {})
-        latest[item, epoch] = Response(position, item, scores, sample.get("metadata"), _lack(sample))
+        latest[item, epoch] = LoggedResponse(position, item, scores, sample.get("metadata"), _lack(sample))
     if n_edited:
         message = (
             f"{run.info.model} has {counted(n_edited, 'sample')} in {run.info.task} whose score was edited by hand."
@@ -46,33 +49,33 @@ def _lack(sample: Sample) -> str:
     return "error" if sample.get("error") else NO_SCORE
 
 
-def _add_skipped(run: Run, stops: Sequence[Sample], latest: dict[tuple[str, int], Response]) -> None:
+def _add_skipped(run: Run, stops: Sequence[Sample], latest: dict[tuple[str, int], LoggedResponse]) -> None:
     """They were planned, and what a manager skips may depend on the scores, so they are missing."""
     fingerprints = dict(zip(run.items, run.fingerprints, strict=True)) if stops else {}
     for stop in stops:
         item, epoch = as_text(stop["id"]), int(stop.get("epoch") or 1)
         if (item, epoch) not in latest:
             position = run.add(item, epoch=epoch, fingerprint=fingerprints.get(item))
-            latest[item, epoch] = Response(position, item, {}, None, SKIPPED)
+            latest[item, epoch] = LoggedResponse(position, item, {}, None, SKIPPED)
     if stops:
         said = f"{run.info.model} was stopped early on {run.info.task}"
         message = f"{said}, with {len(stops):,} of {counted(len(latest), 'planned response')} skipped."
         run.notes.append(Note("stopped-early", message, run.info.task, run.info.model))
 
 
-def scorers_with_item_keys(responses: Sequence[Response], scorers: Collection[str]) -> set[str]:
+def scorers_with_item_keys(responses: Sequence[LoggedResponse], scorers: Collection[str]) -> set[str]:
     """Those whose dicts have other keys for each item, such as the ids of its subproblems. The keys are no metrics."""
     found = set()
     for scorer in scorers:
         values = [response.scores.get(scorer, {}).get("value") for response in responses]
         dicts = [value for value in values if isinstance(value, dict)]
         n_keys = len({key for value in dicts for key in value})
-        if n_keys > MOST_SHARED_KEYS and sum(map(len, dicts)) < n_keys * len(dicts) / 3:
+        if n_keys > MOST_SHARED_KEYS and sum(map(len, dicts)) < n_keys * len(dicts) / KEYS_FOR_EACH_HELD:
             found.add(scorer)
     return found
 
 
-def add_scores(run: Run, responses: Sequence[Response], left_out: Collection[str]) -> set[tuple[str, str]]:
+def add_scores(run: Run, responses: Sequence[LoggedResponse], left_out: Collection[str]) -> set[tuple[str, str]]:
     """Returns the items and metrics with a score that Inspect reduced as something else than we read."""
     every = [_values(response, left_out) for response in responses]
     metrics = metric_names(every)
@@ -86,7 +89,7 @@ def add_scores(run: Run, responses: Sequence[Response], left_out: Collection[str
     return misread
 
 
-def _values(response: Response, left_out: Collection[str]) -> dict[str, object]:
+def _values(response: LoggedResponse, left_out: Collection[str]) -> dict[str, object]:
     values: dict[str, object] = {}
     if response.lack != "invalidated":
         for scorer, score in response.scores.items():
@@ -98,5 +101,5 @@ def _values(response: Response, left_out: Collection[str]) -> dict[str, object]:
 def _is_misread(value: str | Missing, run: Run) -> bool:
     if isinstance(value, Missing):
         return value.reason == "invalid judge verdict"
-    inspects = parse_score(value, LETTERS)
-    return isinstance(inspects, Missing) or inspects != parse_score(value, run.meanings)
+    as_inspect_reads = parse_score(value, LETTERS)
+    return isinstance(as_inspect_reads, Missing) or as_inspect_reads != parse_score(value, run.meanings)

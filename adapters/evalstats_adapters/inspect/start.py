@@ -26,7 +26,8 @@ def start_run(header: dict[str, Any], file: File, options: ReadOptions) -> Run:
         cluster=facts.declared_cluster(header),
         incomplete=facts.unfinished(header),
     )
-    run.identity, run.model_args = spec.get("task_id"), facts.model_args(spec)
+    run.identity = spec.get("task_id")
+    run.model_args = facts.model_args(spec)
     run.last_scored = partial(last_scored, replace(file))  # a copy, so that its cached head is not kept
     run.dataset = (spec.get("dataset") or {}).get("name")
     run.last_edited = last_edited(header)

@@ -13,18 +13,22 @@ from zlib import crc32
 import numpy as np
 
 from evalstats_adapters.lm_eval import answers
+from evalstats_adapters.lm_eval.segment_counts import segment_counts
 from evalstats_core.stats.arrays import Bools, Floats, divide
 from evalstats_core.stats.statistics import STATISTICS, OfCounts, figure
+from evalstats_core.table.run import Scores
 from evalstats_core.table.values import Missing, as_text, parse_score
 
 Values = Sequence[Any]
 
 MOST_CLASSES = 100
 PLACEHOLDER = -1  # what some tasks log in place of a score
+SAME = 1e-5  # how close our figure must be to lm-eval's, relative to its size
+SAME_NEAR_ZERO = 1e-9
 
 
 @dataclass(frozen=True)
-class Rows:
+class AggregatedRows:
     statistic: str
     scores: Floats
     weights: Floats | None = None
@@ -39,7 +43,18 @@ class Rows:
     def gives(self, reported: float) -> bool:
         if math.isnan(reported):
             return bool(np.isnan(self.scores).any())
-        return math.isfinite(reported) and math.isclose(self.figure, reported, rel_tol=1e-5, abs_tol=1e-9)
+        return math.isfinite(reported) and math.isclose(self.figure, reported, rel_tol=SAME, abs_tol=SAME_NEAR_ZERO)
+
+    def as_scores(self, responses: list[int], unscored: list[int]) -> Scores:
+        """For a run: these rows as the scores of `responses`, and a blank row for each of `unscored`."""
+        scores = Scores(responses + unscored, self.scores.tolist() + [math.nan] * len(unscored))
+        blanks = [None] * len(unscored)
+        if self.weights is not None:
+            scores.details["weight"] = [*self.weights.tolist(), *blanks]
+        if self.parts is not None:
+            texts = [" ".join(map(as_text, parts)) for parts in self.parts.tolist()]
+            scores.details["parts"] = [*texts, *blanks]
+        return scores
 
 
 def _scalars(values: Values) -> Floats:
@@ -51,57 +66,59 @@ def _scalars(values: Values) -> Floats:
     return np.array([math.nan if isinstance(score, Missing) else score for score in parsed])
 
 
-def _plain(statistic: str, power: int = 1) -> Callable[[Values], Rows]:
-    return lambda values: Rows(statistic, _scalars(values) ** power)
+def _plain(statistic: str, power: int = 1) -> Callable[[Values], AggregatedRows]:
+    return lambda values: AggregatedRows(statistic, _scalars(values) ** power)
 
 
-def _without_placeholders(values: Values) -> Rows:
+def _without_placeholders(values: Values) -> AggregatedRows:
     scores = _scalars(values)
     if PLACEHOLDER not in scores:
         raise ValueError("no placeholders")
-    return Rows("mean", np.where(scores == PLACEHOLDER, math.nan, scores))
+    return AggregatedRows("mean", np.where(scores == PLACEHOLDER, math.nan, scores))
 
 
-def _ratio(statistic: str, values: Values) -> Rows:
+def _ratio(statistic: str, values: Values) -> AggregatedRows:
     """From [total, count] rows."""
     totals, counts = map(_scalars, zip(*values, strict=True))
     if not (counts >= 0).all():
         raise ValueError("not counts")
-    return Rows(statistic, divide(totals, counts, 0.0), counts)
+    return AggregatedRows(statistic, divide(totals, counts, 0.0), counts)
 
 
-def _checks(values: Values) -> Rows:
+def _checks(values: Values) -> AggregatedRows:
     """From a list of passed and failed checks in each row."""
     if not all(isinstance(value, list | tuple) for value in values):
         raise ValueError("not lists")
     return _ratio("mean", [(_scalars(value).sum(), len(value)) for value in values])
 
 
-def _binary_f1(values: Values) -> Rows:
+def _binary_f1(values: Values) -> AggregatedRows:
     gold, predicted = (_scalars(column) == 1 for column in zip(*values, strict=True))
-    return Rows("f1", (gold & predicted).astype(float), (gold | predicted).astype(float))
+    return AggregatedRows("f1", (gold & predicted).astype(float), (gold | predicted).astype(float))
 
 
-def _classes(statistic: str, values: Values) -> Rows:
+def _classes(statistic: str, values: Values) -> AggregatedRows:
     """From [gold, predicted] rows."""
     labels = np.array([[_class_number(gold), _class_number(predicted)] for gold, predicted in values], dtype=float)
     if len(np.unique(labels)) > MOST_CLASSES:
         raise ValueError("not classes")
-    return Rows(statistic, (labels[:, 0] == labels[:, 1]).astype(float), parts=labels)
+    return AggregatedRows(statistic, (labels[:, 0] == labels[:, 1]).astype(float), parts=labels)
 
 
-def _agreement(values: Values) -> Rows:
+def _agreement(values: Values) -> AggregatedRows:
     """The share of [gold, predicted] rows that agree, which is also their micro-averaged F1."""
-    return Rows("mean", np.array([_class_number(gold) == _class_number(given) for gold, given in values], dtype=float))
+    return AggregatedRows(
+        "mean", np.array([_class_number(gold) == _class_number(given) for gold, given in values], dtype=float)
+    )
 
 
-def _correlation(values: Values) -> Rows:
+def _correlation(values: Values) -> AggregatedRows:
     """From rows of two numbers. A row's own score is minus their distance, so that the worst row is the lowest."""
     first, second = map(_scalars, zip(*values, strict=True))
-    return Rows("pearson", -np.abs(first - second), parts=np.column_stack([first, second]))
+    return AggregatedRows("pearson", -np.abs(first - second), parts=np.column_stack([first, second]))
 
 
-def _margin(values: Values) -> Rows:
+def _margin(values: Values) -> AggregatedRows:
     """From [gold, log-likelihoods] rows: how far the right choice is above the mean of the others."""
     margins = []
     for gold, given in values:
@@ -109,23 +126,23 @@ def _margin(values: Values) -> Rows:
         if len(likelihoods) < 2:
             raise ValueError("no other choice")
         margins.append(likelihoods[int(gold)] - np.delete(likelihoods, int(gold)).mean())
-    return Rows("mean", np.array(margins))
+    return AggregatedRows("mean", np.array(margins))
 
 
-def _f1_of_counts(values: Values) -> Rows:
+def _f1_of_counts(values: Values) -> AggregatedRows:
     """From [right, predicted, gold] rows."""
     right, predicted, gold = map(_scalars, zip(*values, strict=True))
     sizes = predicted + gold
     if not (sizes >= 0).all():
         raise ValueError("not counts")
-    return Rows("mean", divide(2 * right, sizes, 0.0), sizes)
+    return AggregatedRows("mean", divide(2 * right, sizes, 0.0), sizes)
 
 
-def _tag_accuracy(values: Values) -> Rows:
-    return Rows("mean", np.array([answers.tag_accuracy(gold, predicted) for gold, predicted in values]))
+def _tag_accuracy(values: Values) -> AggregatedRows:
+    return AggregatedRows("mean", np.array([answers.tag_accuracy(gold, predicted) for gold, predicted in values]))
 
 
-def _squad(metric: str, statistic: str, values: Values) -> Rows:
+def _squad(metric: str, statistic: str, values: Values) -> AggregatedRows:
     """From [prediction, reference] rows, as SQuAD's scorer takes them."""
     if metric.startswith("best_"):
         raise ValueError("its threshold is fitted to the same items")
@@ -133,9 +150,9 @@ def _squad(metric: str, statistic: str, values: Values) -> Rows:
     pairs = [(given["prediction_text"], answers.gold_answers(reference["answers"])) for given, reference in values]
     scores = np.array([scorer(prediction, golds) for prediction, golds in pairs])
     if not metric.startswith(("HasAns_", "NoAns_")):
-        return Rows(statistic, scores)
+        return AggregatedRows(statistic, scores)
     applies = np.array([bool(golds) == metric.startswith("HasAns_") for _, golds in pairs])
-    return Rows(statistic, scores[applies], applies=applies)
+    return AggregatedRows(statistic, scores[applies], applies=applies)
 
 
 def _class_number(label: object) -> float:
@@ -145,37 +162,32 @@ def _class_number(label: object) -> float:
     return crc32(as_text(label).encode()) if isinstance(number, Missing) else number
 
 
-def _brier(values: Values) -> Rows:
+def _brier(values: Values) -> AggregatedRows:
     scores = []
     for gold, given in values:
-        chances = np.array(
-            given.strip("[]").replace(",", " ").split() if isinstance(given, str) else given, dtype=float
-        )
-        scores.append(((chances - np.eye(len(chances))[int(gold)]) ** 2).sum())
-    return Rows("mean", np.array(scores), bounds=(0.0, 2.0))
+        numbers = given.strip("[]").replace(",", " ").split() if isinstance(given, str) else given
+        chances = np.array(numbers, dtype=float)
+        truth = np.eye(len(chances))[int(gold)]
+        scores.append(((chances - truth) ** 2).sum())
+    return AggregatedRows("mean", np.array(scores), bounds=(0.0, 2.0))
 
 
-def _translation(name: str, values: Values) -> Rows:
+def _translation(name: str, values: Values) -> AggregatedRows:
     """From [reference or references, output] rows."""
     outputs = [output[0] if isinstance(output, list | tuple) else output for _, output in values]
     references = [[reference] if isinstance(reference, str) else reference for reference, _ in values]
     if not all(isinstance(text, str) for text in (*outputs, *(text for texts in references for text in texts))):
         raise ValueError("not text")
-
-    from sacrebleu.metrics import BLEU, CHRF, TER
-
-    # sacrebleu has no public way to each segment's counts. The check against the figure guards this one.
-    metric = CHRF(word_order=2) if name == "chrf++" else {"bleu": BLEU, "chrf": CHRF, "ter": TER}[name]()
-    counts = np.array(metric._extract_corpus_statistics(outputs, list(zip(*references, strict=False))), dtype=float)
+    counts = segment_counts(name, outputs, references)
     if name == "ter":
         return _ratio("percent", counts.tolist())
     statistic = name.removesuffix("++")  # the words' n-grams are only more counts
     of_counts = STATISTICS[statistic]
     assert isinstance(of_counts, OfCounts)
-    return Rows(statistic, of_counts.function(counts), parts=counts)
+    return AggregatedRows(statistic, of_counts.function(counts), parts=counts)
 
 
-_BUILT_IN: dict[str, Callable[[Values], Rows]] = {
+_BUILT_IN: dict[str, Callable[[Values], AggregatedRows]] = {
     "mean": _plain("mean"),
     "nanmean": _plain("mean"),
     "median": _plain("median"),
@@ -192,7 +204,7 @@ _DEFAULT_FOR_METRIC = {
     "byte_perplexity": "weighted_perplexity",
     "mcc": "matthews_corrcoef",
 }
-_FOR_CUSTOM_FUNCTIONS: list[Callable[[Values], Rows]] = [
+_FOR_CUSTOM_FUNCTIONS: list[Callable[[Values], AggregatedRows]] = [
     *(_plain("mean"), _plain("percent"), _plain("perplexity"), _plain("root", 2), _plain("root")),
     _checks,
     *(partial(_classes, name) for name in ("macro_f1", "weighted_f1", "mcc")),
@@ -206,7 +218,7 @@ def is_custom(aggregation: object) -> bool:
     return aggregation is not None and not str(aggregation).rstrip("+").isidentifier()
 
 
-def candidates(metric: str, aggregation: object, values: Values) -> Iterator[Rows]:
+def candidates(metric: str, aggregation: object, values: Values) -> Iterator[AggregatedRows]:
     """The ways to read the rows that their shape and the declared aggregation allow, the likeliest first."""
     for build in _builders(metric, aggregation, values[0]):
         try:
@@ -217,7 +229,7 @@ def candidates(metric: str, aggregation: object, values: Values) -> Iterator[Row
         yield rows
 
 
-def _builders(metric: str, aggregation: object, first_value: object) -> list[Callable[[Values], Rows]]:
+def _builders(metric: str, aggregation: object, first_value: object) -> list[Callable[[Values], AggregatedRows]]:
     if isinstance(first_value, list | tuple) and first_value and isinstance(first_value[0], dict):
         return [partial(_squad, metric, statistic) for statistic in ("percent", "mean")]
     if aggregation is None:

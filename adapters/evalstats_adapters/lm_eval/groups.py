@@ -12,6 +12,8 @@ from evalstats_core import Group, Run
 
 Record = dict[str, Any]
 
+_SAME = 1e-6  # relative
+
 
 @dataclass(frozen=True)
 class _Member:
@@ -56,10 +58,11 @@ def _weighted(group: Group, members: list[_Member], figure: float) -> Group:
 
     def fits(weights: list[int]) -> bool:
         total = sum(member.figure * weight for member, weight in zip(members, weights, strict=True))
-        return math.isclose(total / sum(weights), figure, rel_tol=1e-6)
+        return math.isclose(total / sum(weights), figure, rel_tol=_SAME)
 
     equally = fits([1] * len(members))
-    by_items, by_scored = fits([member.n_items for member in members]), fits([member.n_scored for member in members])
+    by_items = fits([member.n_items for member in members])
+    by_scored = fits([member.n_scored for member in members])
     by_size = by_items or by_scored
     return replace(
         group,
@@ -70,6 +73,7 @@ def _weighted(group: Group, members: list[_Member], figure: float) -> Group:
 
 
 def _descendants(results: Record) -> dict[str, set[str]]:
+    """For each group, the tasks and groups within it at any depth."""
     children = {name: set(members) for name, members in (results.get("group_subtasks") or {}).items() if members}
     if "group_subtasks" not in results:
         for task, config in results["configs"].items():

@@ -6,17 +6,16 @@ from itertools import compress, islice
 from typing import Any
 
 from evalstats_adapters.lm_eval import results as facts
-from evalstats_adapters.lm_eval.aggregations import PLACEHOLDER, Rows, candidates, is_custom
+from evalstats_adapters.lm_eval.aggregations import PLACEHOLDER, AggregatedRows, candidates, is_custom
 from evalstats_core import Metric, Note, Reported, Run
 from evalstats_core.table.run import Scores
-from evalstats_core.table.values import as_text
 
 Record = dict[str, Any]
 ByFilter = dict[str, dict[int, Record]]  # each response's values
 
 
 @dataclass(frozen=True)
-class _Figure:
+class _LoggedMetric:
     """What lm-eval reports for one metric and filter, with the values that it logged."""
 
     metric: str
@@ -39,7 +38,8 @@ def add_metrics(run: Run, values: ByFilter, results: Record) -> None:
                 run.info.reported[name] = figure.reported
         elif name == headline and run.items:
             run.info.unreproduced = name
-            run.info.metrics[name], run.scores[name] = Metric(), Scores()  # a run with no metric would not be kept
+            run.info.metrics[name] = Metric()
+            run.scores[name] = Scores()  # a run with no metric would not be kept
             if math.isfinite(figure.reported.value):
                 run.info.reported[name] = replace(figure.reported, why=_cause(figure, run))
         else:
@@ -47,8 +47,9 @@ def add_metrics(run: Run, values: ByFilter, results: Record) -> None:
             run.notes.append(Note("metric-left-out", message, task))
 
 
-def _figures(values: ByFilter, results: Record, task: str) -> dict[str, _Figure]:
-    declared, figures = facts.declared(results, task), {}
+def _figures(values: ByFilter, results: Record, task: str) -> dict[str, _LoggedMetric]:
+    declared = facts.declared(results, task)
+    figures = {}
     for (metric, filter_name), value in facts.figures(results, task).items():
         logged = {response: row.get(metric) for response, row in values.get(filter_name, {}).items()}
         if metric.isdigit():
@@ -59,11 +60,11 @@ def _figures(values: ByFilter, results: Record, task: str) -> dict[str, _Figure]
         se = facts.as_number(results["results"][task].get(f"{metric}_stderr,{filter_name}"))
         reported = Reported(value, se if math.isfinite(se) else None)
         aggregation = declared.get(metric, {}).get("aggregation")
-        figures[facts.label((metric, filter_name))] = _Figure(metric, aggregation, reported, logged)
+        figures[facts.label((metric, filter_name))] = _LoggedMetric(metric, aggregation, reported, logged)
     return figures
 
 
-def _readings(figure: _Figure, higher_is_better: bool | None, run: Run) -> list[tuple[Metric, Scores]]:
+def _readings(figure: _LoggedMetric, higher_is_better: bool | None, run: Run) -> list[tuple[Metric, Scores]]:
     given = {response: value for response, value in figure.values.items() if value is not None}
     if not given:
         return []
@@ -81,11 +82,11 @@ def _readings(figure: _Figure, higher_is_better: bool | None, run: Run) -> list[
     ]
 
 
-def _mismatch(figure: _Figure, run: Run) -> str:
+def _mismatch(figure: _LoggedMetric, run: Run) -> str:
     return f"lm-eval reports {figure.reported.value:.6g}, but {_cause(figure, run)}"
 
 
-def _cause(figure: _Figure, run: Run) -> str:
+def _cause(figure: _LoggedMetric, run: Run) -> str:
     if run.info.incomplete:
         return "some of its samples are missing"
     if figure.aggregation == "median":
@@ -94,13 +95,7 @@ def _cause(figure: _Figure, run: Run) -> str:
     return f"it is aggregated by {how}, and no statistic that we know gives it from the samples"
 
 
-def _scores(rows: Rows, responses: list[int], unscored: list[int]) -> Scores:
+def _scores(rows: AggregatedRows, responses: list[int], unscored: list[int]) -> Scores:
     if rows.applies is not None:
         responses = list(compress(responses, rows.applies))
-    scores = Scores(responses + unscored, [*rows.scores.tolist(), *[math.nan] * len(unscored)])
-    blanks = [None] * len(unscored)
-    if rows.weights is not None:
-        scores.details["weight"] = [*rows.weights.tolist(), *blanks]
-    if rows.parts is not None:
-        scores.details["parts"] = [*(" ".join(map(as_text, parts)) for parts in rows.parts.tolist()), *blanks]
-    return scores
+    return rows.as_scores(responses, unscored)

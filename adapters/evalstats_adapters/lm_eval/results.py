@@ -4,6 +4,8 @@ import math
 import re
 from typing import Any
 
+from evalstats_adapters.json_logs import without
+
 Record = dict[str, Any]
 Key = tuple[str, str]  # a metric and a filter
 
@@ -17,7 +19,8 @@ def model_args(results: Record) -> Record:
     config = results.get("config") or {}
     given = config.get("model_args") or {}
     if isinstance(given, str):
-        given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in given.split(",")) if value}
+        pairs = (pair.partition("=") for pair in given.split(","))
+        given = {name.strip(): value for name, _, value in pairs if value}
     if not any(given.get(name) for name in _NAMING_ARGS):  # a ready-made model object tells only these
         given = given | {name: config.get(name) for name in ("model_sha", "model_num_parameters")}
     return dict(given) | {"backend": config.get("model")}
@@ -28,34 +31,38 @@ def model_name(results: Record) -> str:
     named = next((args[name] for name in _NAMING_ARGS if isinstance(args.get(name), str)), None)
     saved = str(results.get("model_name") or "")
     is_random = not named and re.fullmatch(r"[a-z0-9]{8}", saved)
-    return str((not is_random and saved) or named or args["backend"] or "model")
+    if saved and not is_random:
+        return saved
+    return str(named or args["backend"] or "model")
 
 
 def settings(results: Record, task: str) -> Record:
     config = results["configs"][task]
-    prompt = "\n".join(str(config.get(part) or "") for part in _PROMPT_PARTS)
+    metadata = config.get("metadata") or {}
     not_the_tasks = {"version", "config_source", "num_fewshot", *model_args(results)}  # it copies the model's there
+    prompt = "\n".join(str(config.get(part) or "") for part in _PROMPT_PARTS)
+    template = results.get("chat_template")
     return {
         "fewshot": (results.get("n-shot") or {}).get(task) or config.get("num_fewshot") or 0,
         "prompt": prompt + "\n",
         "generate": config.get("generation_kwargs"),
-        "scorer": {
-            "filters": config.get("filter_list"),
-            "results": config.get("process_results"),
-            "target": config.get("doc_to_target"),
-            "metrics": {
-                str(entry.get("metric")): {
-                    name: value for name, value in entry.items() if name not in _NO_METRIC_OPTION
-                }
-                for entry in config.get("metric_list") or []
-            },
-        },
+        "scorer": _scorer_settings(config),
         "repeats": config.get("repeats") if config.get("repeats") != 1 else None,
-        "task_version": (config.get("metadata") or {}).get("version"),
-        "chat_template": results.get("chat_template") and f"{results['chat_template']}\n",
-        "task": {name: value for name, value in (config.get("metadata") or {}).items() if name not in not_the_tasks},
+        "task_version": metadata.get("version"),
+        "chat_template": f"{template}\n" if template else template,
+        "task": without(metadata, not_the_tasks),
         "system_prompt": results.get("system_instruction_sha"),
         "fewshot_as_multiturn": results.get("fewshot_as_multiturn") or None,
+    }
+
+
+def _scorer_settings(config: Record) -> Record:
+    metrics = config.get("metric_list") or []
+    return {
+        "filters": config.get("filter_list"),
+        "results": config.get("process_results"),
+        "target": config.get("doc_to_target"),
+        "metrics": {str(entry.get("metric")): without(entry, _NO_METRIC_OPTION) for entry in metrics},
     }
 
 
@@ -67,7 +74,12 @@ def figures(results: Record, name: str) -> dict[Key, float]:
         if comma and not metric.endswith("_stderr"):
             found[metric, filter_name] = as_number(value)
     order = list(declared(results, name))
-    return dict(sorted(found.items(), key=lambda entry: [*order, entry[0][0]].index(entry[0][0])))
+
+    def position(key: Key) -> int:
+        metric, _ = key
+        return order.index(metric) if metric in order else len(order)
+
+    return {key: found[key] for key in sorted(found, key=position)}
 
 
 def as_number(value: Any) -> float:
@@ -78,7 +90,8 @@ def as_number(value: Any) -> float:
 
 
 def label(key: Key) -> str:
-    return key[0] if key[1] == "none" else ",".join(key)
+    metric, filter_name = key
+    return metric if filter_name == "none" else f"{metric},{filter_name}"
 
 
 def declared(results: Record, task: str) -> dict[str, Record]:

@@ -41,18 +41,20 @@ def read_results(
             f"{source} was made with --predict_only, so it has no scores. Rerun without it.",
         )
         return
-    finder, runs, absent = file and SamplesFinder(file, results), [], []
+    finder = SamplesFinder(file, results) if file else None
+    runs, absent = [], []
     for task in tasks:
         inline = (results.get("samples") or {}).get(task)
         samples = finder.find(task) if finder and inline is None else None
         if inline is None and samples is None:
             absent.append(task)
             continue
-        run = _start(results, task, tuple(str(one) for one in (samples, file) if one), options)
+        run = _start(results, task, tuple(str(used) for used in (samples, file) if used), options)
         runs.append(run)
         damaged: list[int] = []
         metrics = {metric for metric, _ in facts.figures(results, task)}
-        values = _add_rows(run, sample_rows(samples, metrics, damaged) if samples else inline or (), results, metrics)
+        rows = sample_rows(samples, metrics, damaged) if samples else inline
+        values = _add_rows(run, rows or (), results, metrics)
         run.info.incomplete = _shortfall(values, facts.expected_rows(results, task), damaged)
         add_metrics(run, values, results)
     if absent:
@@ -76,7 +78,8 @@ def _start(results: Record, task: str, sources: tuple[str, ...], options: ReadOp
         created=date if isinstance(date, float) else None,
         settings=facts.settings(results, task),
     )
-    run.identity, run.model_args = str(date) if date else None, facts.model_args(results)
+    run.identity = str(date) if date else None
+    run.model_args = facts.model_args(results)
     counts = (results.get("n-samples") or {}).get(task) or {}
     n_chosen, n_all = counts.get("effective") or 0, counts.get("original") or 0
     if 0 < n_chosen < n_all:
@@ -95,13 +98,14 @@ def _add_rows(run: Run, rows: Iterable[Record], results: Record, metrics: set[st
             response = response_of[row["doc_id"]] = documents.add(row)
         of_filter = values.get(row["filter"]) if isinstance(row.get("filter"), str) else None
         if of_filter is None:  # before 0.4.7, a document's rows come in the order of the filters
-            of_filter = next((one for one in values.values() if response not in one), {})
+            of_filter = next((held for held in values.values() if response not in held), {})
         of_filter[response] = {metric: row[metric] for metric in metrics if metric in row}
     return values
 
 
 def _shortfall(values: ByFilter, expected: int | None, damaged: list[int]) -> str | None:
-    held, wanted = sum(map(len, values.values())), (expected or 0) * len(values)
+    held = sum(map(len, values.values()))
+    wanted = (expected or 0) * len(values)
     unit = "items" if len(values) == 1 else f"rows ({expected} items, {len(values)} filters)"
     causes = [f"it holds {held:,} of {wanted:,} {unit}"] if held < wanted else []
     if damaged and (causes or not expected):

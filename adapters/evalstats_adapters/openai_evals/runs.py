@@ -18,7 +18,7 @@ INVALID = "__invalid__"
 
 
 @dataclass
-class _Log:
+class _Events:
     """Events of different samples interleave, and the final report can be on any line."""
 
     spec: Record = field(default_factory=dict)
@@ -50,7 +50,8 @@ class _Log:
 
 
 def read_run(file: File, options: ReadOptions) -> Iterator[Run | Note]:
-    log, damaged = _Log(), list[int]()
+    log = _Events()
+    damaged: list[int] = []
     with file.open() as stream:
         for record in json_lines(stream, parse_json, damaged):
             log.take(record)
@@ -62,7 +63,10 @@ def read_run(file: File, options: ReadOptions) -> Iterator[Run | Note]:
     elif _lacks_events(log):
         run.info.incomplete = "its events do not add up to its final_report, so it was cut short"
     # Some evals record each verdict twice, as a match and as the metric `accuracy`.
-    _add_scores(run, log, dict(log.values) | ({"accuracy": log.matches} if log.matches else {}))
+    by_metric = dict(log.values)
+    if log.matches:
+        by_metric["accuracy"] = log.matches
+    _add_scores(run, log, by_metric)
     if run.scores or run.info.incomplete:
         yield run
     else:
@@ -73,12 +77,14 @@ def read_run(file: File, options: ReadOptions) -> Iterator[Run | Note]:
         )
 
 
-def _lacks_events(log: _Log) -> bool:
+def _lacks_events(log: _Events) -> bool:
     """The report can come first, so having one proves nothing. The basic evals' reports follow from their events."""
-    report, kind = log.report or {}, str(((log.spec.get("run_config") or {}).get("eval_spec") or {}).get("cls"))
+    report = log.report or {}
+    kind = _eval_class(log.spec)
     if "modelgraded" in kind:
-        verdicts = sum(count for name, count in report.items() if name.startswith("counts/"))
-        return bool(0 < sum(len(own) for events in log.values.values() for own in events.values()) < verdicts)
+        n_verdicts = sum(count for name, count in report.items() if name.startswith("counts/"))
+        n_events = sum(len(values) for by_item in log.values.values() for values in by_item.values())
+        return bool(0 < n_events < n_verdicts)
     return (
         "elsuite.basic" in kind
         and "accuracy" in report
@@ -87,21 +93,29 @@ def _lacks_events(log: _Log) -> bool:
     )
 
 
+def _eval_class(spec: Record) -> str:
+    config = spec.get("run_config") or {}
+    return str((config.get("eval_spec") or {}).get("cls"))
+
+
+def _created(spec: Record) -> float | None:
+    if not spec.get("created_at"):
+        return None
+    return datetime.fromisoformat(spec["created_at"]).replace(tzinfo=UTC).timestamp()
+
+
 def _start(spec: Record, options: ReadOptions) -> Run:
     config = spec.get("run_config") or {}
-    eval_spec = config.get("eval_spec") or {}
     models = list(spec.get("completion_fns") or [spec["model_name"]])
     grader = None
-    if "modelgraded" in str(eval_spec.get("cls")):  # a lone model grades itself
+    if "modelgraded" in _eval_class(spec):  # a lone model grades itself
         grader = models.pop() if len(models) > 1 else models[0]
     run = Run(
         options,
         model="+".join(models),
         task=spec["eval_name"],
         harness="OpenAI evals",
-        created=datetime.fromisoformat(spec["created_at"]).replace(tzinfo=UTC).timestamp()
-        if spec.get("created_at")
-        else None,
+        created=_created(spec),
         settings=settings(config) | {"grader": grader},
     )
     run.identity = spec.get("run_id")
@@ -121,23 +135,26 @@ def _metric_values(data: Record) -> Record:
     values = dict(data)
     if "choice" in values:  # a rubric with no scores leaves only the choice, for --map
         choice = values.pop("choice")
-        values["score"] = choice if choice == INVALID or values.get("score") is None else values["score"]
+        if choice == INVALID or values.get("score") is None:
+            values["score"] = choice
     return {name: Missing("invalid judge verdict") if value == INVALID else value for name, value in values.items()}
 
 
-def _add_scores(run: Run, log: _Log, by_metric: dict[str, dict[str, list[object]]]) -> None:
-    report, responses = log.report or {}, dict[tuple[str, int], int]()
+def _add_scores(run: Run, log: _Events, by_metric: dict[str, dict[str, list[object]]]) -> None:
+    report = log.report or {}
+    responses: dict[tuple[str, int], int] = {}  # by item and epoch
     for metric in sorted(by_metric, key=lambda name: (name not in ("accuracy", "score"), name)):
         reported = report.get(metric, report.get(f"score/{metric}"))
-        events = {item: list[object]([Missing("error")]) for item in log.failed} | by_metric[metric]
+        events: dict[str, list[object]] = {item: [Missing("error")] for item in log.failed}
+        events |= by_metric[metric]
         # A sample scored several times is often scored under different conditions, unless the report pools them.
         apart = any(len(values) > 1 for values in events.values()) and not _is_mean(reported, events)
         for item, values in sorted(events.items()):
             for turn, value in enumerate(values, 1):
-                key = item, 1 if apart else turn
-                if key not in responses:
-                    responses[key] = run.add(item, epoch=key[1], fingerprint=log.fingerprints.get(item))
-                run.score(responses[key], f"{metric}.{turn}" if apart else metric, value)
+                epoch = 1 if apart else turn
+                if (item, epoch) not in responses:
+                    responses[item, epoch] = run.add(item, epoch=epoch, fingerprint=log.fingerprints.get(item))
+                run.score(responses[item, epoch], f"{metric}.{turn}" if apart else metric, value)
         if isinstance(reported, int | float) and not apart:
             run.info.reported[metric] = Reported(reported)
 

@@ -11,7 +11,7 @@ from evalstats_core.hookspecs import Format, hookimpl
 if TYPE_CHECKING:
     from evalstats_core import File, Note, ReadOptions, Run
 
-_SIGN = rb'"(evalId|promptIdx|testPassCount|namedScores|gradingResult)"\s*:'
+_TELLTALE_KEYS = rb'"(evalId|promptIdx|testPassCount|namedScores|gradingResult)"\s*:'
 
 
 @hookimpl
@@ -26,7 +26,7 @@ def evalstats_read(file: File, options: ReadOptions) -> Iterable[Run | Note] | N
 
         return refuse_csv(file)
     is_rewritten = ".json" in file.name and b'"promptIdx"' in file.head.replace(b"\0", b"")
-    if not mentions(file.head, _SIGN) and not is_rewritten:
+    if not mentions(file.head, _TELLTALE_KEYS) and not is_rewritten:
         return None
 
     from evalstats_adapters.promptfoo.runs import read_runs

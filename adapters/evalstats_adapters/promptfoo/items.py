@@ -15,7 +15,7 @@ _OTHER_OPTIONS = {"provider", "repeat", "runSerially", "storeOutputAs"}
 
 
 @dataclass(frozen=True)
-class Item:
+class TestIdentity:
     id: str
     content: str
 
@@ -29,7 +29,7 @@ def variables(result: Record) -> Record:
     return {name: value for name, value in given.items() if not name.startswith("_") and name != "sessionId"}
 
 
-def items_of(results: Sequence[Record], columns: Sequence[object]) -> list[Item]:
+def items_of(results: Sequence[Record], columns: Sequence[object]) -> list[TestIdentity]:
     """A test is its variables and description, and its assertions and options too where only they tell it apart."""
     contents = [fingerprint([variables(result), case_of(result).get("description")]) for result in results]
     contents = _told_apart(contents, [fingerprint(case_of(result).get("assert")) for result in results])
@@ -39,7 +39,7 @@ def items_of(results: Sequence[Record], columns: Sequence[object]) -> list[Item]
     titles = {content: case_of(result).get("description") for content, result in zip(contents, results, strict=True)}
     uses = Counter(titles.values())
     ids = {content: scrub(str(title)) for content, title in titles.items() if title and uses[title] == 1}
-    return [Item(ids.get(content, content), content) for content in contents]
+    return [TestIdentity(ids.get(content, content), content) for content in contents]
 
 
 def _options(result: Record) -> Record:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from evalstats_adapters.json_logs import first_record, load_json, load_lines
-from evalstats_adapters.promptfoo.items import Item, case_of, items_of, variables
+from evalstats_adapters.promptfoo.items import TestIdentity, case_of, items_of, variables
 from evalstats_adapters.promptfoo.scores import OVERALL, pass_rates, scores_of, weight_of
 from evalstats_adapters.promptfoo.settings import declared_provider, model_args, settings
 from evalstats_core import File, Metric, Note, ReadOptions, Reported, Run
@@ -20,23 +20,26 @@ Record = dict[str, Any]
 LONGEST_LABEL = 30
 
 
-class Column(NamedTuple):
+class ResultColumn(NamedTuple):
+    """A column of promptfoo's table: one provider with one prompt."""
+
     number: int
     provider: str
     prompt: str
 
 
 def read_runs(file: File, options: ReadOptions) -> list[Run | Note] | None:
-    if {"promptIdx", "testIdx", "success"} <= first_record(file).keys():
+    first = first_record(file)
+    if {"promptIdx", "testIdx", "success"} <= first.keys():
         if _has_fuller_twin(file):
             return []
         lines, incomplete = load_lines(file)
         return list(_runs({"results": {"results": lines}}, options, incomplete))
-    first = first_record(file)
     if first and "results" not in first and ".jsonl" in file.name:  # someone else's rows, with a key like promptfoo's
         return None
     log = load_json(file)
-    log = {"results": {"results": log}} if isinstance(log, list) else log
+    if isinstance(log, list):
+        log = {"results": {"results": log}}
     if "version" in log and isinstance(log.get("results"), list):  # the summary alone, as Node's `evaluate` gives it
         log = {"results": log}
     results = log["results"].get("results") if isinstance(log.get("results"), dict) else None
@@ -59,13 +62,14 @@ def _has_fuller_twin(file: File) -> bool:
 def _runs(log: Record, options: ReadOptions, incomplete: str | None = None) -> Iterator[Run]:
     results = sorted(log["results"]["results"], key=lambda result: result.get("testIdx", 0))
     columns = _columns(results, _prompts(log))
-    answers: dict[Column, list[tuple[Record, Item]]] = defaultdict(list)
+    answers: dict[ResultColumn, list[tuple[Record, TestIdentity]]] = defaultdict(list)
     for column, result, item in zip(columns, results, items_of(results, columns), strict=True):
         answers[column].append((result, item))
     better_when_higher = {*OVERALL, *pass_rates(results)}
     for column, model in _names(sorted(answers)).items():
         run = _start(log, model, column, options)
-        run.model_args = _model_args(log, column, sorted(answers), answers[column][0][0])
+        first_result, _ = answers[column][0]
+        run.model_args = _model_args(log, column, sorted(answers), first_result)
         run.info.incomplete = incomplete
         _add_results(run, answers[column])
         for name in better_when_higher & run.scores.keys():
@@ -83,7 +87,7 @@ def _label(prompt: Record) -> str:
     return str(prompt.get("label") or prompt.get("display") or "")
 
 
-def _columns(results: list[Record], prompts: list[Record]) -> list[Column]:
+def _columns(results: list[Record], prompts: list[Record]) -> list[ResultColumn]:
     heads = [(prompt.get("provider"), _label(prompt)) for prompt in prompts]
     columns = []
     for result in results:
@@ -94,11 +98,11 @@ def _columns(results: list[Record], prompts: list[Record]) -> list[Column]:
             raise UnusableLog(f"version 2 results do not say which {head[0]} gave them. Give each provider a label")
         else:
             number = heads.index(head) if head in heads else len(heads)
-        columns.append(Column(number, *head))
+        columns.append(ResultColumn(number, *head))
     return columns
 
 
-def _names(columns: list[Column]) -> dict[Column, str]:
+def _names(columns: list[ResultColumn]) -> dict[ResultColumn, str]:
     """The provider, with the prompt if there are several, and with the column if that is not enough."""
     prompts = list(dict.fromkeys(column.prompt for column in columns))
     alike = Counter((column.provider, column.prompt) for column in columns)
@@ -114,7 +118,7 @@ def _names(columns: list[Column]) -> dict[Column, str]:
     return names
 
 
-def _start(log: Record, model: str, column: Column, options: ReadOptions) -> Run:
+def _start(log: Record, model: str, column: ResultColumn, options: ReadOptions) -> Run:
     config, summary = log.get("config") or {}, log["results"]
     task = scrub(config.get("description") or "promptfoo")
     run = Run(options, model=model, task=task, harness="promptfoo", settings=settings(config))
@@ -129,12 +133,12 @@ def _start(log: Record, model: str, column: Column, options: ReadOptions) -> Run
     return run
 
 
-def _head(log: Record, column: Column) -> Record:
+def _head(log: Record, column: ResultColumn) -> Record:
     """JSON Lines results have no heads, and their prompt's label is all that stands for its text."""
     return next(iter(_prompts(log)[column.number :]), {"raw": column.prompt})
 
 
-def _model_args(log: Record, column: Column, columns: list[Column], result: Record) -> Record:
+def _model_args(log: Record, column: ResultColumn, columns: list[ResultColumn], result: Record) -> Record:
     config = log.get("config") or {}
     alike = [other for other in columns if (other.provider, other.prompt) == (column.provider, column.prompt)]
     provider = declared_provider(config, column.provider, {other.provider for other in columns}, alike.index(column))
@@ -144,7 +148,7 @@ def _model_args(log: Record, column: Column, columns: list[Column], result: Reco
     return arguments
 
 
-def _add_results(run: Run, answers: list[tuple[Record, Item]]) -> None:
+def _add_results(run: Run, answers: list[tuple[Record, TestIdentity]]) -> None:
     seen: Counter[str] = Counter()
     for result, item in answers:
         seen[item.id] += 1
