@@ -1,13 +1,17 @@
-"""The long table, and what is known beside its rows."""
+"""The long table."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
+from evalstats_core.table.records import Group as Group
+from evalstats_core.table.records import Metric as Metric
+from evalstats_core.table.records import Reported as Reported
+from evalstats_core.table.records import RunInfo as RunInfo
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,65 +23,41 @@ COLUMNS = ("model", "task", "metric", "item", "epoch", "cluster", "score")
 DETAIL_COLUMNS = ("reason", "weight", "parts", "out_of", "fingerprint")
 
 
-@dataclass(frozen=True)
-class Metric:
-    """How a metric's rows become its figure. `statistic` is a key of `stats.statistics.STATISTICS`."""
-
-    statistic: str = "mean"
-    higher_is_better: bool | None = None  # None if nothing says which way is better
-    bounds: tuple[float, float] | None = None  # of one row's score or, if the rows are pseudo-values, of the figure
-    reduced: bool = False  # the harness has already made one score of each item's epochs
-    shown: bool = True  # false for epochs that the harness reports only reduced
-
-
-@dataclass(frozen=True)
-class Reported:
-    """The harness's own figure. `why` explains it, if ours should differ."""
-
-    value: float
-    se: float | None = None
-    why: str | None = None
-    name: str | None = None  # what the harness calls it, where that is not the metric's name
-
-
-@dataclass(frozen=True)
-class Group:
-    """A harness's average of one metric over some tasks."""
-
-    name: str
-    metric: str
-    tasks: tuple[str, ...]
-    by_size: bool | None = None  # None when the log fits both weightings
-    within: tuple[str, ...] = ()
-    direction: Literal["higher", "lower", "none"] | None = None  # only if the user declares one for the group itself
-    counts_unscored: bool | None = None  # whether a task's size includes items with no score; None if both fit
-    reproduced: bool = True  # false if no average of the tasks gives the harness's figure
-
-
-@dataclass
-class RunInfo:
-    """What a log says of one model's run on one task."""
-
-    model: str
-    task: str
-    sources: tuple[str, ...] = ()
-    harness: str = "table"
-    created: float | None = None  # seconds since 1970
-    settings: dict[str, object] = field(default_factory=dict)
-    metrics: dict[str, Metric] = field(default_factory=dict)  # the primary one first
-    reported: dict[str, Reported] = field(default_factory=dict)
-    groups: tuple[Group, ...] = ()
-    cluster: tuple[str, ...] = ()  # the metadata fields that make its cluster key
-    cluster_family: str | None = None  # if the catalogue gave that key, only tasks of one family share clusters
-    incomplete: str | None = None  # why the run is not whole
-    headline: str | None = None  # the metric to compare, where the reader has settled that
-    declares_headline: bool = False  # the task names it, and it is not merely the first
-    unreproduced: str | None = None  # its headline, in `reported`, if the rows cannot be made to give that
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Table:
-    """Scores from any source. `frame` has one row for each response and metric."""
+    """Scores from any source, as one long table. `load` returns it, and any verb takes it as a source.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        One row for each response and metric. Its columns are model, task, metric, item, epoch, cluster and score;
+        then reason, weight, parts, out_of and fingerprint, where the input has them; then any kept metadata.
+    runs : tuple of RunInfo
+        What is known of each model's run on each task: its files, settings, metrics and the harness's figures.
+    notes : tuple of Note
+        What came up in reading, the most important first.
+    models, tasks, sources : tuple of str
+        Their names, sorted.
+    fields : tuple of str
+        The metadata columns.
+    metrics : dict
+        By task and then by name, each `Metric`. A task's primary metric comes first.
+    headlines : dict
+        By task, the names of the metrics that its runs lead with.
+    clusters : dict
+        By task, the name of its cluster key, if it has one.
+    groups : tuple of Group
+        The harness's averages over tasks.
+
+    Examples
+    --------
+    >>> import evalstats_core as es
+    >>> table = es.load({"old": [1, 0, 0], "new": [1, 1, 0]})
+    >>> table
+    <Table: 6 rows; 2 models (new and old); 1 task (task)>
+    >>> table.frame["score"].tolist()
+    [1.0, 1.0, 0.0, 1.0, 0.0, 0.0]
+    """
 
     frame: pd.DataFrame
     runs: tuple[RunInfo, ...]
@@ -112,13 +92,7 @@ class Table:
         for run in self.runs:
             for name, metric in run.metrics.items():
                 declared.setdefault(run.task, {}).setdefault(name, []).append(metric)
-        return {
-            task: {
-                name: _agreed(metrics[name])
-                for name in sorted(metrics, key=lambda name: (name not in self.headlines[task], -len(metrics[name])))
-            }
-            for task, metrics in declared.items()
-        }
+        return {task: _primary_first(versions, self.headlines[task]) for task, versions in declared.items()}
 
     @cached_property
     def headlines(self) -> dict[str, set[str]]:
@@ -137,10 +111,16 @@ class Table:
         return tuple(map(_one_version, versions.values()))
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv, .jsonl or .parquet. It loads back to the same report."""
+        """Write the table to a file that loads back to the same report.
+
+        Parameters
+        ----------
+        path : str or path
+            Its ending gives the format: .csv, .tsv, .jsonl or .parquet. It may not be one of the table's sources.
+        """
         from evalstats_core.table.stored import save_table
 
-        save_table(self, path)
+        save_table(self.frame, self.runs, self.notes, path)
 
     def __repr__(self) -> str:
         models, tasks = counted(len(self.models), "model"), counted(len(self.tasks), "task")
@@ -158,7 +138,13 @@ def _one_version(versions: list[Group]) -> Group:
     return replace(fullest, counts_unscored=True in countings, reproduced=reproduced)
 
 
+def _primary_first(versions: dict[str, list[Metric]], headlines: set[str]) -> dict[str, Metric]:
+    """`versions` has each metric as each run of one task declares it."""
+    names = sorted(versions, key=lambda name: (name not in headlines, -len(versions[name])))
+    return {name: _agreed(versions[name]) for name in names}
+
+
 def _agreed(metrics: list[Metric]) -> Metric:
     """Scores that are all zero fit a mean by luck, so a run that shows otherwise decides."""
     metric = max(metrics, key=lambda metric: (metric.statistic != "mean", metric.higher_is_better is False))
-    return replace(metric, shown=any(one.shown for one in metrics))
+    return replace(metric, shown=any(version.shown for version in metrics))

@@ -16,7 +16,7 @@ _TELLTALE_KEYS = rb'"(base_status|nfiles)"\s*:|"result"\s*:\s*"(passed"|failed: 
 
 @hookimpl
 def evalstats_format() -> Format:
-    return Format("HumanEval, EvalPlus")
+    return Format("HumanEval, EvalPlus", harnesses=("HumanEval", "EvalPlus"))
 
 
 @hookimpl
