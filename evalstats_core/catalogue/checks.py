@@ -91,7 +91,8 @@ def _metric_fault(entry: Entry, runs: Sequence[LoadedRun], task_names: set[str])
     absent = [pattern for pattern in entry.metrics if not _metrics_named([pattern], metrics)]
     has_headline = any(pattern not in absent for pattern in headlines)
     # The name may be that of a metric which these files leave out, or of another of the entry's tasks.
-    may_be_elsewhere = not any(run.has_all_metrics for run in runs) or bool(_absent_tasks(entry, task_names))
+    has_other_tasks = any("*" in pattern for pattern in as_names(entry.tasks)) or bool(_absent_tasks(entry, task_names))
+    may_be_elsewhere = has_other_tasks or not any(run.has_all_metrics for run in runs)
     unnamed = metrics - _metrics_named([pattern for pattern in entry.metrics if "*" not in pattern], metrics)
     for pattern in absent:
         if has_headline and pattern in headlines:  # the others are for runs that lack this one

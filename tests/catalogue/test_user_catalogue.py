@@ -54,6 +54,7 @@ def test_a_misspelt_name_is_an_error(load, entry, meant):
         'tasks = "red_*"; lower_is_better = ["breach", "flagged", "harm"]',
         'tasks = "red_team"; headline = ["breach_rate", "breach"]; lower_is_better = "*"',
         'tasks = ["red_team", "absent"]; lower_is_better = ["breach", "latency"]',
+        'tasks = "*"; lower_is_better = ["breach", "latency"]',
         'tasks = ["red_team", "Red-Team"]; lower_is_better = "breach"',
         'tasks = "red_team"; lower_is_better = "breach"; [[evaluation]]; tasks = "absent"; headline = "x"',
         'tasks = "red_team"; lower_is_better = "breach"; [[evaluation]]; tasks = "*"; when = {a = 1}; headline = "x"',
