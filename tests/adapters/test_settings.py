@@ -6,6 +6,7 @@ from copy import deepcopy
 import pytest
 
 import evalstats_core as es
+from known import TESTS
 
 SECRET = "sk-Zq81hTm4Lw09xPb7Rk2VnC5d"
 
@@ -135,6 +136,14 @@ def test_a_harmless_difference_makes_a_rerun(write, tmp_path, harness, path, val
     table = load_pair(write, tmp_path, harness, path, value)
     assert len(table.models) == 1
     assert "reruns" in {note.code for note in table.notes}
+
+
+@pytest.mark.parametrize("harness", USUAL)
+def test_a_table_of_format_1_is_the_same_model_as_its_logs(write, tmp_path, harness):
+    """That release read fewer settings."""
+    harness(write, "first", USUAL[harness])
+    stored = TESTS / "tabular" / "format_1" / f"{harness.__name__}.csv"
+    assert len(es.load(stored, tmp_path).models) == 1
 
 
 def test_a_catalogue_may_name_a_helm_timing(write):
