@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalstats_core.stats.arrays import Floats, Ints
+from evalstats_core.stats.arrays import Floats, Ints, divide
 
 
 class Kappa(NamedTuple):
@@ -20,7 +20,8 @@ def confusion(human: Ints, judge: Ints, n_levels: int) -> Ints:
 def kappa(human: Ints, judge: Ints, distances: Floats) -> Kappa | None:
     """Cohen's kappa, for any `distances` between levels. Its influence gives the Fleiss-Cohen-Everitt variance."""
     rows, columns = (np.bincount(side, minlength=len(distances)) / len(side) for side in (human, judge))
-    by_chance, apart = float(rows @ distances @ columns), distances[human, judge]
+    by_chance = float(rows @ distances @ columns)
+    apart = distances[human, judge]
     if by_chance == 0:
         return None
     ratio = apart.mean() / by_chance
@@ -48,19 +49,22 @@ def unseen_agreement(first: Floats, second: Floats) -> float:
 def spearman(first: Floats, second: Floats) -> Floats | None:
     """Pearson's r of the mid-ranks. A response also moves the ranks of all that lie above it."""
     ranks = [_below(side, np.ones(len(side))) for side in (first, second)]
-    if (values := pearson(*ranks)) is None:
+    values = pearson(*ranks)
+    if values is None:
         return None
-    for own, other in (ranks, ranks[::-1]):
-        pull = (_standard(other) - values.mean() * _standard(own)) / own.std()
-        moved = _below(-own, pull)
+    for moving, other in (ranks, ranks[::-1]):
+        pull = (_standard(other) - values.mean() * _standard(moving)) / moving.std()
+        moved = _below(-moving, pull)
         values = values + moved - moved.mean()
     return values
 
 
 def limit_of_agreement(differences: Floats, n_deviations: float) -> Floats:
     """The mean difference plus some standard deviations."""
-    squares, deviation = (differences - differences.mean()) ** 2, differences.std(ddof=1)
-    return np.asarray(differences + n_deviations * (deviation + (squares - squares.mean()) / (2 * deviation or 1)))
+    squares = (differences - differences.mean()) ** 2
+    deviation = differences.std(ddof=1)
+    influence_on_deviation = divide(squares - squares.mean(), 2 * deviation, 0.0)
+    return np.asarray(differences + n_deviations * (deviation + influence_on_deviation))
 
 
 def _standard(values: Floats) -> Floats:

@@ -1,4 +1,7 @@
-"""Bradley-Terry strengths, fitted on counts: side A wins with chance logistic(strength A - strength B + position)."""
+"""Bradley-Terry strengths, fitted on counts: side A wins with chance logistic(strength A - strength B + position).
+
+docs/leaderboards.md, "Method", has the formulas.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,14 +9,17 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, log_expit
 
-from evalstats_core.stats.arrays import Bools, Floats, Ints
+from evalstats_core.stats.arrays import ROUNDING, Bools, Floats, Ints
 from evalstats_core.stats.differences import UNSEEN_DISAGREEMENTS, TPivot
 from evalstats_core.stats.engine import Correction, satterthwaite
 from evalstats_core.stats.games import Games, Tally
 from evalstats_core.stats.sandwich import equation_covariance
 
 ELO_PER_LOGIT = 400 / np.log(10)
-MOST_STEPS = 60
+MOST_STEPS = 60  # of Newton's method
+SETTLED = 1e-9  # a step this small, in logits, is the last
+SINGULAR = 1e11  # the condition number at which position cannot be told from strength
+LEAST_VARIANCE = 1e-30  # keeps Satterthwaite's df defined
 
 
 class NoMaximum(ArithmeticError):
@@ -23,9 +29,12 @@ class NoMaximum(ArithmeticError):
 def reaches(edges: Bools) -> Bools:
     """Who leads to whom along any chain of `edges`."""
     reached = edges | np.eye(len(edges), dtype=bool)
-    while ((further := reached.astype(np.float32) @ reached.astype(np.float32) > 0) != reached).any():
+    while True:
+        links = reached.astype(np.float32)  # a product of floats is much faster than one of booleans
+        further = links @ links > 0
+        if (further == reached).all():
+            return reached
         reached = further
-    return reached
 
 
 def took_points(tally: Tally) -> Bools:
@@ -43,15 +52,16 @@ class Fit:
     @classmethod
     def of(cls, tally: Tally, *, position: bool = False) -> Self:
         """Newton's method, with steps halved until they gain."""
-        fit = cls(tally, np.zeros(len(tally.wins) + position))
+        n_models = len(tally.wins)
+        fit = cls(tally, np.zeros(n_models + 1 if position else n_models))
         for _ in range(MOST_STEPS):
             step = fit.inverse_information() @ _by_parameter(tally.points - tally.games * fit.chance, position)
-            if np.abs(step).max() < 1e-9:
+            if np.abs(step).max() < SETTLED:
                 return cls(tally, fit.parameters + step)
-            floor = fit.log_likelihood() * (1 + 1e-12)
-            while (fitter := cls(tally, fit.parameters + step)).log_likelihood() < floor:
+            floor = fit.log_likelihood() * (1 + ROUNDING)
+            while cls(tally, fit.parameters + step).log_likelihood() < floor:
                 step = step / 2
-            fit = fitter
+            fit = cls(tally, fit.parameters + step)
         raise NoMaximum
 
     @property
@@ -85,7 +95,7 @@ class Fit:
         level = (np.arange(len(information)) < self.n_models) / np.sqrt(self.n_models)
         size = np.trace(information) / len(information)
         held = information + size * np.outer(level, level)
-        if self.position and np.linalg.cond(held) > 1e11:
+        if self.position and np.linalg.cond(held) > SINGULAR:
             raise NoMaximum
         return np.asarray(np.linalg.inv(held) - np.outer(level, level) / size)
 
@@ -106,11 +116,13 @@ class Uncertainty:
 
     @classmethod
     def of(cls, fit: Fit, games: Games, models: Ints, correction: Correction, *, guarded: bool) -> Self:
-        terms, bread = games.cluster_terms(models, fit.chance, position=fit.position), fit.inverse_information()
+        terms = games.cluster_terms(models, fit.chance, position=fit.position)
+        bread = fit.inverse_information()
         meat, df = equation_covariance(terms, correction)
         # The fit bends towards each game by its leverage, and so hides that share of an upset.
         unseen = _outer_sum(fit.weights * _leverages(fit, bread), fit.position)
-        guard = guarded * UNSEEN_DISAGREEMENTS * games.guard_weight * bread @ unseen @ bread
+        n_upsets = UNSEEN_DISAGREEMENTS if guarded else 0
+        guard = n_upsets * games.guard_weight * bread @ unseen @ bread
         n_clusters = (terms.information > 0).T @ terms.copies
         return cls(fit.parameters, bread @ meat @ bread, guard, df, n_clusters)
 
@@ -122,23 +134,26 @@ class Uncertainty:
         def between(matrix: Floats) -> Floats:
             return np.maximum(matrix[first, first] + matrix[second, second] - 2 * matrix[first, second], 0)
 
-        sides, own = np.stack([first, second]), np.diag(self.covariance + self.guard)
+        sides = np.stack([first, second])
+        side_variances = np.maximum(np.diag(self.covariance + self.guard)[sides], LEAST_VARIANCE)
         # Two models may share their clusters, so a pair never has more df than the better-known of the two.
-        df = np.minimum(satterthwaite(np.maximum(own[sides], 1e-30), self.df[sides]), self.df[sides].max(0))
+        df = np.minimum(satterthwaite(side_variances, self.df[sides]), self.df[sides].max(0))
         variance = np.where(np.isnan(df), np.nan, between(self.covariance))
         return TPivot(self.parameters[first] - self.parameters[second], variance, df, between(self.guard))
 
 
 def _by_parameter(cells: Floats, position: bool) -> Floats:
     """The sum over pairs of a value times the pair's design row: +1 for side A, -1 for side B, 1 for position."""
-    return np.append(cells.sum(1) - cells.sum(0), [cells.sum()] * position)
+    by_model: Floats = cells.sum(1) - cells.sum(0)
+    return np.append(by_model, cells.sum()) if position else by_model
 
 
 def _outer_sum(cells: Floats, position: bool) -> Floats:
     """The same for the outer product of the design row."""
     either = cells + cells.T
-    matrix = np.pad(np.diag(either.sum(1)) - either, (0, int(position)))
+    matrix: Floats = np.diag(either.sum(1)) - either
     if position:
+        matrix = np.pad(matrix, (0, 1))
         matrix[-1] = matrix[:, -1] = _by_parameter(cells, position)
     return matrix
 
@@ -146,8 +161,8 @@ def _outer_sum(cells: Floats, position: bool) -> Floats:
 def _leverages(fit: Fit, inverse: Floats) -> Floats:
     """Of one game between each pair."""
     models = slice(fit.n_models)
-    own = np.diag(inverse)[models]
-    spread = own[:, None] + own - 2 * inverse[models, models]
+    variances = np.diag(inverse)[models]
+    spread = variances[:, None] + variances - 2 * inverse[models, models]
     if fit.position:
         spread += inverse[-1, -1] + 2 * (inverse[models, -1:] - inverse[-1, models])
     return np.asarray(fit.chance * (1 - fit.chance) * spread)

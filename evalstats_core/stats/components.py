@@ -24,8 +24,8 @@ def response_noise(variances: Floats, epochs: Floats, present: Bools) -> Respons
     """From each item's sample variance. An item with one response is taken to be as noisy as the others."""
     repeated = present & (epochs > 1)
     pooled = divide(np.where(repeated, variances, 0.0).sum(-1), repeated.sum(-1))
-    own = divide(np.where(repeated, variances, pooled[:, None]), epochs, 0.0)
-    return ResponseNoise(pooled, divide(np.where(present, own, 0.0).sum(-1), present.sum(-1)))
+    of_item_means = divide(np.where(repeated, variances, pooled[:, None]), epochs, 0.0)
+    return ResponseNoise(pooled, divide(np.where(present, of_item_means, 0.0).sum(-1), present.sum(-1)))
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,11 @@ class Anova:
 
 
 def anova(values: Floats, present: Bools, clusters: Clusters) -> Anova:
-    n, values = present.sum(-1).astype(float), np.where(present, values, 0.0)
+    n = present.sum(-1).astype(float)
+    values = np.where(present, values, 0.0)
     values = present * (values - divide(values.sum(-1), n, 0.0)[:, None])
-    sizes, total = clusters.sums(present), row_dot(values, values)
+    sizes = clusters.sums(present)
+    total = row_dot(values, values)
     n_clusters = (sizes > 0).sum(-1).astype(float)
     between = divide(clusters.sums(values) ** 2, sizes, 0.0).sum(-1)
     grouped = (n_clusters < n) & (n_clusters > 1)

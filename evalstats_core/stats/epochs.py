@@ -6,7 +6,8 @@ from evalstats_core.stats.arrays import Floats, divide
 
 
 def epochs_needed(how: str) -> int:
-    return int(how[5:]) if how.startswith("pass") else 1
+    """The K of pass@K or pass^K, and otherwise 1."""
+    return int(how[len("pass@") :]) if how.startswith("pass") else 1
 
 
 def reduce_passes(passes: Floats, n: Floats, how: str) -> Floats:

@@ -1,6 +1,7 @@
 """Games between models, as counts: recorded battles, or the contests that item scores imply.
 
 Matrices have the model on side A as the row, and the one on side B as the column.
+docs/leaderboards.md, "Method", has the formulas.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from evalstats_core.stats.influence import Clusters
 from evalstats_core.stats.sandwich import ClusterTerms
 
 LOSS, TIE, WIN = 0, 1, 2  # for side A: twice its points
+N_OUTCOMES = 3
 
 
 class Tally(NamedTuple):
@@ -64,23 +66,25 @@ class Battles:
     @classmethod
     def of(cls, n_models: int, first: Ints, second: Ints, outcome: Ints, cluster: Ints | None = None) -> Self:
         """Entries are put in one order, so that sums do not depend on the order of rows."""
-        shape = (n_models, n_models, 3)
+        shape = (n_models, n_models, N_OUTCOMES)
+        n_kinds = N_OUTCOMES * n_models**2
         kinds = np.ravel_multi_index((first, second, outcome), shape)
         if cluster is None:
             copies = np.bincount(kinds)
             kinds = np.flatnonzero(copies)
             cluster, copies = np.arange(len(kinds)), copies[kinds]
         else:
-            cluster, kinds = np.divmod(np.sort(cluster.astype(np.int64) * 3 * n_models**2 + kinds), 3 * n_models**2)
+            cluster, kinds = np.divmod(np.sort(cluster.astype(np.int64) * n_kinds + kinds), n_kinds)
             copies = np.ones(cluster[-1] + 1, dtype=np.int64)
         first, second, outcome = np.unravel_index(kinds, shape)
         return cls(n_models, first, second, outcome, cluster, copies)
 
     @cached_property
     def tally(self) -> Tally:
-        shape = (3, self.n_models, self.n_models)
+        shape = (N_OUTCOMES, self.n_models, self.n_models)
         kinds = np.ravel_multi_index((self.outcome, self.first, self.second), shape)
-        return Tally(*np.bincount(kinds, self.copies[self.cluster], 3 * self.n_models**2).reshape(shape))
+        counts = np.bincount(kinds, self.copies[self.cluster], N_OUTCOMES * self.n_models**2)
+        return Tally(*counts.reshape(shape))
 
     @property
     def guard_weight(self) -> float:
@@ -95,18 +99,25 @@ class Battles:
         used = (first >= 0) & (second >= 0)
         first, second, cluster = first[used], second[used], self.cluster[used]
         expected = chance[first, second]
-        surprise, weight = self.outcome[used] / 2 - expected, expected * (1 - expected)
-        sides = [(first, 1), (second, -1), *[(np.full(len(first), len(models)), 1)] * position]
+        surprise = self.outcome[used] / 2 - expected
+        weight = expected * (1 - expected)
+        sides = [(first, 1), (second, -1)]  # the parameters of each battle, and their signs
+        n_parameters = len(models)
+        if position:
+            sides.append((np.full(len(first), len(models)), 1))
+            n_parameters += 1
         # One complex array keeps the entries of both parts aligned, even where a sum is 0.
         entries = np.concatenate([sign * surprise + 1j * weight for _, sign in sides])
         where = np.tile(cluster, len(sides)), np.concatenate([side for side, _ in sides])
-        return _terms(csc_array((entries, where), shape=(len(self.copies), len(models) + position)), self.copies)
+        return _terms(csc_array((entries, where), shape=(len(self.copies), n_parameters)), self.copies)
 
     def clusters_won(self, model: int, *, lost: bool = False) -> Floats:
         as_first, as_second = (LOSS, WIN) if lost else (WIN, LOSS)
-        own = (self.first == model) & (self.outcome == as_first) | (self.second == model) & (self.outcome == as_second)
-        opponent = (self.first + self.second - model)[own]
-        cluster, opponent = np.divmod(np.unique(self.cluster[own] * self.n_models + opponent), self.n_models)
+        on_side_a = (self.first == model) & (self.outcome == as_first)
+        on_side_b = (self.second == model) & (self.outcome == as_second)
+        decided = on_side_a | on_side_b
+        opponent = (self.first + self.second - model)[decided]
+        cluster, opponent = np.divmod(np.unique(self.cluster[decided] * self.n_models + opponent), self.n_models)
         return np.bincount(opponent, self.copies[cluster], self.n_models).astype(float)
 
 
@@ -121,8 +132,8 @@ class ItemContests:
     @cached_property
     def tally(self) -> Tally:
         present = (~np.isnan(self.gains)).astype(float)
-        wins = np.array([np.count_nonzero(own > self.gains, axis=1) for own in self.gains], dtype=float)
-        ties = (present @ present.T - wins - wins.T) * self.count_ties
+        wins = np.array([np.count_nonzero(row > self.gains, axis=1) for row in self.gains], dtype=float)
+        ties = present @ present.T - wins - wins.T if self.count_ties else np.zeros_like(wins)
         return Tally(np.triu(wins.T, 1), np.triu(ties, 1), np.triu(wins, 1))
 
     @property
@@ -130,13 +141,16 @@ class ItemContests:
         return len(self.gains) ** 2 / 4  # one changed score changes a game against every opponent
 
     def cluster_terms(self, models: Ints, chance: Floats, *, position: bool) -> ClusterTerms:
-        gains, variance = self.gains[models], chance * (1 - chance)
+        gains = self.gains[models]
+        variance = chance * (1 - chance)
         entries = np.empty(gains.shape, dtype=complex)
-        for model, own in enumerate(gains):
-            won, tied = own > gains, (own == gains) & self.count_ties
+        for model, row in enumerate(gains):
+            won = row > gains
+            tied = (row == gains) & self.count_ties
             tied[model] = False
-            played = (won | tied | (own < gains)).astype(float)
-            entries[model] = won.sum(0) + tied.sum(0) / 2 - chance[model] @ played + 1j * (variance[model] @ played)
+            played = (won | tied | (row < gains)).astype(float)
+            surprise = won.sum(0) + tied.sum(0) / 2 - chance[model] @ played
+            entries[model] = surprise + 1j * (variance[model] @ played)
         by_cluster = self.clusters.sums(entries.real) + 1j * self.clusters.sums(entries.imag)
         return _terms(csc_array(by_cluster.T), np.ones(by_cluster.shape[1], dtype=np.int64))
 

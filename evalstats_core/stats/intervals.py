@@ -1,4 +1,4 @@
-"""Confidence intervals for one mean."""
+"""Confidence intervals for one mean. docs/methods.md, "One score with a range", has the formulas."""
 
 import numpy as np
 from scipy.special import betaincinv, ndtri
@@ -12,6 +12,8 @@ Bounds = tuple[float, float]
 
 CONTINUOUS_FROM = 10  # distinct values
 CLEAR_OF_BOUNDS = 4  # standard deviations
+PRIOR_SQUARES = 0.25  # the 1/4 in phi: one more pass or fail at even odds, so phi is 1 where all scores are equal
+PRIOR_INFORMATION = 2  # the 2 in n*: it pulls the design effect towards its prior when failures are few
 
 
 def t_interval(estimate: Estimate, alpha: float) -> Interval:
@@ -56,16 +58,19 @@ def far_from_bounds(estimate: Estimate, bounds: Bounds, n_distinct: Floats) -> B
 
 
 def _rate_and_effective_n(estimate: Estimate, bounds: Bounds, alpha: float, is_mean: bool) -> Interval:
-    span, n = bounds[1] - bounds[0], estimate.kish_n
+    """In the docs, `information` is I, `dispersion` is phi, `prior_n` is n0 and `cluster_size` is nbar."""
+    span = bounds[1] - bounds[0]
+    n = estimate.kish_n
     rate = np.clip((estimate.value - bounds[0]) / span, 0, 1)
     information = n * rate * (1 - rate)
     squares = n * np.maximum(estimate.mean_square - estimate.value**2, 0) / span**2
-    dispersion = (squares + 0.25) / (information + 0.25)
+    dispersion = (squares + PRIOR_SQUARES) / (information + PRIOR_SQUARES)
     few_df = (t_quantile(estimate.df, 1 - alpha / 2) / ndtri(1 - alpha / 2)) ** 2
     observed = few_df * n**2 * estimate.variance / span**2
     if is_mean:  # no mean of bounded scores varies more than one of all-or-nothing clusters
         observed = np.minimum(observed, information * estimate.cluster_size)
-    return rate, n * (information + 2) / (observed + 2 * dispersion * n / estimate.prior_n)
+    prior = PRIOR_INFORMATION * dispersion * n / estimate.prior_n
+    return rate, n * (information + PRIOR_INFORMATION) / (observed + prior)
 
 
 def _on_scale(low: Floats, high: Floats, bounds: Bounds) -> Interval:

@@ -1,7 +1,7 @@
 """Influences of a statistic that we can only call: by the jackknife or, where it is not smooth, by half-samples.
 
 The data are cut into cells. A statistic takes a mask of the cells to keep, and gives several figures at once.
-docs/methods.md has the formulas.
+docs/methods.md, "A metric that only its function can compute", has the formulas.
 """
 
 from collections.abc import Callable
@@ -12,14 +12,17 @@ from evalstats_core.stats.arrays import Bools, Floats, divide
 
 Statistic = Callable[[Bools], Floats]
 
-N_CHECKS = 24
+N_CHECKS = 24  # random halves
 MOST_UNEXPLAINED = 0.2  # of the variance of half-samples
 MOST_BIAS = 0.5  # of their mean square
+LEAST_USABLE = 0.9  # the share of half-samples that must give a figure
+SQUARED_ROUNDING = 1e-20  # of the squared figure: less than this is no error
 
 
 def jackknife(statistic: Statistic, whole: Floats, sizes: Floats) -> Floats:
     """Cells by figures: what each cell adds to the error. It is exact for a mean. An empty cell adds nothing."""
-    shares, cells = sizes / sizes.sum(), np.arange(len(sizes))
+    shares = sizes / sizes.sum()
+    cells = np.arange(len(sizes))
     influences = np.zeros((len(sizes), len(whole)))
     for cell in np.flatnonzero(sizes):
         influences[cell] = (1 - shares[cell]) * (whole - statistic(cells != cell))
@@ -33,7 +36,7 @@ def is_linear(statistic: Statistic, whole: Floats, sizes: Floats, influences: Fl
     foretold = divide(halves @ influences, (halves @ sizes)[:, None] / sizes.sum())
     usable = ~np.isnan(moves + foretold)
     unexplained, spread = (np.where(usable, errors**2, 0.0).sum(0) for errors in (moves - foretold, moves))
-    close = unexplained <= MOST_UNEXPLAINED * spread + 1e-20 * whole**2
+    close = unexplained <= MOST_UNEXPLAINED * spread + SQUARED_ROUNDING * whole**2
     return np.asarray(close & (usable.sum(0) >= N_CHECKS / 2))
 
 
@@ -42,14 +45,16 @@ def half_sample(statistic: Statistic, whole: Floats, sizes: Floats) -> Floats:
     signs = _balanced_signs(len(sizes))
     moves = np.array([statistic(row > 0) for row in signs]) - whole
     usable = ~np.isnan(moves)
-    moves, n_usable = np.where(usable, moves, 0.0), usable.sum(0)
-    influences = _centred((sizes > 0)[:, None] * (signs.T @ moves) / len(signs), sizes / sizes.sum())
+    moves = np.where(usable, moves, 0.0)
+    n_usable = usable.sum(0)
+    effects = (sizes > 0)[:, None] * (signs.T @ moves) / len(signs)
+    influences = _centred(effects, sizes / sizes.sum())
     variance = divide((moves**2).sum(0), n_usable)
     # What no single cell accounts for is error too.
     influences *= np.sqrt(divide(variance, (influences**2).sum(0), 0.0))
     one_way = (moves > 0).any(0) != (moves < 0).any(0)
     biased = divide(moves.sum(0), n_usable) ** 2 > MOST_BIAS * variance
-    return np.where(one_way | biased | (n_usable < 0.9 * len(signs)), np.nan, influences)
+    return np.where(one_way | biased | (n_usable < LEAST_USABLE * len(signs)), np.nan, influences)
 
 
 def _balanced_signs(n_cells: int) -> Floats:

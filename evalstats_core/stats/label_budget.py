@@ -1,11 +1,11 @@
-"""How many human labels a corrected score needs."""
+"""How many human labels a corrected score needs. docs/judges.md, "judge budget", has the formula."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalstats_core.stats.arrays import Floats, divide
+from evalstats_core.stats.arrays import ROUNDING, Floats, divide
 
 
 @dataclass(frozen=True)
@@ -29,4 +29,4 @@ class LabelDesign:
         room = np.square(se) - self.floor + self.residual / self.n_items
         room = np.where(room > 0, room, np.nan)
         needed = divide(self.residual + np.sqrt(self.residual**2 + 4 * self.guard * room), 2 * room)
-        return np.where(needed <= self.n_items * (1 + 1e-12), needed, np.nan)
+        return np.where(needed <= self.n_items * (1 + ROUNDING), needed, np.nan)

@@ -1,4 +1,7 @@
-"""A median of item scores. It has no derivative, so its slope is read off an interval of order statistics."""
+"""A median of item scores. It has no derivative, so its slope is read off an interval of order statistics.
+
+docs/methods.md, "A median", has the formulas.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -50,16 +53,19 @@ def median_influence(scores: Floats, present: Bools, clusters: Clusters, less: F
     values, pseudo_values = np.zeros(len(scores)), np.zeros(scores.shape)
     for row in np.flatnonzero(present.any(-1)):
         window = _window(scores[row], present[row], clusters, _SLOPE_ALPHA)
-        value, step = window.median, window.largest_step
+        value = window.median
+        step = window.largest_step
         influence = _item_influence(window, clusters)
         if less is not None:
             other = _window(less[row], present[row], clusters, _SLOPE_ALPHA)
-            value, step = value - other.median, max(step, other.largest_step)
+            value -= other.median
+            step = max(step, other.largest_step)
             influence = influence - _item_influence(other, clusters)
         # A median moves in jumps, which pairing does not cancel. So the interval is widened by the largest.
         spread = _spread(influence, clusters)
         widened = influence * divide(spread + step / _SLOPE_Z, spread, 0.0)
-        values[row], pseudo_values[row] = value, value + widened * present[row].sum()
+        values[row] = value
+        pseudo_values[row] = value + widened * present[row].sum()
     return replace(mean_influence(pseudo_values, clusters, present), value=values)  # free of rounding
 
 

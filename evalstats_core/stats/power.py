@@ -1,4 +1,7 @@
-"""What a design can detect with the default tests, and how much larger it would have to be."""
+"""What a design can detect with the default tests, and how much larger it would have to be.
+
+docs/methods.md, "Power", has the formulas.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +14,15 @@ from evalstats_core.stats.arrays import Floats, divide
 
 USUAL_POWER = 0.8
 
-_LOG_DF = np.linspace(0, np.log(1e6), 2000)
+_MOST_DF = 1e6  # beyond this, t is normal
+_LOG_DF = np.linspace(0, np.log(_MOST_DF), 2000)  # where the t quantile is tabulated
+_SCORE_TEST_ROUNDS = 20  # its variance depends on the effect, so the detectable effect is found by iteration
+
+# The search for a size starts between these multiples of the normal approximation, and allows for few clusters.
+_LEAST_OF_NORMAL = 1 / 64
+_MOST_OF_NORMAL = 2
+_MOST_OF_TWO_CLUSTERS = 20
+_BISECTIONS = 26
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,7 @@ class Design:
 
     def detectable(self, tail: float, power: float, growth: ArrayLike = 1.0) -> Floats:
         effect: Floats = np.zeros(1)
-        for _ in range(20 if np.any(self.null_share) else 1):
+        for _ in range(_SCORE_TEST_ROUNDS if np.any(self.null_share) else 1):
             effect = self._needed_effect(effect, tail, power, np.asarray(growth))
         return effect
 
@@ -49,8 +60,9 @@ class Design:
         normal = (
             z**2 * (self.variance / effect**2 + self.null_share * (1 + 1 / effect)) + z * np.sqrt(self.guard) / effect
         )
-        too_few, enough = np.maximum(two_clusters, normal / 64), np.maximum(20 * two_clusters, 2 * normal)
-        for _ in range(26):
+        too_few = np.maximum(two_clusters, _LEAST_OF_NORMAL * normal)
+        enough = np.maximum(_MOST_OF_TWO_CLUSTERS * two_clusters, _MOST_OF_NORMAL * normal)
+        for _ in range(_BISECTIONS):
             middle = np.sqrt(too_few * enough)
             works = self._needed_effect(effect, tail, power, middle) <= effect
             too_few, enough = np.where(works, too_few, middle), np.where(works, middle, enough)
@@ -58,16 +70,17 @@ class Design:
 
     def _needed_effect(self, effect: Floats, tail: float, power: float, growth: Floats) -> Floats:
         critical, spread = self._critical_and_spread(effect, tail, growth)
-        return np.asarray(critical + _t(self._df(growth), power) * spread)
+        return np.asarray(critical + _tabulated_t(self._df(growth), power) * spread)
 
     def _critical_and_spread(self, effect: Floats, tail: float, growth: Floats) -> tuple[Floats, Floats]:
         """The estimate that is just significant, and the SD of the estimate about it."""
-        quantile = _t(self._df(growth), 1 - tail)
+        quantile = _tabulated_t(self._df(growth), 1 - tail)
         critical = quantile * np.sqrt(self.variance / growth + self.guard / growth**2)
         if not np.any(self.null_share):
             return critical, np.sqrt(self.variance / growth)
         # The score test's statistic, to second order in the number of disagreements (Miettinen).
-        is_score_test, per_item = np.asarray(self.null_share) > 0, self.null_share / growth
+        is_score_test = np.asarray(self.null_share) > 0
+        per_item = self.null_share / growth
         rate = np.maximum(divide(self.variance, self.null_share, 1.0) + effect**2, effect)
         score_critical = quantile * np.sqrt(rate * per_item) + effect * per_item * (1 - rate) / (8 * rate)
         score_variance = per_item * np.maximum(rate - effect**2 * (3 + rate) / (4 * rate), 0)
@@ -75,10 +88,10 @@ class Design:
         return np.where(is_score_test, score_critical, critical), np.sqrt(variance)
 
     def _df(self, growth: Floats) -> Floats:
-        return np.asarray(np.clip((self.df + 1) * growth - 1, 1, 1e6))
+        return np.asarray(np.clip((self.df + 1) * growth - 1, 1, _MOST_DF))
 
 
-def _t(df: Floats, probability: float) -> Floats:
+def _tabulated_t(df: Floats, probability: float) -> Floats:
     """The t quantile to five digits, from a table: a search asks for it millions of times."""
     return np.asarray(np.interp(np.log(df), _LOG_DF, _t_table(probability)))
 

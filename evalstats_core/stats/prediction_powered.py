@@ -2,6 +2,7 @@
 
 The estimate is slope * mean(judge, all items) + mean(human - slope * judge, labelled items). The two means are
 strata that share their clusters, so a cluster may be labelled wholly, in part or not at all.
+docs/judges.md, "Method", has the formulas and these constants.
 """
 
 from dataclasses import dataclass, replace
@@ -40,7 +41,8 @@ class Scores(NamedTuple):
 
 def _centred(values: Floats) -> Floats:
     """0 where absent."""
-    present, filled = ~np.isnan(values), np.nan_to_num(values)
+    present = ~np.isnan(values)
+    filled = np.nan_to_num(values)
     centred = present * (filled - divide(filled.sum(-1), present.sum(-1), 0.0)[:, None])
     return np.where(np.abs(centred) > ROUNDING * np.abs(filled), centred, 0.0)
 
@@ -55,11 +57,14 @@ def tuned_slope(scores: Scores) -> Floats:
 
     A judge on a compressed scale may need more than 1. A negative slope is used only if it is beyond doubt.
     """
-    judge, human, n_labels = _centred(scores.judged), _centred(scores.human), scores.labelled.sum(-1)
+    judge, human = _centred(scores.judged), _centred(scores.human)
+    n_labels = scores.labelled.sum(-1)
     product, squares = row_dot(judge, human), row_dot(judge, judge)
     steepest = np.maximum(np.sqrt(divide(_variance(scores.human), _variance(scores.judge), 0.0)), 1)
-    inverted = product**2 * (n_labels - 2 + CLEARLY_INVERTED**2) > CLEARLY_INVERTED**2 * squares * row_dot(human, human)
-    return np.clip(divide(product, squares, 0.0), -steepest * (inverted & (n_labels >= TRUSTED_FROM)), steepest)
+    # Whether t^2 = r^2 (n - 2) / (1 - r^2) is over the limit, without a division.
+    is_clear = product**2 * (n_labels - 2 + CLEARLY_INVERTED**2) > CLEARLY_INVERTED**2 * squares * row_dot(human, human)
+    may_be_negative = is_clear & (n_labels >= TRUSTED_FROM)
+    return np.clip(divide(product, squares, 0.0), -steepest * may_be_negative, steepest)
 
 
 def unlabelled_share(scores: Scores) -> Floats:
@@ -85,17 +90,21 @@ class Corrected:
         everywhere = mean_influence(slope[:, None] * scores.judge, clusters, ~np.isnan(scores.judge))
         residuals = scores.human - slope[:, None] * scores.judged
         gap = mean_influence(residuals, clusters, scores.labelled)
-        n_labels, fitted = gap.n_items, slope != 0
-        gap = replace(gap, sums=gap.sums * np.sqrt(np.abs(divide(n_labels - 1, n_labels - 1 - fitted, 1.0)))[:, None])
+        n_labels = gap.n_items
+        residual_df = np.where(slope != 0, n_labels - 2, n_labels - 1)  # a fitted slope costs one more
+        inflation = np.sqrt(np.abs(divide(n_labels - 1, residual_df, 1.0)))
+        gap = replace(gap, sums=gap.sums * inflation[:, None])
         on_labels = estimate(gap, correction)
-        df = np.minimum(np.minimum(on_labels.df, estimate(everywhere, correction).df), n_labels - 1 - fitted)
-        hinted = span * np.maximum(_piled(scores.human), _outlying(scores))
-        added = guard(on_labels, np.minimum(np.maximum(UNSEEN_RESIDUAL * _typical(residuals), hinted), span))
+        df = np.minimum(np.minimum(on_labels.df, estimate(everywhere, correction).df), residual_df)
+        hinted = span * np.maximum(_commonest_share(scores.human), _outlying_share(scores))
+        unseen_size = np.minimum(np.maximum(UNSEEN_RESIDUAL * _typical_residual(residuals), hinted), span)
+        added = guard(on_labels, unseen_size)
         return cls((everywhere, gap), np.where(n_labels >= FEWEST_LABELS, df, np.nan), added, correction)
 
     def __sub__(self, other: Self) -> "Corrected":
         negated = tuple(replace(stratum, value=-stratum.value, sums=-stratum.sums) for stratum in other.strata)
-        df, added = np.minimum(self.df, other.df), np.maximum(self.guard, other.guard)
+        df = np.minimum(self.df, other.df)
+        added = np.maximum(self.guard, other.guard)
         return Corrected(self.strata + negated, df, added, self.correction)
 
     def estimate(self) -> Estimate:
@@ -105,24 +114,27 @@ class Corrected:
         found = self.estimate()
         enough = np.all([stratum.n_items >= FEWEST_LABELS for stratum in self.strata], axis=0)
         variance = np.where(np.isnan(self.df), np.nan, found.variance)
-        return TPivot(np.where(enough, found.value, np.nan), variance, self.df, guarded * self.guard)
+        added = self.guard if guarded else 0 * self.guard  # an undefined guard stays so
+        return TPivot(np.where(enough, found.value, np.nan), variance, self.df, added)
 
 
-def _typical(residuals: Floats) -> Floats:
+def _typical_residual(residuals: Floats) -> Floats:
     centred = _centred(residuals)
     return divide(row_dot(centred, centred), np.abs(centred).sum(-1), 0.0)
 
 
-def _piled(human: Floats) -> Floats:
+def _commonest_share(human: Floats) -> Floats:
     """The share of labels on the commonest value, which hides far ones. It is 1 for pass or fail."""
     n_labels = (~np.isnan(human)).sum(-1)
     ordered = np.sort(human, axis=-1)[:, : max(n_labels.max(), 1)]
-    position, changes = np.arange(ordered.shape[-1]), np.diff(ordered, axis=-1, prepend=np.nan) != 0
+    position = np.arange(ordered.shape[-1])
+    changes = np.diff(ordered, axis=-1, prepend=np.nan) != 0
     longest_run = (position - np.maximum.accumulate(position * changes, axis=-1)).max(-1)
-    return np.where((changes & ~np.isnan(ordered)).sum(-1) <= 2, 1.0, divide(longest_run, n_labels - 1.0))
+    n_distinct = (changes & ~np.isnan(ordered)).sum(-1)
+    return np.where(n_distinct <= 2, 1.0, divide(longest_run, n_labels - 1.0))
 
 
-def _outlying(scores: Scores) -> Floats:
+def _outlying_share(scores: Scores) -> Floats:
     """How far the judge's most extreme score lies outside the spread of the labelled ones, as a share of its range."""
     low, high = np.fmin.reduce(scores.judge, -1), np.fmax.reduce(scores.judge, -1)
     centre = divide(np.nansum(scores.judged, -1), scores.labelled.sum(-1))
@@ -138,14 +150,16 @@ def labels_worth(corrected: TPivot, alone: TPivot, n_labels: Floats) -> Floats:
 
 def ppi_python(scores: Scores, weight: float | None) -> tuple[TPivot, Floats]:
     """The estimate and weight as ppi-python has them: items independent, variances over n, and a normal interval."""
-    labelled, n_labels = scores.labelled, scores.labelled.sum(-1)
+    labelled = scores.labelled
+    n_labels = labelled.sum(-1)
     slope = divide(row_dot(_centred(scores.judged), _centred(scores.human)), n_labels * _variance(scores.judge), 0.0)
     weights = np.clip(slope * unlabelled_share(scores), 0, 1) if weight is None else np.full(len(slope), weight)
     unlabelled = ~np.isnan(scores.judge) & ~labelled
     weights = np.where(unlabelled.any(-1), weights, 0.0)
-    parts = ((weights[:, None] * scores.judge, unlabelled), (scores.human - weights[:, None] * scores.judged, labelled))
-    rest, gap = (estimate(mean_influence(v, Clusters.independent(v.shape[-1]), present)) for v, present in parts)
-    variance = np.nansum([one.variance * divide(one.n_items - 1, one.n_items) for one in (rest, gap)], axis=0)
+    items = Clusters.independent(labelled.shape[-1])
+    rest = estimate(mean_influence(weights[:, None] * scores.judge, items, unlabelled))
+    gap = estimate(mean_influence(scores.human - weights[:, None] * scores.judged, items, labelled))
+    variance = np.nansum([part.variance * divide(part.n_items - 1, part.n_items) for part in (rest, gap)], axis=0)
     value, variance = np.where(n_labels >= FEWEST_LABELS, (rest.value + gap.value, variance), np.nan)
     return TPivot(value, variance, np.full(len(value), np.inf)), weights
 
@@ -155,7 +169,8 @@ def selection_z(values: Floats, labelled: Bools, clusters: Clusters) -> Floats:
 
     The choice may have been of items or of whole clusters, so the larger of those two errors is used.
     """
-    present, centred = ~np.isnan(values), _centred(values)
+    present = ~np.isnan(values)
+    centred = _centred(values)
     n_items, n_labels = present.sum(-1), labelled.sum(-1)
     terms = centred * (divide(labelled, n_labels[:, None], 0.0) - divide(present, n_items[:, None], 0.0))
     by_cluster = clusters.sums(terms)

@@ -10,7 +10,8 @@ DIGITS = 10  # gains that agree this far, relative to the largest, are tied
 
 def ranks_of(gains: Floats) -> Ints:
     """Along the first axis: 1 plus the number that are higher, so that equal gains share the better rank."""
-    losses = -np.round(gains / (np.abs(gains).max(initial=0) or 1), DIGITS)
+    largest = np.abs(gains).max(initial=0)
+    losses = -np.round(gains / (largest if largest else 1), DIGITS)
     order = np.argsort(losses, axis=0)
     steps = np.diff(np.take_along_axis(losses, order, 0), axis=0, prepend=-np.inf) > 0
     places = np.arange(1, len(gains) + 1).reshape(-1, *[1] * (gains.ndim - 1))
@@ -19,12 +20,12 @@ def ranks_of(gains: Floats) -> Ints:
     return ranks
 
 
-def rank_intervals(beats: Bools, own_tests: Bools | None = None) -> tuple[Ints, Ints]:
+def rank_intervals(beats: Bools, marginal_tests: Bools | None = None) -> tuple[Ints, Ints]:
     """From 1 plus the number of better models, to the number of models less the worse ones.
 
-    With `own_tests`, a model's interval uses only the pairs that its own row marks.
+    With `marginal_tests`, a model's interval uses only the pairs that its row marks.
     """
-    counted = True if own_tests is None else own_tests
+    counted = True if marginal_tests is None else marginal_tests
     return 1 + (beats.T & counted).sum(1), len(beats) - (beats & counted).sum(1)
 
 
@@ -35,10 +36,13 @@ def adjusted_by_model(p: Floats, method: str) -> Floats:
 
 def tie_groups(beats: Bools, order: Ints) -> Ints:
     """Down the `order`, a new group starts at the first model that the group's leader beats. Others get 0."""
-    groups, leader, group = np.zeros(len(beats), dtype=np.int64), -1, 0
+    groups = np.zeros(len(beats), dtype=np.int64)
+    leader = None
+    group = 0
     for model in order:
-        if leader < 0 or beats[leader, model]:
-            leader, group = model, group + 1
+        if leader is None or beats[leader, model]:
+            leader = model
+            group += 1
         groups[model] = group
     return groups
 

@@ -16,6 +16,6 @@ def look_alphas(fractions: ArrayLike, alpha: float, spending: str) -> Floats:
     fractions = np.asarray(fractions, dtype=float)
     if spending == "pocock":
         spent = alpha * np.log1p((np.e - 1) * fractions)
-    else:
+    else:  # O'Brien and Fleming
         spent = 2 * ndtr(ndtri(alpha / 2) / np.sqrt(fractions))
     return np.diff(np.where(fractions < 1, spent, alpha), prepend=0.0)

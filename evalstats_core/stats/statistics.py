@@ -12,6 +12,13 @@ from evalstats_core.stats.medians import upper_median
 
 Bounds = tuple[float, float]
 
+RELATIVE_STEP = 1e-6  # of a numerical derivative
+
+# As in sacrebleu's defaults.
+BLEU_ORDER = 4  # the longest n-gram
+BLEU_SMOOTHING = 0.5  # the k-th order with no match counts as this to the power of k
+CHRF_BETA = 2  # how many times recall outweighs precision
+
 
 class Linearized(NamedTuple):
     """A batch of estimates, with each item's influence on them and its weight. Weights add up to 1."""
@@ -51,9 +58,9 @@ class OfCounts:
         counts = np.where(present[..., None], counts, 0.0)
         totals = counts.sum(1)
         # Central differences, in proportion to each count, so that a count of zero stays zero.
-        steps = 1e-6 * totals[:, None, :] * np.eye(totals.shape[-1])
+        steps = RELATIVE_STEP * totals[:, None, :] * np.eye(totals.shape[-1])
         rise = self.function(totals[:, None, :] + steps) - self.function(totals[:, None, :] - steps)
-        influence = row_dot(counts, divide(rise, 2e-6 * totals, 0.0)[:, None, :])
+        influence = row_dot(counts, divide(rise, 2 * RELATIVE_STEP * totals, 0.0)[:, None, :])
         weights = np.where(present, self.weigh(counts), 0.0)
         weights = divide(weights, weights.sum(-1, keepdims=True), 0.0)
         influence -= weights * influence.sum(-1, keepdims=True)
@@ -93,21 +100,23 @@ def _rarity_of_class(counts: Floats) -> Floats:
 
 def _bleu(totals: Floats) -> Floats:
     """From the output's length, the reference's length, four n-gram matches and four n-gram totals."""
-    length, reference, matches, grams = totals[..., 0], totals[..., 1], totals[..., 2:6], totals[..., 6:]
-    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+    length, reference = totals[..., 0], totals[..., 1]
+    matches, grams = totals[..., 2 : 2 + BLEU_ORDER], totals[..., 2 + BLEU_ORDER :]
+    smoothed = np.where(matches > 0, matches, BLEU_SMOOTHING ** np.cumsum(matches == 0, axis=-1))
     brevity = np.exp(np.minimum(1 - divide(reference, length, np.inf), 0))
-    bleu: Floats = 100 * brevity * divide(smoothed, grams, 0.0).prod(-1) ** 0.25 * (matches.sum(-1) > 0)
+    precision = divide(smoothed, grams, 0.0).prod(-1) ** (1 / BLEU_ORDER)
+    bleu: Floats = 100 * brevity * precision * (matches.sum(-1) > 0)
     return bleu
 
 
 def _chrf(totals: Floats) -> Floats:
-    """From the output's, the reference's and the matching n-grams of each order, with beta = 2."""
+    """From the output's, the reference's and the matching n-grams of each order."""
     output, reference, matches = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
     usable = (output > 0) & (reference > 0)
     precision, recall = (
         divide((usable * divide(matches, side, 0.0)).sum(-1), usable.sum(-1), 0.0) for side in (output, reference)
     )
-    return 100 * divide(5 * precision * recall, 4 * precision + recall, 0.0)
+    return 100 * divide((1 + CHRF_BETA**2) * precision * recall, CHRF_BETA**2 * precision + recall, 0.0)
 
 
 def _moments(pairs: Floats) -> Floats:
@@ -156,18 +165,16 @@ def pseudo_values(first: Linearized, second: Linearized | None = None) -> tuple[
     """Item values and weights whose weighted mean acts like the estimate, or like `first` minus `second`."""
     value, influence, weights = first
     if second is not None:
-        value, influence, weights = (
-            value - second.value,
-            influence - second.influence,
-            weights + second.weights,
-        )
-        weights = weights / 2
+        value = value - second.value
+        influence = influence - second.influence
+        weights = (weights + second.weights) / 2
     return value[:, None] + divide(influence, weights, 0.0), weights
 
 
 def figure(statistic: str, scores: Floats, weights: Floats | None = None, parts: Floats | None = None) -> float:
     """A metric's value from one model's rows, leaving out those with no score."""
-    known, scored = STATISTICS[statistic], ~np.isnan(scores)
+    known = STATISTICS[statistic]
+    scored = ~np.isnan(scores)
     if isinstance(known, Median):
         return upper_median(scores[scored])
     with np.errstate(all="ignore"):
