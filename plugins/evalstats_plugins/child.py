@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 _PASSED_ON = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1") if hasattr(signal, name)]
+_DIED_OF_SIGNAL = 128  # a shell reports this plus the signal's number
 
 
 def run_child(command: Sequence[str]) -> int:
@@ -33,7 +34,7 @@ def exit_as(status: int) -> NoReturn:
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-status, signal.SIG_DFL)
         signal.raise_signal(-status)
-    sys.exit(status if status >= 0 else 128 - status)
+    sys.exit(status if status >= 0 else _DIED_OF_SIGNAL - status)
 
 
 def _terminal_reaches_child() -> bool:

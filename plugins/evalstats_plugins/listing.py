@@ -18,11 +18,16 @@ _ROLES = {
 
 
 def describe_plugins() -> str:
-    found, by_package = registry(), dict[str, list[Row]]()
+    found = registry()
+    by_package: dict[str, list[Row]] = {}
     for name, point in sorted(found.points.items()):
-        adds = ", ".join(role for hook, role in _ROLES.items() if hook in found.hooks_of(name)) or "nothing"
-        row = Row([name, "broken, and skipped" if name in found.broken else adds], found.broken.get(name, ""))
-        by_package.setdefault(f"{point.dist.name} {point.dist.version}" if point.dist else "", []).append(row)
+        if name in found.broken:
+            row = Row([name, "broken, and skipped"], found.broken[name])
+        else:
+            roles = [role for hook, role in _ROLES.items() if hook in found.hooks_of(name)]
+            row = Row([name, ", ".join(roles) if roles else "nothing"], "")
+        package = f"{point.dist.name} {point.dist.version}" if point.dist else ""
+        by_package.setdefault(package, []).append(row)
     sections = [Section(package, rows) for package, rows in sorted(by_package.items())]
     blocks: list[Block] = [Grid("Plugins", [Column("", "left"), Column("adds", "left")], sections)]
     return render_text(Document("Plugins", [*blocks, Paragraph(_inspect_hook())]))

@@ -6,24 +6,24 @@ registers. No file that a log names is ever imported.
 
 from __future__ import annotations
 
-import io
 import json
-import logging
 import sys
 import typing
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from evalstats_adapters.inspect.containers import open_log
 from evalstats_adapters.inspect.custom import MetricSource, reduced_scores, value_for_metric
 from evalstats_adapters.inspect.figures import logged_reducers
 from evalstats_core.table.metrics.custom.model import MetricFunction
 from evalstats_core.table.values import as_text
+from evalstats_plugins.muting import this_thread_muted
 
 if TYPE_CHECKING:
     from inspect_ai.scorer import SampleScore
@@ -47,7 +47,7 @@ def metric_function(source: MetricSource, may_import: bool) -> MetricFunction | 
     def figures(items: Sequence[str]) -> Mapping[str, float]:
         scores = [score for item in items for score in scores_of[item]]
         with _silenced():
-            return _by_output(metric([one.score for one in scores] if takes_bare_scores else scores))
+            return _by_output(metric([sample.score for sample in scores] if takes_bare_scores else scores))
 
     return figures
 
@@ -88,38 +88,44 @@ def _takes_bare_scores(metric: Callable[..., object]) -> bool:
     from inspect_ai.scorer import Score
 
     hints = [hint for name, hint in getattr(metric, "__annotations__", {}).items() if name != "return"]
-    return any(hint == "list[Score]" or typing.get_args(hint) == (Score,) for hint in hints[:1])
+    if not hints:
+        return False
+    return hints[0] == "list[Score]" or typing.get_args(hints[0]) == (Score,)
 
 
 def _sample_scores(source: MetricSource) -> dict[str, list[SampleScore]]:
     """What Inspect gave the metric, by item."""
     from inspect_ai.scorer import SampleScore, Score
 
+    scores_of = defaultdict(list)
+    for sample_id, sample, score in _logged_scores(source):
+        value = value_for_metric(score, source.key)
+        if value is None:
+            continue
+        fields = {name: score.get(name) for name in _SCORE_FIELDS}
+        sample_score = SampleScore.model_construct(
+            score=Score.model_construct(value=value, **fields),
+            sample_id=sample_id,
+            sample_metadata=sample.get("metadata") or {},
+            scorer=source.scorer,
+        )
+        scores_of[as_text(sample_id)].append(sample_score)
+    return scores_of
+
+
+def _logged_scores(source: MetricSource) -> list[tuple[Any, Record, Any]]:
+    """Each score with its sample's id and its sample: one for each epoch, or for each item if they were reduced."""
     with open_log(source.file, whole_scores=True) as log:
         if log is None:
             raise FileNotFoundError(source.file.name)
-        latest = {(one.get("epoch") or 1, as_text(one["id"])): one for one in log.samples((), in_full=True)}
+        latest = {(sample.get("epoch") or 1, as_text(sample["id"])): sample for sample in log.samples((), in_full=True)}
         samples = [latest[key] for key in sorted(latest)]
         default = logged_reducers(log.header)[0]
-        reduced = source.reducer and reduced_scores(log.reductions(), source.scorer, source.reducer, default)
-    logged: list[tuple[Any, Record, Any]]
-    if reduced:
-        first_epochs = {as_text(sample["id"]): sample for sample in reversed(samples)}
-        logged = [(score["sample_id"], first_epochs.get(as_text(score["sample_id"]), {}), score) for score in reduced]
-    else:
-        logged = [(sample["id"], sample, (sample.get("scores") or {}).get(source.scorer)) for sample in samples]
-    scores_of = defaultdict(list)
-    for sample_id, sample, score in logged:
-        value = value_for_metric(score, source.key)
-        if value is not None:
-            given = Score.model_construct(value=value, **{name: score.get(name) for name in _SCORE_FIELDS})
-            metadata = sample.get("metadata") or {}
-            scores_of[as_text(sample_id)].append(
-                SampleScore.model_construct(
-                    score=given, sample_id=sample_id, sample_metadata=metadata, scorer=source.scorer
-                )
-            )
-    return scores_of
+        reduced = reduced_scores(log.reductions(), source.scorer, source.reducer, default) if source.reducer else None
+    if not reduced:
+        return [(sample["id"], sample, (sample.get("scores") or {}).get(source.scorer)) for sample in samples]
+    first_epochs = {as_text(sample["id"]): sample for sample in reversed(samples)}
+    return [(score["sample_id"], first_epochs.get(as_text(score["sample_id"]), {}), score) for score in reduced]
 
 
 def _by_output(value: Any) -> dict[str, float]:
@@ -133,10 +139,5 @@ def _by_output(value: Any) -> dict[str, float]:
 @contextmanager
 def _silenced() -> Iterator[None]:
     """What a metric prints would come hundreds of times, and into a report that is written to stdout."""
-    disabled = logging.root.manager.disable
-    logging.disable(logging.ERROR)
-    try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(disabled)
+    with this_thread_muted(), np.errstate(all="ignore"):
+        yield

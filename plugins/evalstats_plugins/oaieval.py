@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,10 @@ from evalstats_core import File, InputError, ReadOptions, Run
 from evalstats_core.files.records import parse_json
 from evalstats_core.files.sources import is_url
 from evalstats_core.table.runs.reruns import Size
+from evalstats_plugins.after_run.ended import EndedRun
 from evalstats_plugins.after_run.finish import finish
 from evalstats_plugins.after_run.history import Heading, files_in
 from evalstats_plugins.after_run.outcome import is_off
-from evalstats_plugins.after_run.run_report import Ended
 from evalstats_plugins.child import run_child
 
 DEFAULT_FOLDER = "/tmp/evallogs"  # as oaieval has it, on every system
@@ -41,7 +41,7 @@ def _default_logs() -> list[File]:
     return [File(str(path)) for path in Path(DEFAULT_FOLDER).rglob("*.jsonl")]
 
 
-def _ended(arguments: list[str], before: set[File]) -> Ended | None:
+def _ended(arguments: list[str], before: set[File]) -> EndedRun | None:
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("--record_path")
     for flag in ("--dry-run", "--http-run", "--local-run", "--help"):
@@ -49,22 +49,31 @@ def _ended(arguments: list[str], before: set[File]) -> Ended | None:
     given, _ = parser.parse_known_args(arguments)
     if given.dry_run or given.http_run or given.help or "-h" in arguments or not given.local_run:
         return None
+    neighbours: Callable[[], list[File]]
     if given.record_path:
         path = given.record_path if is_url(given.record_path) else os.path.abspath(given.record_path)
-        runs, folder = list(peek(File(path))), os.path.dirname(path)
+        runs = list(peek(File(path)))
+        folder = os.path.dirname(path)
         neighbours = partial(files_in, folder)
     else:
-        runs, folder, neighbours = _own_run(set(_default_logs()) - before, arguments), DEFAULT_FOLDER, _default_logs  # type: ignore[assignment]
+        runs = _run_just_made(set(_default_logs()) - before, arguments)
+        folder = DEFAULT_FOLDER
+        neighbours = _default_logs
     if not runs:
         raise InputError(f"oaieval left no log with scores in {folder}.")
-    return Ended(runs, folder, neighbours, partial(peek, task=runs[0].task))
+    return EndedRun(runs, folder, neighbours, partial(peek, task=runs[0].task))
 
 
-def _own_run(new: set[File], arguments: list[str]) -> list[Heading]:
+def _run_just_made(new: set[File], arguments: list[str]) -> list[Heading]:
     """Other runs may share the folder. Ours has our arguments, and of several such it is the one just finished."""
-    own = [file for file in new if shlex.split(_spec(file).get("run_config", {}).get("command", ""))[1:] == arguments]
-    runs = [run for file in own for run in peek(file) if run.finished]
+    candidates = [file for file in new if _logged_arguments(file) == arguments]
+    runs = [run for file in candidates for run in peek(file) if run.finished]
     return sorted(runs, key=lambda run: os.path.getmtime(run.path))[-1:]
+
+
+def _logged_arguments(file: File) -> list[str]:
+    command = _spec(file).get("run_config", {}).get("command", "")
+    return shlex.split(command)[1:]
 
 
 def _spec(file: File) -> dict[str, Any]:

@@ -2,16 +2,23 @@
 
 import asyncio
 import contextlib
+import csv
+import gc
 import hashlib
 import json
+import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
+import traceback
+import warnings
 from pathlib import Path
 
 import fsspec
 import inspect_ai
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from inspect_ai.log import list_eval_logs
@@ -122,6 +129,60 @@ def test_a_profiler_stays_in_place(evaluate, new_reports):
     finally:
         sys.setprofile(None)
     assert len(new_reports()) == 1
+
+
+def process_settings():
+    return {
+        "collector": (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()),
+        "interpreter": (sys.getrecursionlimit(), sys.getswitchinterval(), sys.stdout, sys.stderr),
+        "signals": [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
+        "logging": (logging.root.level, logging.root.isEnabledFor(logging.ERROR), list(logging.root.handlers)),
+        "warnings": list(warnings.filters),
+        "numpy": (np.geterr(), np.get_printoptions()),
+        "csv": csv.field_size_limit(),
+        "environment": (dict(os.environ), os.getcwd()),
+    }
+
+
+def test_the_collector_stays_on_and_the_hosts_settings_as_they_are(evaluate, new_reports, monkeypatch):
+    from evalstats_plugins.after_run import finish
+
+    evaluate("weak", **SHORT)  # libraries add their warnings filters as they are imported
+    new_reports()
+    seen = {}
+    real_finish, real_save = finish.finish, finish._save
+
+    def watched_finish(*arguments, **keywords):
+        seen["before"] = process_settings()
+        real_finish(*arguments, **keywords)
+        seen["after"] = process_settings()
+
+    def watched_save(*arguments):
+        seen["during"] = process_settings()
+        real_save(*arguments)
+
+    monkeypatch.setattr(finish, "finish", watched_finish)
+    monkeypatch.setattr(finish, "_save", watched_save)
+    evaluate("strong", **SHORT)
+    assert len(new_reports()) == 1
+    assert seen["during"]["collector"][0] is True
+    assert seen["before"] == seen["during"] == seen["after"]
+
+
+def test_inspect_still_ends_a_run_inside_eval_and_on_its_thread(evaluate, monkeypatch):
+    """If this fails, `ReturnWatch` no longer finds the call, and the report comes before Inspect's panels."""
+    from evalstats_plugins.inspect import hook
+
+    reported_from = []
+
+    def note_the_stack(_):
+        reported_from.append([frame.name for frame in traceback.extract_stack()])
+
+    monkeypatch.setattr(hook, "_finish", note_the_stack)
+    evaluate("weak", limit=2)
+    (stack,) = reported_from
+    assert stack[-4:-2] == ["eval", "_on_event"]
+    assert sys.getprofile() is None
 
 
 def test_a_remote_folder_is_searched_and_written_to(evaluate, tmp_path):

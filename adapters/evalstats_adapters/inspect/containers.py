@@ -2,36 +2,31 @@
 
 import os
 import re
-import struct
-import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
 from typing import IO, Any, Protocol
 
 from evalstats_adapters.inspect.samples import SAMPLE, Sample, slimmed, summary_may_mislead
+from evalstats_adapters.inspect.zip_members import members_by_name, unpack
 from evalstats_core.errors import UnusableLog
 from evalstats_core.files.json_stream import JsonStream
 from evalstats_core.files.limits import check_size, unpacked_limit
 from evalstats_core.files.records import decoder, first_byte, parse_json, shape
 from evalstats_core.files.sources import File
 
-if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdDecompressor
-else:
-    from backports.zstd import ZstdDecompressor
-
 Record = dict[str, Any]
 
-ZSTANDARD = 93
+HEADER = "header.json"  # written when the run ends
 START = "_journal/start.json"
+_START_NAMED_WITHIN = 99  # bytes: a log begins with that member, so even a piece of one holds its name
 _JOURNAL = re.compile(r"_journal/summaries/(\d+)\.json")
 _SAMPLE_MEMBER = re.compile(r"samples/.*_epoch_\d+(\.json|/sample\.json)", re.DOTALL)
 
 _REDUCTIONS = list[shape("scorer", "reducer", samples=list[shape("sample_id", "value", "reason", "metadata")])]  # type: ignore[misc, valid-type]
-_decode_sample, _decode_summaries = decoder(SAMPLE), decoder(list[SAMPLE])
+_decode_sample = decoder(SAMPLE)
+_decode_summaries = decoder(list[SAMPLE])
 _decode_reductions = decoder(_REDUCTIONS)
 _WITH_WHOLE_SCORES = ("id", "epoch", "metadata", "scores")
 _decode_with_whole_scores = decoder(shape(*_WITH_WHOLE_SCORES))
@@ -56,17 +51,17 @@ def open_log(file: File, *, whole_scores: bool = False) -> Iterator[Log | None]:
         try:
             archive = zipfile.ZipFile(stream)
         except zipfile.BadZipFile:
-            log = JsonLog.of(file, whole_scores)
-            if log is None and (file.name.endswith(".eval") or START.encode() in file.head[:99]):
-                cause = "it is cut short, or still being written" if file.head else "it is empty"
-                raise UnusableLog(f"{cause}. Copy it again, or rerun the evaluation") from None
-            yield log
+            yield _log_that_is_no_archive(file, whole_scores)
         else:
-            is_log = START in archive.NameToInfo or "header.json" in archive.NameToInfo
-            if is_log:
-                unpacked = sum(member.file_size for member in archive.infolist())
-                check_size(unpacked, "what it unpacks to", unpacked_limit(stream.seek(0, os.SEEK_END)))
-            yield ArchiveLog(archive, stream, whole_scores) if is_log else None
+            yield ArchiveLog.of(archive, stream, whole_scores)
+
+
+def _log_that_is_no_archive(file: File, whole_scores: bool) -> "JsonLog | None":
+    log = JsonLog.of(file, whole_scores)
+    if log is None and (file.name.endswith(".eval") or START.encode() in file.head[:_START_NAMED_WITHIN]):
+        cause = "it is cut short, or still being written" if file.head else "it is empty"
+        raise UnusableLog(f"{cause}. Copy it again, or rerun the evaluation") from None
+    return log
 
 
 class JsonLog:
@@ -110,32 +105,46 @@ def _without_transcripts(document: JsonStream, slim: Callable[[Sample], Sample])
 
 class ArchiveLog:
     def __init__(self, archive: zipfile.ZipFile, stream: IO[bytes], whole_scores: bool = False) -> None:
-        self.archive, self.stream = archive, stream
+        self.archive = archive
+        self.stream = stream
         self.decode_sample = _decode_with_whole_scores if whole_scores else _decode_sample
         self.decode_reductions = parse_json if whole_scores else _decode_reductions
-        self.members = archive.NameToInfo  # a name that was written twice maps to the later member
-        finished = "header.json" in self.members
-        self.header: Record = parse_json(self.read_member("header.json" if finished else START))
+        self.members = members_by_name(archive)
+        self.header: Record = parse_json(self.read_member(HEADER if HEADER in self.members else START))
         self.header.setdefault("status", "started")
 
+    @classmethod
+    def of(cls, archive: zipfile.ZipFile, stream: IO[bytes], whole_scores: bool = False) -> "ArchiveLog | None":
+        if not any(member.filename in (START, HEADER) for member in archive.infolist()):
+            return None
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_size(unpacked, "what it unpacks to", unpacked_limit(stream.seek(0, os.SEEK_END)))
+        return cls(archive, stream, whole_scores)
+
     def samples(self, wanted: Iterable[str], in_full: bool = False) -> Iterable[Sample]:
-        names, summaries = list(filter(_SAMPLE_MEMBER.fullmatch, self.members)), self._summaries()
-        if names and (
-            in_full or len(summaries) < len(names) or self._summaries_mislead(summaries, names[0], list(wanted))
-        ):
+        names = list(filter(_SAMPLE_MEMBER.fullmatch, self.members))
+        summaries = self._summaries()
+        if not names:
+            return summaries
+        if in_full or len(summaries) < len(names) or self._summaries_mislead(summaries, names[0], list(wanted)):
             return map(self._sample, names)
         return summaries
 
     def reductions(self) -> list[Record]:
-        found: list[Record] = (
-            self.decode_reductions(self.read_member("reductions.json")) if "reductions.json" in self.members else []
-        )
+        if "reductions.json" not in self.members:
+            return []
+        found: list[Record] = self.decode_reductions(self.read_member("reductions.json"))
         return found
 
     def _summaries(self) -> list[Sample]:
-        journal = sorted((int(match[1]), name) for name in self.members if (match := _JOURNAL.fullmatch(name)))
-        names = ["summaries.json"] if "summaries.json" in self.members else [name for _, name in journal]
+        names = ["summaries.json"] if "summaries.json" in self.members else self._journal()
         return [summary for name in names for summary in _decode_summaries(self.read_member(name))]
+
+    def _journal(self) -> list[str]:
+        """The members that hold an unfinished run's summaries, in the order of writing."""
+        matches = filter(None, map(_JOURNAL.fullmatch, self.members))
+        numbered = sorted((int(match[1]), match[0]) for match in matches)
+        return [name for _, name in numbered]
 
     def _summaries_mislead(self, summaries: list[Sample], first: str, wanted: list[str]) -> bool:
         if self.header.get("invalidated") or any(summary_may_mislead(summary, wanted) for summary in summaries):
@@ -146,27 +155,13 @@ class ArchiveLog:
 
     def _sample(self, name: str) -> Sample:
         sample: Sample = self.decode_sample(self.read_member(name))
-        if (
-            name.endswith("/sample.json")
-            and (beside := name.removesuffix("sample.json") + "metadata.json") in self.members
-        ):
-            sample["metadata"] = parse_json(self.read_member(beside))
+        if name.endswith("/sample.json"):
+            beside = name.removesuffix("sample.json") + "metadata.json"
+            if beside in self.members:
+                sample["metadata"] = parse_json(self.read_member(beside))
         return sample
 
     def read_member(self, name: str) -> bytes:
         member = self.members[name]
         check_size(member.file_size, f"its member {name}")
-        if member.compress_type != ZSTANDARD:
-            return self.archive.read(member)
-        # zipfile stops at the end of the first frame, and Inspect writes large members as several.
-        self.stream.seek(member.header_offset + 26)
-        self.stream.seek(sum(struct.unpack("<HH", self.stream.read(4))), 1)
-        packed, frames, room = self.stream.read(member.compress_size), [], member.file_size + 1
-        while packed and room > 0:
-            decompressor = ZstdDecompressor()
-            frames.append(decompressor.decompress(packed, room))
-            packed, room = decompressor.unused_data, room - len(frames[-1])
-        content = b"".join(frames)
-        if zlib.crc32(content) != member.CRC:
-            raise UnusableLog(f"its member {name} is damaged. Copy it again, or rerun the evaluation")
-        return content
+        return unpack(self.archive, self.stream, member)

@@ -14,13 +14,13 @@ from evalstats_plugins.after_run.settings import Settings
 
 if TYPE_CHECKING:
     from evalstats_core import Report
-    from evalstats_plugins.after_run.run_report import Ended
+    from evalstats_plugins.after_run.ended import EndedRun
 
 ENDINGS = (".md", ".json", ".html")
 
 
-def finish(describe: Callable[[], Ended | None], *, quiet: bool = False) -> None:
-    """Never raises, and returns within the time limit. `describe` runs under the same guard as the rest."""
+def finish(describe: Callable[[], EndedRun | None], *, quiet: bool = False) -> None:
+    """Never raises, and returns within the time limit. That goes for `describe` too."""
     outcome = Outcome()
 
     def start() -> None:
@@ -31,23 +31,24 @@ def finish(describe: Callable[[], Ended | None], *, quiet: bool = False) -> None
     outcome.show(quiet=quiet)
 
 
-def _report(describe: Callable[[], Ended | None], settings: Settings, outcome: Outcome) -> None:
+def _report(describe: Callable[[], EndedRun | None], settings: Settings, outcome: Outcome) -> None:
     ended = describe()
     if ended is None or not any(run.finished or settings.allow_incomplete for run in ended.runs):
         return  # the harness has already said why
 
-    from evalstats_plugins.after_run.run_report import Company, as_reported
+    from evalstats_plugins.after_run.run_report import RunReporter, as_reported
 
-    report = Company(ended, settings).report(outcome)
+    report = RunReporter(ended, settings).report(outcome)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     outcome.texts.append(report.to_text(full=settings.full, colour=colour))
     if not outcome.abandoned:
         outcome.attempt(partial(_save, report, ended, outcome), "the report was not saved")
-    if settings.attach and (attach := ended.attach) and not outcome.abandoned:
+    attach = ended.attach
+    if settings.attach and attach and not outcome.abandoned:
         outcome.attempt(lambda: attach(report, as_reported(report.table, ended.runs)), "EVAL_STATS_ATTACH stopped")
 
 
-def _save(report: Report, ended: Ended, outcome: Outcome) -> None:
+def _save(report: Report, ended: EndedRun, outcome: Outcome) -> None:
     from evalstats_core.files.secrets import without_credentials
 
     stem = f"{ended.folder}/{_name(ended)}"
@@ -60,7 +61,7 @@ def _save(report: Report, ended: Ended, outcome: Outcome) -> None:
     )
 
 
-def _name(ended: Ended) -> str:
+def _name(ended: EndedRun) -> str:
     """The same for the same logs, and for no others. Inspect would take a name that starts with a time for a log."""
     from evalstats_core.table.values import fingerprint
 

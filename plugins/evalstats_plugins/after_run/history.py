@@ -48,7 +48,7 @@ class Heading:
 Peek = Callable[[File], Iterable[Heading]]
 
 
-class Readers(Executor):
+class DaemonExecutor(Executor):
     """Starts nothing that could hold up the harness's exit, as the standard executors' workers would."""
 
     def __init__(self, *, remote: bool) -> None:
@@ -78,8 +78,10 @@ def survey(files: Sequence[File], peek: Peek, seconds: float) -> tuple[list[Head
     """The runs in these files, and the number of files that there was no time for."""
     look = partial(_peek_in_time, peek, time.monotonic() + seconds)
     latest_first = sorted(files, key=lambda file: os.path.basename(file.path), reverse=True)
-    found = list(Readers(remote=any(is_url(file.path) for file in files[:1])).map(look, latest_first))
-    return [heading for own in found for heading in own or ()], found.count(None)
+    remote = bool(files) and is_url(files[0].path)
+    by_file = list(DaemonExecutor(remote=remote).map(look, latest_first))
+    found = [heading for headings in by_file if headings for heading in headings]
+    return found, by_file.count(None)
 
 
 def _peek_in_time(peek: Peek, deadline: float, file: File) -> list[Heading] | None:
@@ -91,12 +93,12 @@ def _peek_in_time(peek: Peek, deadline: float, file: File) -> list[Heading] | No
         return []
 
 
-def latest_others(own: Sequence[Heading], earlier: Sequence[Heading], most: int) -> list[Heading]:
+def latest_others(new: Sequence[Heading], earlier: Sequence[Heading], most: int) -> list[Heading]:
     """The run that counts, of each of the latest other models or settings. All arguments are of one task."""
     reruns: dict[object, list[Heading]] = {}
-    for heading in sorted(earlier, key=lambda one: (one.created, one.size, one.path), reverse=True):
+    for heading in sorted(earlier, key=lambda run: (run.created, run.size, run.path), reverse=True):
         reruns.setdefault(heading.variant, []).append(heading)
-    for heading in own:
+    for heading in new:
         reruns.pop(heading.variant, None)
     oldest_first = [runs[::-1] for runs in list(reruns.values())[:most]]
     return [runs[counting_rerun([run.size for run in runs])] for runs in oldest_first]
@@ -112,8 +114,10 @@ def with_copies(chosen: Sequence[Heading], earlier: Iterable[Heading]) -> list[H
 def answering_to(name: str, headings: Sequence[Heading]) -> list[Heading]:
     """The runs of one task that `--baseline name` could mean."""
     labels = label_runs([heading.info for heading in headings])
-    test = str.__eq__ if name in labels else is_model
-    return [heading for heading, label in zip(headings, labels, strict=True) if test(label, name)]
+    labelled = zip(headings, labels, strict=True)
+    if name in labels:
+        return [heading for heading, label in labelled if label == name]
+    return [heading for heading, label in labelled if is_model(label, name)]
 
 
 def sources(headings: Collection[Heading]) -> Iterator[str]:
@@ -121,5 +125,8 @@ def sources(headings: Collection[Heading]) -> Iterator[str]:
     by_whole: dict[str | None, list[Heading]] = {}
     for heading in headings:
         by_whole.setdefault(heading.whole, []).append(heading)
-    for whole, own in by_whole.items():
-        yield from [whole] if whole and len(own) == own[0].n_in_whole else (heading.path for heading in own)
+    for whole, wanted in by_whole.items():
+        if whole and len(wanted) == wanted[0].n_in_whole:
+            yield whole
+        else:
+            yield from (heading.path for heading in wanted)

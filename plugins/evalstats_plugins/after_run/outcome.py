@@ -1,10 +1,9 @@
 """Keeps our work from failing or holding up an evaluation. Importing this costs nothing."""
 
-import gc
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Thread
 
@@ -12,6 +11,7 @@ from evalstats_core.errors import InputError
 
 SWITCH = "EVAL_STATS"
 NO = ("0", "off", "false", "no")
+LONGEST_EXPLANATION = 300  # characters
 
 
 def is_off() -> bool:
@@ -36,9 +36,8 @@ class Outcome:
         """Attempt `work` in a thread that cannot keep the process alive."""
         thread = Thread(target=self.attempt, args=(work, "no report"), name="eval-stats", daemon=True)
         try:
-            with _collection_paused():
-                thread.start()
-                thread.join(seconds)
+            thread.start()
+            thread.join(seconds)
             cause = f"gave up after {seconds:g} s (EVAL_STATS_TIMEOUT)" if thread.is_alive() else None
         except KeyboardInterrupt:
             cause = "interrupted"
@@ -56,22 +55,12 @@ class Outcome:
             warn(warning)
 
 
-@contextmanager
-def _collection_paused() -> Iterator[None]:
-    """Each pass of the collector walks all that the harness holds, which took a quarter of our time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 def explain(error: BaseException) -> str:
     from evalstats_core.files.secrets import scrub
 
-    return str(error) if isinstance(error, InputError) else scrub(f"{type(error).__name__}: {error}")[:300]
+    if isinstance(error, InputError):
+        return str(error)
+    return scrub(f"{type(error).__name__}: {error}")[:LONGEST_EXPLANATION]
 
 
 def warn(message: str) -> None:

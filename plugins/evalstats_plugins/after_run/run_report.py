@@ -1,10 +1,10 @@
-"""The report on a run, in the company of its baseline or of earlier runs."""
+"""The report on a run, compared with its baseline or with earlier runs."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,10 +17,10 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.table.model import RunInfo
 from evalstats_core.table.runs.labels import label_runs
 from evalstats_core.table.runs.spelling import split_label
+from evalstats_plugins.after_run.ended import EndedRun
 from evalstats_plugins.after_run.history import (
+    DaemonExecutor,
     Heading,
-    Peek,
-    Readers,
     answering_to,
     latest_others,
     sources,
@@ -29,30 +29,22 @@ from evalstats_plugins.after_run.history import (
 )
 from evalstats_plugins.after_run.outcome import Outcome
 from evalstats_plugins.after_run.settings import Settings
-from evalstats_plugins.after_run.tasks import Tasks
+from evalstats_plugins.after_run.tasks import TaskMatcher
 
 SEARCH_SHARE = 0.25  # of the time limit
 
 
-@dataclass(frozen=True)
-class Ended:
-    """A run that has ended, as its harness describes it."""
+class RunReporter:
+    """Chooses what a run is compared with, and reports on them together. docs/harnesses.md has the rules."""
 
-    runs: Sequence[Heading]
-    folder: str  # where the report is saved
-    neighbours: Callable[[], Sequence[File]]  # the files that may hold earlier runs
-    peek: Peek
-    attach: Callable[[es.Report, Sequence[Heading]], None] | None = None
-
-
-class Company:
-    def __init__(self, ended: Ended, settings: Settings) -> None:
-        self.ended, self.settings = ended, settings
-        self.readers = None if settings.scheduler else Readers(remote=is_url(ended.folder))
+    def __init__(self, ended: EndedRun, settings: Settings) -> None:
+        self.ended = ended
+        self.settings = settings
+        self.executor = None if settings.scheduler else DaemonExecutor(remote=is_url(ended.folder))
         self.remarks: list[str] = []
-        self.tasks = Tasks(settings.for_reading(), settings.timeout * SEARCH_SHARE)
+        self.tasks = TaskMatcher(settings.for_reading(), settings.timeout * SEARCH_SHARE)
         usable = [run for run in ended.runs if run.finished or settings.allow_incomplete]
-        self.new = self.tasks.sort(usable)  # this run's logs, task by task
+        self.new = self.tasks.group(usable)  # this run's logs, task by task
         self.task_names = list(dict.fromkeys(run.task for run in usable))
 
     def report(self, outcome: Outcome) -> es.Report:
@@ -62,16 +54,16 @@ class Company:
         except InputError as error:
             try:
                 report = self._analyse([], baseline=None, alternative="different", margin=0.0)
-            except InputError as own_fault:
-                raise own_fault from None
+            except InputError as fault_of_this_run:
+                raise fault_of_this_run from None
             outcome.warnings.append(f"the report covers this run alone: {error}")
             return _with_note(report, f"This run is reported alone: {error}")
 
     @cached_property
     def earlier(self) -> list[list[Heading]]:
         """The finished runs of each of this run's tasks."""
-        new = {_identity(run.whole or run.path) for run in self.ended.runs}
-        files = [file for file in self.ended.neighbours() if _identity(file.path) not in new]
+        new = {_absolute(run.whole or run.path) for run in self.ended.runs}
+        files = [file for file in self.ended.neighbours() if _absolute(file.path) not in new]
         found, n_unread = survey(files, self.ended.peek, self.settings.timeout * SEARCH_SHARE)
         if n_unread:
             self.remarks.append(f"There was no time to look at {counted(n_unread, 'older file')} (EVAL_STATS_TIMEOUT).")
@@ -84,27 +76,29 @@ class Company:
         for task, new in enumerate(self.new):
             if self.settings.earlier and len({run.variant for run in new}) == 1:
                 chosen += latest_others(new, self.earlier[task], self.settings.earlier)
-        return self._with(chosen)
+        return self._with_runs(chosen)
 
     def _with_baseline(self, name: str) -> es.Report:
-        chosen, infos, is_own = [], [], False
+        chosen = []
+        infos = []
+        is_in_this_run = False
         for task, new in enumerate(self.new):
             named = answering_to(name, [*new, *self.earlier[task]])
             if {run.variant for run in new} & {run.variant for run in named}:
-                is_own = True
+                is_in_this_run = True
             else:
                 baselines = latest_others(new, named, 1)
                 chosen += baselines
                 infos += [replace(run.info, task=str(task)) for run in baselines]
         if chosen:
             infos += [replace(run.info, task=str(task)) for task, new in enumerate(self.new) for run in new]
-            return self._with(chosen, baseline=label_runs(infos)[0])
-        if is_own:
+            return self._with_runs(chosen, baseline=label_runs(infos)[0])
+        if is_in_this_run:
             return self._with_earlier()
         if is_url(name) or os.path.exists(os.path.expanduser(name)):
             return self._with_path(name)
         if any(word.startswith(f"{name}=") for word in self.settings.published):
-            return self._with([])
+            return self._with_runs([])
         raise InputError(
             f"EVAL_STATS_BASELINE is {without_credentials(name)!r}, which is no path, and no model with a finished "
             f"run of {listing(self.task_names)} in {without_credentials(self.ended.folder)}."
@@ -113,9 +107,8 @@ class Company:
     def _with_path(self, path: str) -> es.Report:
         """The baseline gets a name of its own, or a log of the same model would count as a mere rerun."""
         shown = without_credentials(path)
-        table = es.load(
-            path, executor=self.readers, **replace(self.settings.for_reading(), model=(), task=()).keywords()
-        )
+        unfiltered = replace(self.settings.for_reading(), model=(), task=())
+        table = es.load(path, executor=self.executor, **unfiltered.keywords())
         tasks = [task for task in table.tasks if {task, split_label(task)[0]}.intersection(self.task_names)]
         if tasks != list(table.tasks) and tasks:
             table = es.load(table, task=tasks)
@@ -124,21 +117,25 @@ class Company:
             raise InputError(
                 f"EVAL_STATS_BASELINE needs one model on {listing(self.task_names)}, but {shown} holds {held}."
             )
-        name = table.models[0] + " (baseline)" * any(run.model == table.models[0] for run in self.ended.runs)
-        return _with_note(self._analyse([{name: table}], baseline=name), f"The baseline, {name}, is from {shown}.")
+        name = table.models[0]
+        if any(run.model == name for run in self.ended.runs):
+            name += " (baseline)"
+        report = self._analyse([{name: table}], baseline=name)
+        return _with_note(report, f"The baseline, {name}, is from {shown}.")
 
-    def _with(self, chosen: list[Heading], **changes: Any) -> es.Report:
+    def _with_runs(self, chosen: list[Heading], **changes: Any) -> es.Report:
         if self.settings.runs != "latest":
             wanted = {(run.task, run.variant) for run in (*chosen, *self.ended.runs)}
             chosen = [run for runs in self.earlier for run in runs if (run.task, run.variant) in wanted]
         elif chosen:
             chosen = with_copies(chosen, (run for runs in self.earlier for run in runs))
         report = self._analyse(list(sources(chosen)), **changes)
-        return _with_note(report, " ".join([_which_runs(report, self.ended.runs, chosen), *self.remarks]).strip())
+        sentences = [_which_runs(report, self.ended.runs, chosen), *self.remarks]
+        return _with_note(report, " ".join(sentences).strip())
 
     def _analyse(self, others: list[Any], **changes: Any) -> es.Report:
         options = CompareOptions.within(self.settings, **changes).keywords()
-        report = es.report(*sources(self.ended.runs), *others, executor=self.readers, **options)
+        report = es.report(*sources(self.ended.runs), *others, executor=self.executor, **options)
         if not labels_of(report.table, self.ended.runs):
             raise InputError("This run has no scores to report.")
         return report
@@ -160,16 +157,16 @@ def _in_table(table: es.Table, runs: Sequence[Heading]) -> dict[Heading, RunInfo
     return {run: infos[key] for run, key in keys.items() if key in infos}
 
 
-def _identity(path: str) -> str:
+def _absolute(path: str) -> str:
     return path if is_url(path) else os.path.abspath(path)
 
 
-def _which_runs(report: es.Report, own: Sequence[Heading], chosen: list[Heading]) -> str:
+def _which_runs(report: es.Report, new: Sequence[Heading], chosen: list[Heading]) -> str:
     files: dict[str, dict[str, None]] = {}
     for run, label in labels_of(report.table, chosen).items():
         files.setdefault(label, {})[File(run.whole or run.path).name] = None
     earlier = "; ".join(f"{label} ({listing(names, 1)})" for label, names in files.items())
-    this = listing(sorted(set(labels_of(report.table, own).values())))
+    this = listing(sorted(set(labels_of(report.table, new).values())))
     return f"This run is {this}. From earlier runs in its folder: {earlier}." if files else ""
 
 

@@ -12,6 +12,7 @@ from evalstats_plugins.after_run.outcome import NO, SWITCH
 
 YES = ("1", "on", "true", "yes")
 SEPARATOR = ";"  # the values themselves may hold commas
+LONGEST_TIMEOUT = 86_400  # seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +26,20 @@ class Settings(CompareOptions):
 
     def check(self) -> None:
         super().check()
-        if self.earlier < 0 or not 0 < self.timeout <= 86_400:
-            raise InputError(f"{SWITCH}_EARLIER cannot be negative, and {SWITCH}_TIMEOUT must be above 0, up to 86400.")
+        if self.earlier < 0 or not 0 < self.timeout <= LONGEST_TIMEOUT:
+            raise InputError(
+                f"{SWITCH}_EARLIER cannot be negative, and {SWITCH}_TIMEOUT must be above 0, up to {LONGEST_TIMEOUT}."
+            )
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         of_formats = {name: kind.declared()[name] for name, kind in registry().format_options().items()}
-        declared = {f"{SWITCH}_{name.upper()}": one for name, one in (of_formats | cls.declared()).items()}
+        options = of_formats | cls.declared()
+        declared = {f"{SWITCH}_{name.upper()}": declaration for name, declaration in options.items()}
         given = {name: text.strip() for name, text in environment.items() if name.startswith(f"{SWITCH}_")}
-        for name in sorted(given.keys() - declared.keys()):
-            raise InputError(f"There is no setting {name}. {suggestion(name, declared)}")
+        unknown = sorted(given.keys() - declared.keys())
+        if unknown:
+            raise InputError(f"There is no setting {unknown[0]}. {suggestion(unknown[0], declared)}")
         values = {declared[name].name: _parsed(name, text, declared[name]) for name, text in given.items() if text}
         try:
             return cls.of(values)
@@ -53,4 +58,5 @@ def _parsed(name: str, text: str, declared: Option) -> object:
     try:
         return kind(text) if kind in (int, float) else text
     except ValueError:
-        raise InputError(f"{name} needs a {'whole ' * (kind is int)}number, but got {text!r}.") from None
+        needed = "a whole number" if kind is int else "a number"
+        raise InputError(f"{name} needs {needed}, but got {text!r}.") from None

@@ -11,14 +11,15 @@ from evalstats_core.table.runs.settings import task_arguments
 from evalstats_plugins.after_run.history import Heading
 
 
-class Tasks:
+class TaskMatcher:
     """Samples are read only where task arguments differ, and of one log for each choice of them."""
 
     def __init__(self, options: ReadOptions, seconds: float) -> None:
-        self.options, self.seconds_left = options, seconds
+        self.options = options
+        self.seconds_left = seconds
         self.data: dict[object, Data] = {}
 
-    def sort(self, runs: Sequence[Heading]) -> list[list[Heading]]:
+    def group(self, runs: Sequence[Heading]) -> list[list[Heading]]:
         tasks: list[list[Heading]] = []
         for run in runs:
             same = next((task for task in tasks if self.are_same(task[0], run)), None)
@@ -51,4 +52,7 @@ class Tasks:
         start = time.monotonic()
         runs = read_file(File(heading.path, named=False), ReadOptions(catalogue=self.options.catalogue)).runs
         self.seconds_left -= time.monotonic() - start
-        return next((Data.of(run, arguments) for run in runs if run.info.task == heading.task), Data(arguments, known))
+        for run in runs:
+            if run.info.task == heading.task:
+                return Data.of(run, arguments)
+        return Data(arguments, known)

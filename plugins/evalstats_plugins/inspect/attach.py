@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from evalstats_adapters.inspect.containers import HEADER
 from evalstats_adapters.inspect.header import ATTACHED_KEY, metric_name
 from evalstats_core import InputError, Report, __version__
 from evalstats_core.files.sources import File, is_url
@@ -41,11 +42,12 @@ def attach(report: Report, runs: Sequence[Heading]) -> None:
 
 
 def _statistics(report: Report, model: str, task: str) -> Record:
-    def own(frame: Any) -> list[Record]:
+    def rows_of_run(frame: Any) -> list[Record]:
         rows = records(frame[(frame["task"] == task) & (frame["level"] == "task")])
         return [row for row in rows if model in (row["model"], row.get("baseline"))]
 
-    scores, comparisons = own(report.scores), own(report.comparisons)
+    scores = rows_of_run(report.scores)
+    comparisons = rows_of_run(report.comparisons)
     summary = dict(_in_words(scores, comparisons, report.options.confidence, report.options.interval_alpha))
     details = {"schema": SCHEMA, **report.facts(), "scores": scores, "comparisons": comparisons}
     notes = [note.message for note in report.notes if note.task in (None, task) and note.model in (None, model)]
@@ -66,8 +68,10 @@ def _in_words(
 def _with_interval(row: Record, confidence: float) -> str:
     estimate, low, high = (math.nan if row[key] is None else row[key] for key in ("estimate", "ci_low", "ci_high"))
     places = decimals_for([high - low], [estimate])
+    if math.isnan(low):
+        return number(estimate, places)
     limits = f" ({percent(confidence)} interval {number(low, places)} to {number(high, places)})"
-    return number(estimate, places) + limits * (not math.isnan(low))
+    return number(estimate, places) + limits
 
 
 def _rewrite(file: File, statistics: Record) -> None:
@@ -93,7 +97,8 @@ def _body(path: str) -> object:
             log = json.load(stream)
         return json.dumps([log.get("samples"), log.get("reductions")], sort_keys=True)
     with zipfile.ZipFile(path) as archive:
-        return {one.filename: (one.CRC, one.file_size) for one in archive.infolist() if one.filename != "header.json"}
+        members = archive.infolist()
+    return {member.filename: (member.CRC, member.file_size) for member in members if member.filename != HEADER}
 
 
 async def _edit(path: str, statistics: Record) -> bool:
@@ -120,12 +125,16 @@ def _add_limits(log: "EvalLog", rows: list[Record]) -> None:
     """An interval goes beside Inspect's own figure only if it is an interval for that figure."""
     from inspect_ai.log import EvalMetric
 
-    for score in log.results.scores if log.results else ():
+    if not log.results:
+        return
+    for score in log.results.scores:
         score.metrics = {key: metric for key, metric in score.metrics.items() if metric.metadata != OURS}
         name = metric_name(score.scorer, score.name)
         if score.reducer not in (None, "mean"):
             name += f"/{score.reducer}"
-        for row in (row for row in rows if row["ci_low"] is not None and _is_of(row["metric"], name)):
+        for row in rows:
+            if row["ci_low"] is None or not _is_of(row["metric"], name):
+                continue
             if any(math.isclose(metric.value, row["estimate"]) for metric in score.metrics.values()):
                 for key in ("ci_low", "ci_high"):
                     score.metrics.setdefault(key, EvalMetric(name=key, value=row[key], metadata=OURS))

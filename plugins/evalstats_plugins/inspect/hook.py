@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
-import sys
-from types import FrameType
 from typing import TYPE_CHECKING
 
 from inspect_ai.hooks import EvalSetEnd, EvalSetStart, Hooks, RunEnd, RunStart, hooks
 
 from evalstats_plugins.after_run.outcome import Outcome, is_off
+from evalstats_plugins.inspect.return_watch import ReturnWatch
 
 if TYPE_CHECKING:
-    from evalstats_plugins.after_run.run_report import Ended
+    from evalstats_plugins.after_run.ended import EndedRun
 
 
 @hooks(name="eval-stats", description="reports after the run, unless EVAL_STATS=off")
@@ -20,7 +18,7 @@ class ReportHook(Hooks):
     def __init__(self) -> None:
         self.open_sets: set[str] = set()
         self.locations: list[str] = []
-        self.caller: FrameType | None = None
+        self.watch = ReturnWatch(self._report)
 
     def enabled(self) -> bool:
         return not is_off()
@@ -33,52 +31,29 @@ class ReportHook(Hooks):
         _finish(data)
 
     async def on_run_start(self, data: RunStart) -> None:
-        self._stop_watching()  # `eval_retry()` makes a run for each log
+        self.watch.stop()  # `eval_retry()` makes a run for each log
 
     async def on_run_end(self, data: RunEnd) -> None:
         if data.eval_set_id not in self.open_sets:
             self.locations += [log.location for log in data.logs if log.location]
-        if self.locations and not self._watch_for_return():
+        if self.locations and not self._report_when_inspect_returns():
             self._report()
 
-    def _watch_for_return(self) -> bool:
-        """The full-screen display prints its panels after the last hook, so the report waits for the call's end.
+    def _report_when_inspect_returns(self) -> bool:
+        """So that the report follows Inspect's panels. False under `eval_async()`, which has no full-screen display."""
+        from inspect_ai import eval, eval_retry
 
-        Python tells a profile function of that. Ours is set only while Inspect closes down, and displaces no other.
-        """
-        self.caller = _calling_frame() if sys.getprofile() in (None, self._on_event) else None
-        if self.caller:
-            sys.setprofile(self._on_event)
-        return self.caller is not None
-
-    def _stop_watching(self) -> None:
-        if sys.getprofile() == self._on_event:
-            sys.setprofile(None)
-        self.caller = None
-
-    def _on_event(self, frame: FrameType, event: str, _: object) -> None:
-        if frame is self.caller and event == "return":
-            self._stop_watching()
-            self._report()
+        return self.watch.start([eval, eval_retry])
 
     def _report(self) -> None:
         locations, self.locations = self.locations, []
         _finish(locations)
 
 
-def _calling_frame() -> FrameType | None:
-    """None under `eval_async()`, which has no full-screen display."""
-    from inspect_ai import eval, eval_retry
-
-    entries = [inspect.unwrap(entry).__code__ for entry in (eval, eval_retry)]
-    frame = inspect.currentframe()
-    while frame and frame.f_code not in entries:
-        frame = frame.f_back
-    return frame
-
-
 def _finish(what: EvalSetEnd | list[str]) -> None:
-    def describe() -> Ended:
+    """Report on an eval set, or on the logs at these locations."""
+
+    def describe() -> EndedRun:
         from evalstats_plugins.inspect.logs import ended_run, ended_set
 
         return ended_run(what) if isinstance(what, list) else ended_set(what.log_dir, what.eval_set_id)

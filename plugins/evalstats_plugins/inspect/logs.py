@@ -2,38 +2,37 @@
 
 import os
 import re
-import struct
 import zipfile
 from collections.abc import Iterator, Sequence
-from io import BytesIO
 from typing import Any
 
 from evalstats_adapters.inspect import header as facts
-from evalstats_adapters.inspect.containers import ArchiveLog, open_log
+from evalstats_adapters.inspect.containers import HEADER, ArchiveLog, open_log
+from evalstats_adapters.inspect.zip_members import archive_of_late_member
 from evalstats_core.files.records import parse_json
 from evalstats_core.files.sources import HEAD_BYTES, File, forget_listings, is_url
 from evalstats_core.table.runs.reruns import Size
+from evalstats_plugins.after_run.ended import EndedRun
 from evalstats_plugins.after_run.history import Heading, files_in, survey
-from evalstats_plugins.after_run.run_report import Ended
 from evalstats_plugins.inspect.attach import attach
 
 Record = dict[str, Any]
 
-_TAIL_BYTES = 1024
-_HEADER_ENTRY = re.compile(rb"PK\x01\x02.{42}header\.json", re.DOTALL)
 _AFTER_JSON_HEADER = b',\n  "samples": ['
 _LONGEST_JSON_HEADER = 64 * HEAD_BYTES
 
 
-def ended_run(locations: Sequence[str]) -> Ended:
+def ended_run(locations: Sequence[str]) -> EndedRun:
     paths = list(map(_path, locations))
     forget_listings(paths[0])
-    return _ended([run for path in paths for run in peek(File(path))], os.path.dirname(paths[0]))
+    runs = [run for path in paths for run in peek(File(path))]
+    return _ended(runs, os.path.dirname(paths[0]))
 
 
-def ended_set(log_dir: str, set_id: str) -> Ended:
+def ended_set(log_dir: str, set_id: str) -> EndedRun:
     """A resumed set has run only some of its tasks, so the folder tells what it holds."""
-    folder, manifest = _path(log_dir), File(f"{_path(log_dir)}/eval-set.json")
+    folder = _path(log_dir)
+    manifest = File(f"{folder}/eval-set.json")
     forget_listings(folder)
     adopted = {task["task_id"] for task in parse_json(manifest.read())["tasks"]} if manifest.exists() else set()
 
@@ -42,11 +41,12 @@ def ended_set(log_dir: str, set_id: str) -> Ended:
         if header and (header["eval"].get("eval_set_id") == set_id or header["eval"].get("task_id") in adopted):
             yield _heading(file, header)
 
-    return _ended(survey(_logs_in(folder), if_member, float("inf"))[0], folder)
+    runs, _ = survey(_logs_in(folder), if_member, seconds=float("inf"))
+    return _ended(runs, folder)
 
 
-def _ended(runs: list[Heading], folder: str) -> Ended:
-    return Ended(runs, folder, lambda: _logs_in(folder), peek, attach)
+def _ended(runs: list[Heading], folder: str) -> EndedRun:
+    return EndedRun(runs, folder, lambda: _logs_in(folder), peek, attach)
 
 
 def _path(location: str) -> str:
@@ -59,20 +59,22 @@ def _logs_in(folder: str) -> list[File]:
 
 
 def peek(file: File) -> Iterator[Heading]:
-    if header := read_header(file):
+    header = read_header(file)
+    if header:
         yield _heading(file, header)
 
 
 def _heading(file: File, header: Record) -> Heading:
     spec = header["eval"]
     responses = (header.get("results") or {}).get("total_samples") or 0
+    epochs = (spec.get("config") or {}).get("epochs") or 1
     return Heading(
         path=file.path,
         model=spec["model"],
         task=spec["task"],
         created=facts.created(spec) or 0.0,
         finished=not facts.unfinished(header) and bool(facts.score_entries(header)),
-        size=Size(responses // ((spec.get("config") or {}).get("epochs") or 1), responses),
+        size=Size(responses // epochs, responses),
         harness="Inspect",
         identity=spec.get("task_id"),
         settings=facts.settings(header),
@@ -82,35 +84,31 @@ def _heading(file: File, header: Record) -> Heading:
 
 def read_header(file: File) -> Record | None:
     """Where the log is laid out as usual, this costs the same however many samples it has."""
-    if header := _last_member(file) if file.path.endswith(".eval") else _json_start(file):
+    header = _last_member(file) if file.path.endswith(".eval") else _json_start(file)
+    if header:
         return header
     with open_log(file) as log:
         return log.header if log else None
 
 
 def _last_member(file: File) -> Record | None:
-    """Inspect writes the header last. Opening it as an archive of its own saves parsing an entry for each sample."""
+    """Inspect writes the header last."""
     with file.open_raw() as stream:
-        stream.seek(max(stream.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        entries = _HEADER_ENTRY.findall(stream.read())
-        if not entries:
-            return None
-        entry = entries[-1]
-        (size,), (offset,) = struct.unpack_from("<I", entry, 20), struct.unpack_from("<I", entry, 42)
-        if entry[28:34] != struct.pack("<HHH", len("header.json"), 0, 0):  # extra fields, as in a very large log
-            return None
-        stream.seek(offset)
-        member = stream.read(size + _TAIL_BYTES)
-    end = struct.pack("<4s4H2IH", b"PK\x05\x06", 0, 0, 1, 1, len(entry), len(member), 0)
-    alone = BytesIO(member + entry[:42] + bytes(4) + entry[46:] + end)
+        alone = archive_of_late_member(stream, HEADER)
+    if alone is None:
+        return None
     return ArchiveLog(zipfile.ZipFile(alone), alone).header
 
 
 def _json_start(file: File) -> Record | None:
     start = b""
     with file.open() as stream:
-        while len(start) < _LONGEST_JSON_HEADER and (more := stream.read(HEAD_BYTES)):
-            before, found, _ = (start := start + more).partition(_AFTER_JSON_HEADER)
+        while len(start) < _LONGEST_JSON_HEADER:
+            more = stream.read(HEAD_BYTES)
+            if not more:
+                break
+            start += more
+            before, found, _ = start.partition(_AFTER_JSON_HEADER)
             if found:
                 header: Record = parse_json(before + b"}")
                 return header if "eval" in header else None

@@ -7,12 +7,18 @@ import math
 from collections import Counter
 from functools import lru_cache
 from logging import getLogger
+from typing import NamedTuple
 
 from inspect_ai.scorer import Metric, SampleScore, Value, metric
 
 from evalstats_plugins.after_run.outcome import explain
 
-Response = tuple[str, int, str | None, float]  # item, epoch, cluster and score
+
+class ResponseRow(NamedTuple):
+    item: str
+    epoch: int
+    cluster: str | None
+    score: float
 
 
 @metric
@@ -59,26 +65,28 @@ def _row(scores: list[SampleScore], cluster: str | None, confidence: float) -> d
         return {}
 
 
-def _responses(scores: list[SampleScore], cluster: str | None) -> tuple[Response, ...]:
+def _responses(scores: list[SampleScore], cluster: str | None) -> tuple[ResponseRow, ...]:
     from evalstats_adapters.inspect.start import LETTERS
     from evalstats_core import InputError, Missing
     from evalstats_core.table.run import look_up
     from evalstats_core.table.values import as_key, parse_score
 
-    epochs, responses = Counter[str](), []
-    for position, one in enumerate(scores):
-        item = f"#{position}" if one.sample_id is None else str(one.sample_id)
+    epochs = Counter[str]()
+    responses = []
+    for position, sample in enumerate(scores):
+        item = f"#{position}" if sample.sample_id is None else str(sample.sample_id)
         epochs[item] += 1  # with no reducer, Inspect passes each epoch
-        key = as_key(look_up(one.sample_metadata or {}, cluster), exact=True) if cluster else None
-        value = parse_score(one.score.value, LETTERS)
-        responses.append((item, epochs[item], key, math.nan if isinstance(value, Missing) else value))
-    if cluster and not any(key for _, _, key, _ in responses):
+        key = as_key(look_up(sample.sample_metadata or {}, cluster), exact=True) if cluster else None
+        value = parse_score(sample.score.value, LETTERS)
+        score = math.nan if isinstance(value, Missing) else value
+        responses.append(ResponseRow(item, epochs[item], key, score))
+    if cluster and not any(response.cluster for response in responses):
         raise InputError(f"no sample has the metadata {cluster!r}.")
     return tuple(responses)
 
 
 @lru_cache(maxsize=4)  # the metrics of one scorer share the work
-def _scored(responses: tuple[Response, ...], confidence: float) -> dict[str, float]:
+def _scored(responses: tuple[ResponseRow, ...], confidence: float) -> dict[str, float]:
     import pandas as pd
 
     import evalstats_core as es

@@ -20,7 +20,9 @@ def attach(results: Mapping[str, Any] | None, *others: Any, **options: Unpack[es
     if results is None:
         return None
     report = es.report(results, *others, **options)
-    for one in [results] if isinstance(results.get("results"), Mapping) else results.values():
-        if isinstance(one, dict):
-            one[KEY] = report.to_dict()
+    is_one_evaluation = isinstance(results.get("results"), Mapping)
+    evaluations = [results] if is_one_evaluation else list(results.values())
+    for evaluation in evaluations:
+        if isinstance(evaluation, dict):
+            evaluation[KEY] = report.to_dict()
     return report

@@ -10,18 +10,19 @@ from evalstats_adapters.lm_eval.finder import SamplesFinder
 from evalstats_adapters.lm_eval.layout import load_results
 from evalstats_core.files.sources import File
 from evalstats_core.table.runs.reruns import Size
+from evalstats_plugins.after_run.ended import EndedRun
 from evalstats_plugins.after_run.history import Heading
-from evalstats_plugins.after_run.run_report import Ended
 
 
-def ended_run(written: Sequence[str], output: str) -> Ended | None:
+def ended_run(written: Sequence[str], output: str) -> EndedRun | None:
     """`written` are the JSON files that the run wrote. Only the first rank of a distributed run has results."""
     folder = os.path.abspath(output if os.path.isdir(output) else os.path.dirname(output))
-    own = [File(path) for path in dict.fromkeys(written) if Path(path).is_relative_to(folder) and os.path.isfile(path)]
-    if not (runs := [run for file in own for run in peek(file)]):
+    paths = [path for path in dict.fromkeys(written) if Path(path).is_relative_to(folder) and os.path.isfile(path)]
+    runs = [run for path in paths for run in peek(File(path))]
+    if not runs:
         return None
     tasks = {run.task for run in runs}
-    return Ended(runs, os.path.dirname(runs[0].path), partial(_results_in, Path(folder)), partial(peek, tasks=tasks))
+    return EndedRun(runs, os.path.dirname(runs[0].path), partial(_results_in, Path(folder)), partial(peek, tasks=tasks))
 
 
 def _results_in(folder: Path) -> list[File]:
@@ -29,11 +30,15 @@ def _results_in(folder: Path) -> list[File]:
 
 
 def peek(file: File, tasks: set[str] | None = None) -> Iterator[Heading]:
-    if (results := load_results(file)) is None:
+    results = load_results(file)
+    if results is None:
         return
-    every = [task for task in results["configs"] if task in results["results"]]
-    finder, date = SamplesFinder(file, results), results.get("date")
-    for task in every if tasks is None else (task for task in every if task in tasks):
+    all_tasks = [task for task in results["configs"] if task in results["results"]]
+    finder = SamplesFinder(file, results)
+    date = results.get("date")
+    for task in all_tasks:
+        if tasks is not None and task not in tasks:
+            continue
         samples = finder.find(task)
         n_items = facts.expected_rows(results, task) or 0
         yield Heading(
@@ -47,5 +52,5 @@ def peek(file: File, tasks: set[str] | None = None) -> Iterator[Heading]:
             settings=facts.settings(results, task),
             model_args=facts.model_args(results),
             whole=file.path,
-            n_in_whole=len(every),
+            n_in_whole=len(all_tasks),
         )

@@ -14,10 +14,13 @@ def main() -> None:
     listing = sys.argv.pop(1)
 
     def note_writes(event: str, details: tuple[Any, ...]) -> None:
-        if event == "open" and str(details[0]).endswith(".json") and details[2] & os.O_WRONLY:
+        if event != "open":
+            return
+        path, flags = details[0], details[2]
+        if str(path).endswith(".json") and flags & os.O_WRONLY:
             try:
                 with open(listing, "ab") as stream:
-                    stream.write(os.fsencode(os.path.abspath(details[0])) + b"\0")
+                    stream.write(os.fsencode(os.path.abspath(path)) + b"\0")
             except OSError:  # an error here would become the harness's own
                 pass
 

@@ -19,14 +19,20 @@ DEFAULT_OUTPUT = "lm-eval-results"
 def run_lm_eval(arguments: Sequence[str]) -> int:
     if find_spec("lm_eval") is None:
         raise InputError("lm-eval is not installed in the same environment as eval-stats. Run: pip install lm-eval")
-    if is_off() or (given := _evaluation(arguments)) is None:
+    given = None if is_off() else _evaluation(arguments)
+    if given is None:
         return run_child([sys.executable, "-m", "lm_eval", *arguments])
     output = given.output_path or DEFAULT_OUTPUT
-    added = ["--log_samples"] * (not given.log_samples) + ["--output_path", output] * (not given.output_path)
+    added = []
+    if not given.log_samples:
+        added.append("--log_samples")
+    if not given.output_path:
+        added += ["--output_path", output]
     if added:
         warn(f"adding {' '.join(added)}, since the report needs each sample's score.")
     with tempfile.TemporaryDirectory() as scratch:
-        (listing := Path(scratch, "written")).touch()
+        listing = Path(scratch, "written")
+        listing.touch()
         status = run_child([sys.executable, "-m", "evalstats_plugins.lm_eval.watch", str(listing), *arguments, *added])
         written = [os.fsdecode(name) for name in listing.read_bytes().split(b"\0") if name]
     if status == 0 and not given.predict_only:
