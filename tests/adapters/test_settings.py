@@ -141,7 +141,10 @@ def test_a_harmless_difference_makes_a_rerun(write, tmp_path, harness, path, val
 @pytest.mark.parametrize("harness", USUAL)
 def test_a_table_of_format_1_is_the_same_model_as_its_logs(write, tmp_path, harness):
     """That release read fewer settings."""
-    harness(write, "first", USUAL[harness])
+    log = USUAL[harness]
+    if harness is openai_evals:
+        log = log | {"command": "oaieval m qa --completion_args temperature=1"}
+    harness(write, "first", log)
     stored = TESTS / "tabular" / "format_1" / f"{harness.__name__}.csv"
     assert len(es.load(stored, tmp_path).models) == 1
 

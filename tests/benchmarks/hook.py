@@ -67,7 +67,8 @@ def copy_as(log, path, model):
     shutil.copy(log, path)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_ZSTANDARD) as archive:
         header = json.loads(archive.read("header.json"))
-        header["eval"] |= {"model": model, "task_id": model, "created": "2020-01-01T00:00:00+00:00"}
+        # With a task_id, the hard links would be copies of one run, and all of them would be read.
+        header["eval"] |= {"model": model, "task_id": "", "created": "2020-01-01T00:00:00+00:00"}
         archive.filelist.remove(archive.NameToInfo.pop("header.json"))
         archive.writestr("header.json", json.dumps(header))
 
