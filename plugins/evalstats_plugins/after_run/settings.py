@@ -33,9 +33,9 @@ class Settings(CompareOptions):
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        of_formats = registry().format_options()
+        options = registry().format_options() | cls.declared()
         declared = {
-            f"{SWITCH}_{name.upper()}": declaration for name, declaration in (of_formats | cls.declared()).items()
+            f"{SWITCH}_{name.upper()}": declaration for name, declaration in options.items()
         }
         given = {name: text.strip() for name, text in environment.items() if name.startswith(f"{SWITCH}_")}
         unknown = sorted(given.keys() - declared.keys())
