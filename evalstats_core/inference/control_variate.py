@@ -1,8 +1,10 @@
 """Scores sharpened by a reference model whose true mean is known."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from evalstats_core.analysis.columns import Columns, as_frame, select
+from evalstats_core.analysis.columns import as_frame, select
 from evalstats_core.analysis.known_scores import KnownScore
 from evalstats_core.analysis.scores import correction_of, design_columns
 from evalstats_core.analysis.study import Study
@@ -16,7 +18,7 @@ from evalstats_core.options import ScoreOptions
 from evalstats_core.stats import control_variates
 from evalstats_core.stats.arrays import Floats, divide
 from evalstats_core.stats.differences import TPivot, guard
-from evalstats_core.stats.engine import estimate
+from evalstats_core.stats.engine import Estimate, estimate, estimate_coefficient
 from evalstats_core.stats.influence import Clusters, mean_influence
 from evalstats_core.table.panel import Panel
 
@@ -24,6 +26,16 @@ COLUMNS = (
     *("model", "task", "metric", "level", "estimate", "se", "df", "ci_low", "ci_high", "n_items", "n_clusters"),
     *("n_missing", "method", "raw_estimate", "raw_se", "slope", "items_worth"),
 )
+IMPLAUSIBLE_GAP = 3  # standard errors between a reference's known mean and its mean on these items
+
+
+@dataclass(frozen=True)
+class _Sharpened:
+    """One model's mean with the references and without, on the items that it shares with them."""
+
+    fit: control_variates.Controlled
+    controlled: Estimate
+    raw: Estimate
 
 
 @verb
@@ -32,6 +44,13 @@ def control_variate(inputs: Inputs, options: ControlOptions) -> ControlVariate:
 
     The estimate is the intercept of a regression on the reference's scores less their known mean.
 
+    Returns
+    -------
+    ControlVariate
+        Each other model's sharpened score beside its raw one, and how many items that precision is worth.
+
+    Examples
+    --------
     >>> scores = {"new": [1, 1, 0, 1, 0, 1], "old": [1, 1, 0, 1, 0, 0]}
     >>> control_variate(scores, reference={"old": 0.4}).scores["estimate"].round(2).item()
     0.6
@@ -60,36 +79,25 @@ def control_variate(inputs: Inputs, options: ControlOptions) -> ControlVariate:
     )
 
 
-def _row(study: Study, panel: Panel, model: int, positions: list[int], references: tuple[KnownScore, ...]) -> Columns:
-    name, row, rows, options = study.models[model], panel.row_of[model], panel.row_of[positions], study.options
-    shared, bounds = panel.present[row] & panel.present[rows].all(0), panel.bounds or (-np.inf, np.inf)
-    if unshared := int(panel.n_present[row] - shared.sum()):
-        study.notes.append(
-            Note("unmatched", f"{name} has {counted(unshared, 'item')} that the reference lacks, left out.")
-        )
+def _row(
+    study: Study, panel: Panel, model: int, positions: list[int], references: tuple[KnownScore, ...]
+) -> dict[str, np.ndarray]:
+    bounds = panel.bounds or (-np.inf, np.inf)
     for reference in references:
         reference.check_within(bounds, panel.name)
-    scores, clusters = panel.scores[row, shared], Clusters.of(panel.units[shared])
-    offsets = panel.scores[rows][:, shared] - np.array([[reference.score] for reference in references])
-    fit = control_variates.control_variate(scores, offsets, clusters, correction_of(options)) if shared.any() else None
-    if fit is None or np.isnan(fit.estimate.df).any():
-        raise InputError(
-            f"The reference cannot sharpen {name}: that takes two clusters, three shared items, and reference scores "
-            "that vary on them."
-        )
-    study.notes += _implausible_means(offsets, clusters, references)
-    raw = estimate(mean_influence(scores[None], clusters), correction_of(options))
-    unsure = np.array([reference.variance(bounds, panel.is_pass_fail) for reference in references])
-    variance = fit.estimate.variance + (np.abs(fit.slopes) @ np.sqrt(unsure)) ** 2
-    guarded = options.method == "auto" and panel.bounds is not None
-    span = np.array([bounds[1] - bounds[0]])
-    miss = span if panel.binary_rows[row] else divide(fit.residuals @ fit.residuals, np.abs(fit.residuals).sum(), span)
-    pivot = TPivot(fit.estimate.value, variance, fit.estimate.df, guard(raw, miss) if guarded else 0.0)
-    value, low, high = np.clip(
-        [pivot.value, *pivot.interval(options.alpha)], *(bounds if guarded else (-np.inf, np.inf))
-    )
-    columns = design_columns(fit.estimate) | {
-        "model": name,
+    sharpened = _sharpen(study, panel, model, positions, references)
+    controlled, raw, slopes = sharpened.controlled, sharpened.raw, sharpened.fit.slopes
+    # The known means' errors may be correlated, so they are added as standard errors.
+    known_mean_se = np.sqrt([reference.variance(bounds, panel.is_pass_fail) for reference in references])
+    variance = controlled.variance + (np.abs(slopes) @ known_mean_se) ** 2
+    guarded = study.options.method == "auto" and panel.bounds is not None
+    added = guard(raw, _residual_size(panel, model, sharpened.fit.residuals, bounds[1] - bounds[0])) if guarded else 0.0
+    value = controlled.value
+    low, high = TPivot(value, variance, controlled.df, added).interval(study.options.alpha)
+    if guarded:
+        value, low, high = np.clip([value, low, high], *bounds)
+    columns = design_columns(controlled) | {
+        "model": study.models[model],
         "task": panel.task,
         "metric": panel.label,
         "level": "task",
@@ -97,14 +105,45 @@ def _row(study: Study, panel: Panel, model: int, positions: list[int], reference
         "se": variance**0.5,
         "ci_low": low,
         "ci_high": high,
-        "n_missing": study.before_filling(panel).n_missing[row],
+        "n_missing": study.before_filling(panel).n_missing[panel.row_of[model]],
         "raw_estimate": raw.value,
         "raw_se": raw.se,
-        "slope": fit.slopes[0],
-        "method": "guarded-t" if guarded else correction_of(options),
-        "items_worth": raw.n_items * divide(raw.variance + pivot.guard, variance + pivot.guard),
+        "slope": slopes[0],
+        "method": "guarded-t" if guarded else correction_of(study.options),
+        "items_worth": raw.n_items * divide(raw.variance + added, variance + added),
     }
     return select(columns, np.ones(1, dtype=bool))
+
+
+def _sharpen(
+    study: Study, panel: Panel, model: int, positions: list[int], references: tuple[KnownScore, ...]
+) -> _Sharpened:
+    name = study.models[model]
+    row, reference_rows = panel.row_of[model], panel.row_of[positions]
+    shared = panel.present[row] & panel.present[reference_rows].all(0)
+    n_unshared = int(panel.n_present[row] - shared.sum())
+    if n_unshared:
+        message = f"{name} has {counted(n_unshared, 'item')} that the reference lacks, left out."
+        study.notes.append(Note("unmatched", message))
+    clusters = Clusters.of(panel.units[shared])
+    offsets = panel.scores[reference_rows][:, shared] - np.array([[reference.score] for reference in references])
+    fit = control_variates.control_variate(panel.scores[row, shared], offsets, clusters)
+    correction = correction_of(study.options)
+    controlled = None if fit is None else estimate_coefficient(fit.intercept, correction)
+    if fit is None or controlled is None or np.isnan(controlled.df).any():
+        raise InputError(
+            f"The reference cannot sharpen {name}: that takes two clusters, three shared items, and reference scores "
+            "that vary on them."
+        )
+    study.notes += _implausible_means(offsets, clusters, references)
+    return _Sharpened(fit, controlled, estimate(fit.intercept.mean, correction))
+
+
+def _residual_size(panel: Panel, model: int, residuals: Floats, span: float) -> Floats:
+    """For the guard, the size of a residual that the sample happened not to hold."""
+    if panel.binary_rows[panel.row_of[model]]:
+        return np.array([span])
+    return divide(residuals @ residuals, np.abs(residuals).sum(), np.array([span]))
 
 
 def _implausible_means(offsets: Floats, clusters: Clusters, references: tuple[KnownScore, ...]) -> list[Note]:
@@ -116,5 +155,5 @@ def _implausible_means(offsets: Floats, clusters: Clusters, references: tuple[Kn
             "Check that mean, and that these items are a random sample of its pool: otherwise the scores are wrong.",
         )
         for reference, gap, se in zip(references, gaps.value, gaps.se, strict=True)
-        if abs(gap) > 3 * np.hypot(se, reference.se or 0)
+        if abs(gap) > IMPLAUSIBLE_GAP * np.hypot(se, reference.se or 0)
     ]

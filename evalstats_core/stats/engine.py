@@ -1,19 +1,21 @@
 """The one variance engine: influence sums in, a variance and its degrees of freedom out.
 
-CR2 and its df follow Bell and McCaffrey (2002), in the closed form that a mean allows. docs/methods.md
+CR2 and its df follow Bell and McCaffrey (2002), in closed form for a mean. docs/methods.md
 has the formulas.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from evalstats_core.stats.arrays import ROUNDING, Floats, divide, row_dot
-from evalstats_core.stats.influence import Average, Influence
+from evalstats_core.stats.influence import Average, Influence, RegressionInfluence
 
 Correction = Literal["cr2", "cr1"]
+
+DF_ROUNDING = 1e-10  # relative: a df this near that of equal clusters is that whole number
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ def estimate(source: Influence | Average, correction: Correction = "cr2") -> Est
     strata = average.strata
     parts = [_block(average, members, correction) for members in average.blocks()]
     blocks = _Block(*map(_stacked, zip(*parts, strict=True)))
-    variance, df = blocks.variance.sum(0), _combined_df(blocks)
+    variance = blocks.variance.sum(0)
+    df = _combined_df(blocks)
     if len(strata) > 1 and np.isnan(variance).any():
         # A stratum that is one cluster, such as a subject, has no spread of its own to estimate.
         whole = estimate(average.without_strata(), correction)
@@ -75,7 +78,7 @@ def estimate(source: Influence | Average, correction: Correction = "cr2") -> Est
     weight_squares = blocks.weight_squares.sum(0)
     return Estimate(
         value=average.value,
-        variance=np.where(variance < ROUNDING**2 * mean_square, 0.0, variance),
+        variance=_zero_if_rounding(variance, mean_square),
         df=np.where(np.isnan(variance), np.nan, df),
         n_items=((average.weights > 0) * np.stack([stratum.n_items for stratum in strata])).sum(0),
         n_clusters=np.broadcast_to(blocks.n_clusters.sum(0), variance.shape),
@@ -89,9 +92,33 @@ def estimate(source: Influence | Average, correction: Correction = "cr2") -> Est
     )
 
 
+def estimate_coefficient(fit: RegressionInfluence, correction: Correction = "cr2") -> Estimate:
+    """The cluster-robust variance of a regression's coefficient, as a batch of one."""
+    of_mean = estimate(fit.mean, correction)
+    if correction == "cr2":
+        directions = fit.direction @ _inverse_root_of_rest(fit.leverages)
+        adjusted = row_dot(fit.sums, directions)[None]
+        df = _regression_df(directions, fit.leverages)
+    else:
+        adjusted = leverage_adjusted(fit.sums @ fit.direction, fit.mean.shares, correction)
+        df = of_mean.df
+    variance = _zero_if_rounding(row_dot(adjusted, adjusted), of_mean.mean_square)
+    one_cluster = np.isnan(of_mean.variance)
+    return replace(
+        of_mean,
+        value=np.array([fit.value]),
+        variance=np.where(one_cluster, np.nan, variance),
+        df=np.where(one_cluster, np.nan, df),
+    )
+
+
 def satterthwaite(variances: Floats, dfs: Floats) -> Floats:
     """The df of a sum of independent variance estimates, which run along the first axis."""
     return divide(variances.sum(0) ** 2, np.where(variances > 0, divide(variances**2, dfs), 0.0).sum(0))
+
+
+def _zero_if_rounding(variance: Floats, mean_square: Floats) -> Floats:
+    return np.where(variance < ROUNDING**2 * mean_square, 0.0, variance)
 
 
 def _stacked(arrays: Sequence[Floats]) -> Floats:
@@ -132,7 +159,24 @@ def cluster_df(shares: Floats, correction: Correction) -> Floats:
     # (sum b)^2 - sum b^2, in a form that keeps its digits when one cluster holds nearly everything.
     cross = 2 * row_dot(terms[..., 1:], np.cumsum(terms, -1)[..., :-1])
     df = divide(1.0, row_dot(shares, shares) + cross)
-    return np.where(np.abs(df - one_fewer) < 1e-10 * one_fewer, one_fewer, df)
+    return np.where(np.abs(df - one_fewer) < DF_ROUNDING * one_fewer, one_fewer, df)
+
+
+def _inverse_root_of_rest(leverages: Floats) -> Floats:
+    """For each cluster's matrix H, (I - H)^(-1/2): what `leverage_adjusted` does with a share."""
+    values, vectors = np.linalg.eigh(leverages)
+    scales = divide(1.0, np.sqrt(np.where(1 - values > ROUNDING, 1 - values, 0.0)), 0.0)
+    return np.asarray((vectors * scales[:, None]) @ vectors.swapaxes(1, 2))
+
+
+def _regression_df(directions: Floats, leverages: Floats) -> Floats:
+    """tr(G)^2 / tr(G^2), where G = diag(diagonal) - pulls pulls'. It is clusters by clusters, so it is never formed."""
+    pulls = np.einsum("gi,gij->gj", directions, leverages)
+    diagonal = row_dot(pulls, directions)
+    overlap = row_dot(pulls, pulls)
+    trace = (diagonal - overlap).sum()
+    trace_of_square = (diagonal**2 - 2 * diagonal * overlap).sum() + ((pulls.T @ pulls) ** 2).sum()
+    return divide(trace**2, trace_of_square)
 
 
 def _combined_df(blocks: _Block) -> Floats:

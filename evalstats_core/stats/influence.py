@@ -103,6 +103,21 @@ def mean_influence(
 
 
 @dataclass(frozen=True)
+class RegressionInfluence:
+    """One coefficient of a least-squares fit, with what every cluster adds to its error.
+
+    A cluster's leverage on a regression is a matrix, where on a mean it is a share. Arrays are in an orthonormal basis
+    of the regressors.
+    """
+
+    value: float
+    direction: Floats  # the coefficient, as a combination of the basis's coefficients
+    sums: Floats  # clusters by basis vectors, of the residuals
+    leverages: Floats  # clusters by basis vectors by basis vectors
+    mean: Influence  # of the fitted scores, for the facts of the design
+
+
+@dataclass(frozen=True)
 class Average:
     """A weighted average of strata, such as a suite's tasks. One task is an average of one stratum."""
 
@@ -166,7 +181,8 @@ class Average:
         if len(self.strata) == 1:
             return [[0]]
         units = self.units
-        owner, block = np.full(len(units), -1), np.arange(len(self.strata))
+        owner = np.full(len(units), -1)  # the last stratum so far that has each cluster
+        block = np.arange(len(self.strata))
         for index, stratum in enumerate(self.strata):
             columns = np.searchsorted(units, stratum.units)
             earlier = owner[columns]
