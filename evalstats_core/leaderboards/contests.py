@@ -42,6 +42,7 @@ class Contests:
     sources: tuple[str, ...]
     notes: list[Note] = field(default_factory=list)
     guessed: bool = False  # the keys come from the columns' names, and not from the user
+    study: Study | None = None  # whose item scores are the games; None for battles
 
 
 def read_contests(inputs: Inputs, options: RatingOptions) -> Contests:
@@ -53,7 +54,8 @@ def read_contests(inputs: Inputs, options: RatingOptions) -> Contests:
         notes: list[Note] = []
         return _of_battles(BattleTable.read(tables, options, notes), options, tuple(t.source for t in tables), notes)
     table = inputs.load(options)
-    return _of_scores(Study(table, ScoreOptions.within(options.for_reading(), missing=options.missing)), options)
+    score_options = ScoreOptions.within(options.for_reading(), missing=options.missing)
+    return contests_of_scores(Study(table, score_options), options)
 
 
 def _check_size(models: Sequence[str], source: str) -> None:
@@ -64,7 +66,7 @@ def _check_size(models: Sequence[str], source: str) -> None:
         )
 
 
-def _of_scores(study: Study, options: RatingOptions) -> Contests:
+def contests_of_scores(study: Study, options: RatingOptions) -> Contests:
     _check_size(study.models, listing(study.table.sources))
     study.require_a_metric()
     if options.position_effect:
@@ -85,7 +87,8 @@ def _of_scores(study: Study, options: RatingOptions) -> Contests:
     message = f"Each item is a game between every two models that have it, won by the better score ({what})."
     games = ItemContests(gains.round(12), clusters, options.ties == "split")
     key = listing(sorted(set(study.table.clusters.values())))
-    return Contests(study.models, {key: games}, options, study.table.sources, [*study.notes, Note("games", message)])
+    notes = [*study.notes, Note("games", message)]
+    return Contests(study.models, {key: games}, options, study.table.sources, notes, study=study)
 
 
 def _of_battles(table: BattleTable, options: RatingOptions, sources: tuple[str, ...], notes: list[Note]) -> Contests:

@@ -78,13 +78,13 @@ def _numbers(assessed: Assessment, index: int) -> Row:
     planned = assessed.planned
     if (measure := planned.measures[index]) is None:
         return {"n_items": 0, "n_clusters": 0, "method": None}
-    row: Row = {name: measure[name] for name in ("estimate", "se", "df", "n_items", "n_clusters")}
+    row: Row = {name: getattr(measure, name) for name in ("estimate", "se", "df", "n_items", "n_clusters")}
     row |= zip(("ci_low", "ci_high"), assessed.intervals[measure.claim.id], strict=True)
     row |= {"p": measure.p, "p_adjusted": planned.adjusted[index], "p_against": planned.against[index]}
     for case, scenario in (("worst", assessed.worst), ("best", assessed.best)):
         if (filled := scenario.measures[index]) and assessed.gaps(measure.claim.id):
-            row |= {f"{case}_estimate": filled["estimate"], f"{case}_p_adjusted": scenario.adjusted[index]}
-    return row | {"method": "sign-flip" if measure.claim.test == "sign-flip" else measure.row["method"][0]}
+            row |= {f"{case}_estimate": filled.estimate, f"{case}_p_adjusted": scenario.adjusted[index]}
+    return row | {"method": measure.method}
 
 
 def _reason(assessed: Assessment, index: int, row: Row, blockers: Sequence[Blocker]) -> str:
@@ -140,5 +140,5 @@ def _items_needed(assessed: Assessment, index: int, reason: str) -> float:
         total = measure.items_to_show(measure.gain + claim.margin, rules.levels(others, final_alpha)[index])
     else:
         total = measure.items_to_show(claim.threshold - claim.margin - measure.gain, final_alpha / size)
-    more = np.fmax(total - measure["n_items"], to_run)
+    more = np.fmax(total - measure.n_items, to_run)
     return float(more) if more > 0 else np.nan

@@ -3,7 +3,6 @@
 import numpy as np
 
 from evalstats_core.stats.arrays import Bools, Floats, Ints
-from evalstats_core.stats.multiplicity import adjust_p
 
 DIGITS = 10  # gains that agree this far, relative to the largest, are tied
 
@@ -26,11 +25,6 @@ def rank_intervals(beats: Bools, own_tests: Bools | None = None) -> tuple[Ints, 
     """
     counted = True if own_tests is None else own_tests
     return 1 + (beats.T & counted).sum(1), len(beats) - (beats & counted).sum(1)
-
-
-def adjusted_by_model(p: Floats, method: str) -> Floats:
-    """A matrix of pairs' p-values, with each row corrected as a family of its own."""
-    return np.array([adjust_p(row, method) for row in p])
 
 
 def tie_groups(beats: Bools, order: Ints) -> Ints:
