@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.analysis import cautions
-from evalstats_core.analysis.comparisons import comparison_frame, pairs
+from evalstats_core.analysis.comparison_frame import comparison_frame
+from evalstats_core.analysis.comparisons import pairs
+from evalstats_core.analysis.family import PairTests
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import score_frame, with_reported_figures
@@ -21,7 +23,19 @@ from evalstats_core.table.model import Table
 
 @dataclass(frozen=True)
 class FamilySummary:
-    """The comparisons that were corrected together."""
+    """The comparisons that were corrected together.
+
+    Attributes
+    ----------
+    size : int
+        How many have a p-value.
+    adjust, alpha, alternative, margin, test
+        The options that they were tested with.
+    n_significant_unadjusted : int
+        How many have a p-value of at most `alpha` before the correction.
+    n_decided : int
+        How many have a verdict other than inconclusive.
+    """
 
     size: int
     adjust: str
@@ -35,8 +49,11 @@ class FamilySummary:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Findings:
+    """The scores and comparisons of a table, before any wording. `Report` describes the public attributes."""
+
     scores: pd.DataFrame
     comparisons: pd.DataFrame
+    tests: PairTests | None  # behind the rows of `comparisons`, if there are any
     options: CompareOptions
     models: tuple[str, ...]
     table: Table
@@ -73,19 +90,18 @@ def analyse(table: Table, options: CompareOptions, shows: Sequence[str] = ("scor
     scores = score_frame(study, study.scored)
     headline = tuple((endpoint.task, endpoint.metric) for endpoint in study.compared if not endpoint.slice)
     order = best_first(study, scores)
-    scores = with_reported_figures(study, scores)
-    position = dict(zip(np.array(study.models, dtype=object)[order], study.everyone, strict=True))
-    endpoint = scores.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False).ngroup()
-    scores = scores.iloc[np.lexsort((scores["model"].map(position), endpoint))].reset_index(drop=True)
+    models = tuple(study.models[model] for model in order)
+    scores = _in_order(with_reported_figures(study, scores), models)
     study.notes += cautions.score_notes(study, scores)
     compared = order if "comparisons" in shows else order[:0]
-    comparisons = comparison_frame(study, options, compared, scores)
+    comparisons, tests = comparison_frame(study, options, compared, scores)
     study.notes += cautions.comparison_notes(study, options, pairs(study, options, compared), comparisons)
     return Findings(
         scores=scores,
         comparisons=comparisons,
+        tests=tests,
         options=options,
-        models=tuple(position),
+        models=models,
         table=table,
         study=study,
         headline=headline,
@@ -93,3 +109,10 @@ def analyse(table: Table, options: CompareOptions, shows: Sequence[str] = ("scor
         notes=by_importance(study.notes),
         sources=table.sources,
     )
+
+
+def _in_order(scores: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
+    """The rows of each endpoint together, in the order of `models`."""
+    place = scores["model"].map({model: index for index, model in enumerate(models)})
+    endpoint = scores.groupby(["level", "task", "metric", "slice"], sort=False, dropna=False).ngroup()
+    return scores.iloc[np.lexsort((place, endpoint))].reset_index(drop=True)

@@ -1,10 +1,10 @@
-"""What a comparison sets out to show: its p-value, and the verdict when that is small."""
+"""What a comparison sets out to show, and which tail of a test speaks for it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats_core.stats.arrays import Bools, Floats, Objects
+from evalstats_core.stats.arrays import Bools, Floats
 from evalstats_core.stats.differences import Test
 
 INCONCLUSIVE = "inconclusive"
@@ -25,13 +25,21 @@ class Hypothesis:
     def null_gain(self) -> float:
         return self.margin if self.alternative == "better" else -self.margin
 
+    @property
+    def needs_direction(self) -> bool:
+        return self.alternative not in ("different", "equivalent")
+
     def p(self, test: Test, higher_is_better: Bools | bool) -> Floats:
         if self.alternative == "different":
-            return np.asarray(np.minimum(2 * np.minimum(*test.tails(0.0)), 1))
+            below, above = test.tails(0.0)
+            return np.asarray(np.minimum(2 * np.minimum(below, above), 1))
         if self.alternative == "equivalent":
-            return np.asarray(np.maximum(test.tails(-self.margin)[1], test.tails(self.margin)[0]))
-        side = int(self.alternative != "worse")
-        return np.where(higher_is_better, test.tails(self.null_gain)[side], test.tails(-self.null_gain)[1 - side])
+            _, above_lower_margin = test.tails(-self.margin)
+            below_upper_margin, _ = test.tails(self.margin)
+            return np.asarray(np.maximum(above_lower_margin, below_upper_margin))
+        if np.ndim(higher_is_better) == 0:
+            return self._one_sided_p(test, bool(higher_is_better))
+        return np.where(higher_is_better, self._one_sided_p(test, True), self._one_sided_p(test, False))
 
     def distance(self, gain: Floats) -> Floats:
         """How far a gain lies inside the alternative. It is negative outside."""
@@ -41,12 +49,12 @@ class Hypothesis:
             return self.margin - np.abs(gain)
         return (self.null_gain - gain) if self.alternative == "worse" else (gain - self.null_gain)
 
-    @property
-    def needs_direction(self) -> bool:
-        return self.alternative not in ("different", "equivalent")
+    def _one_sided_p(self, test: Test, higher_is_better: bool) -> Floats:
+        if higher_is_better:
+            for_loss, for_gain = test.tails(self.null_gain)
+        else:
+            for_gain, for_loss = test.tails(-self.null_gain)
+        return for_loss if self.alternative == "worse" else for_gain
 
-    def verdicts(self, gain: Floats, shown: Bools, has_direction: Bools | bool = True) -> Objects:
-        if self.alternative != "different":
-            return np.where(shown, self.alternative, INCONCLUSIVE).astype(object)
-        claim = np.where(has_direction, np.where(gain > 0, "better", "worse"), np.where(gain > 0, "higher", "lower"))
-        return np.where(shown, claim, INCONCLUSIVE).astype(object)
+
+DIFFERENT = Hypothesis()

@@ -1,11 +1,12 @@
 """Each model's score on each endpoint, with its interval."""
 
-from functools import cache, partial
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.columns import Columns, as_frame, select
+from evalstats_core.analysis.columns import as_frame, select
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.study import Study
 from evalstats_core.options import ScoreOptions
@@ -22,6 +23,15 @@ SCORE_COLUMNS = (
     *("n_items", "n_clusters", "n_missing", "method", "design_effect", "n_effective", "higher_is_better"),
 )
 REPORTED = "reported"
+TEXTBOOK_METHODS = ("cr1", "cr2")  # plain t, with no guard and no use of the range
+
+
+class _Limits(NamedTuple):
+    """Each model's interval, and the name of its method."""
+
+    low: Floats
+    high: Floats
+    method: Objects | str
 
 
 def correction_of(options: ScoreOptions) -> Correction:
@@ -34,11 +44,10 @@ def score_frame(study: Study, endpoints: list[Endpoint]) -> pd.DataFrame:
     pieces = []
     for endpoint in endpoints:
         columns = _scores(endpoint, endpoint.average(influence_of, study.everyone), study.everyone, study.options)
-        columns["n_missing"] = sum(
-            panel.n_missing[panel.row_of] for panel in map(study.before_filling, endpoint.panels)
-        )
+        unfilled = map(study.before_filling, endpoint.panels)
+        columns["n_missing"] = sum(panel.n_missing[panel.row_of] for panel in unfilled)
         columns["model"] = np.array(study.models, dtype=object)
-        pieces.append(select(columns | endpoint_columns(endpoint), endpoint.ran(study.everyone)))
+        pieces.append(select(columns | _endpoint_columns(endpoint), endpoint.ran(study.everyone)))
     return as_frame(pieces, SCORE_COLUMNS)
 
 
@@ -51,7 +60,7 @@ def with_reported_figures(study: Study, scores: pd.DataFrame) -> pd.DataFrame:
         if panel is not None:
             figure = run.reported.get(panel.name)
             n_items = panel.gaps[panel.row_of[study.models.index(run.model)]].sum()
-            columns: Columns = dict.fromkeys(SCORE_COLUMNS, np.nan) | endpoint_columns(Endpoint.of(panel))
+            columns: dict[str, Any] = dict.fromkeys(SCORE_COLUMNS, np.nan) | _endpoint_columns(Endpoint.of(panel))
             columns |= {"model": run.model, "estimate": figure.value if figure else np.nan, "method": REPORTED}
             columns |= {"n_items": n_items, "n_clusters": n_items, "n_missing": 0}
             pieces.append(select(columns, np.ones(1, dtype=bool)))
@@ -66,41 +75,49 @@ def with_reported_figures(study: Study, scores: pd.DataFrame) -> pd.DataFrame:
     return both.iloc[np.lexsort((both["method"] != REPORTED, first_row))].reset_index(drop=True)
 
 
-def endpoint_columns(endpoint: Endpoint) -> Columns:
+def _endpoint_columns(endpoint: Endpoint) -> dict[str, Any]:
     names = ("task", "metric", "level", "slice", "higher_is_better")
     return {name: getattr(endpoint, name) for name in names}
 
 
-def design_columns(found: Estimate) -> Columns:
+def design_columns(found: Estimate) -> dict[str, Any]:
     names = ("df", "n_items", "n_clusters", "design_effect")
     return {name: getattr(found, name) for name in names} | {"se": found.se, "n_effective": found.effective_n}
 
 
-def _scores(endpoint: Endpoint, average: Average, models: Ints, options: ScoreOptions) -> Columns:
+def _scores(endpoint: Endpoint, average: Average, models: Ints, options: ScoreOptions) -> dict[str, Any]:
     found = estimate(average, correction_of(options))
     panel, *others = endpoint.panels
-    transformed = isinstance(panel.statistic, OfMean) and panel.metric.statistic not in (MEAN, PSEUDO_VALUES)
-    is_ranked = panel.is_median and not others and options.method not in ("cr1", "cr2", "bootstrap")
-    method: Objects | str
-    if is_ranked:
-        (low, high), method = panel.median_interval(models, options.alpha), "order-statistics"
-    elif others or not transformed or options.method in ("cr1", "cr2"):
+    is_transformed = isinstance(panel.statistic, OfMean) and panel.metric.statistic not in (MEAN, PSEUDO_VALUES)
+    is_textbook = options.method in TEXTBOOK_METHODS
+    by_order_statistics = panel.is_median and not others and not is_textbook and options.method != "bootstrap"
+    if by_order_statistics:
+        low, high, method = _Limits(*panel.median_interval(models, options.alpha), "order-statistics")
+    elif is_transformed and not others and not is_textbook:
+        low, high, method = _transformed_interval(endpoint, models, options)
+    else:
         low, high, method = _interval(average, found, endpoint.bounds, endpoint, models, options, endpoint.is_mean)
-    else:  # the interval of the mean, carried through the function, keeps its coverage
-        assert isinstance(panel.statistic, OfMean)
-        of_rows = Average.of(panel.influence(models, of_rows=True))
-        *limits, method = _interval(of_rows, estimate(of_rows), panel.row_bounds, endpoint, models, options, True)
-        with np.errstate(over="ignore"):
-            low, high = np.sort(panel.statistic.function(np.stack(limits)), axis=0)
-    is_interval = low <= high if is_ranked else low < high  # tied scores can leave a median no doubt
-    undefined = np.isnan(found.variance) | (found.n_items == 0) | ~is_interval
+    is_interval = low <= high if by_order_statistics else low < high  # tied scores can leave a median no doubt
+    no_interval = np.isnan(found.variance) | (found.n_items == 0) | ~is_interval
+    no_estimate = np.isnan(found.kish_n) & (endpoint.is_mean | (found.n_items == 0))
     return design_columns(found) | {
-        "estimate": np.where(np.isnan(found.kish_n) & (endpoint.is_mean | (found.n_items == 0)), np.nan, found.value),
+        "estimate": np.where(no_estimate, np.nan, found.value),
         "se": np.where(found.n_items > 0, found.se, np.nan),
-        "ci_low": np.where(undefined, np.nan, low),
-        "ci_high": np.where(undefined, np.nan, high),
+        "ci_low": np.where(no_interval, np.nan, low),
+        "ci_high": np.where(no_interval, np.nan, high),
         "method": method,
     }
+
+
+def _transformed_interval(endpoint: Endpoint, models: Ints, options: ScoreOptions) -> _Limits:
+    """For a function of a mean. The interval of the mean, carried through the function, keeps its coverage."""
+    (panel,) = endpoint.panels
+    assert isinstance(panel.statistic, OfMean)
+    mean = Average.of(panel.influence(models, of_rows=True))
+    limits = _interval(mean, estimate(mean), panel.row_bounds, endpoint, models, options, is_mean=True)
+    with np.errstate(over="ignore"):
+        low, high = np.sort(panel.statistic.function(np.stack([limits.low, limits.high])), axis=0)
+    return _Limits(low, high, limits.method)
 
 
 def _interval(
@@ -111,24 +128,24 @@ def _interval(
     models: Ints,
     options: ScoreOptions,
     is_mean: bool,
-) -> tuple[Floats, Floats, Objects | str]:
+) -> _Limits:
     method, alpha = options.method, options.alpha
     if method == "bootstrap":
-        return *Bootstrap.of(average, found.df, options.resamples, options.seed).interval(alpha), method
+        return _Limits(*Bootstrap.of(average, found.df, options.resamples, options.seed).interval(alpha), method)
     textbook = intervals.t_interval(found, alpha)
-    if bounds is None or method in ("cr1", "cr2"):
-        return *textbook, correction_of(options)
+    if bounds is None or method in TEXTBOOK_METHODS:
+        return _Limits(*textbook, correction_of(options))
     if method == "wilson":
-        return *intervals.wilson_interval(found, bounds, alpha, is_mean=is_mean), method
+        return _Limits(*intervals.wilson_interval(found, bounds, alpha, is_mean=is_mean), method)
     plain = endpoint.plain_binary(models)
     name = np.where(plain, "clopper-pearson", "exact" if method == "exact" else "effective-n").astype(object)
     if method == "exact":
-        return *intervals.strict_interval(found, bounds, alpha, is_mean=is_mean), name
-    n_distinct = partial(_n_distinct, models=models)
-    tight = intervals.far_from_bounds(found, bounds, np.max(list(map(n_distinct, endpoint.panels)), 0))
+        return _Limits(*intervals.strict_interval(found, bounds, alpha, is_mean=is_mean), name)
+    n_distinct = np.max([_n_distinct(panel, models) for panel in endpoint.panels], axis=0)
+    tight = intervals.far_from_bounds(found, bounds, n_distinct)
     bounded = intervals.bounded_interval(found, bounds, alpha, is_mean=is_mean)
     low, high = np.where(tight, np.clip(textbook, *bounds), bounded)
-    return low, high, np.where(tight, "cr2", name).astype(object)
+    return _Limits(low, high, np.where(tight, "cr2", name).astype(object))
 
 
 def _n_distinct(panel: Panel, models: Ints) -> Floats:

@@ -1,15 +1,16 @@
 """Pools a pair's differences across tasks by their precision, and measures how much the tasks disagree."""
 
-from __future__ import annotations
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalstats_core.analysis.better import say_direction
-from evalstats_core.analysis.columns import as_frame, select
-from evalstats_core.analysis.comparisons import family_rows, gains
-from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
+from evalstats_core.analysis.columns import as_frame
+from evalstats_core.analysis.comparisons import compare_pairs
+from evalstats_core.analysis.endpoints import Endpoint
+from evalstats_core.analysis.family import Family, Filling, PairTests, Retest, exposed_together, p_values
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study, sharing_a_scale
@@ -20,76 +21,129 @@ from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import CompareOptions
-from evalstats_core.stats.arrays import Ints
+from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.stats.influence import Average
-from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.pooling import pool_estimates
 
-COLUMNS = (
-    *("model", "baseline", "effects", "estimate", "se", "df", "ci_low", "ci_high", "p", "p_adjusted", "verdict"),
-    *("n_tasks", "q", "q_p", "i_squared", "tau_squared"),
-)
+HETEROGENEITY = ("n_tasks", "q", "q_p", "i_squared", "tau_squared")
+ESTIMATES = ("model", "baseline", "effects", "estimate", "se", "df", "ci_low", "ci_high", "p")
+COLUMNS = (*ESTIMATES, "p_adjusted", "verdict", *HETEROGENEITY)
+SCOPES = {"fixed": "these tasks", "random": "tasks like these"}
 
 
 @verb
 def pool(
     inputs: Inputs, options: PoolOptions, *, estimates: ArrayLike | None = None, se: ArrayLike | None = None
 ) -> Pool:
-    """Fixed- and random-effects (DerSimonian and Laird) pooling of paired differences, with Q and I squared.
+    """Pool each pair's differences across tasks, and measure how much the tasks disagree.
 
-    Give logs or tables, or the `estimates` and `se` of each task.
+    Tasks are weighted by their precision. The fixed effect is about these tasks, and the random effects (DerSimonian
+    and Laird, 1986) about tasks like them. Each kind is corrected as a family of its own.
 
+    Parameters
+    ----------
+    estimates : array_like, optional
+        One pair's difference on each task, in place of sources.
+    se : array_like, optional
+        The standard error of each of the `estimates`.
+
+    Returns
+    -------
+    Pool
+        Two rows for each pair, with Cochran's Q and I squared.
+
+    Examples
+    --------
     >>> pool(estimates=[0.02, 0.04], se=[0.01, 0.01]).pooled["estimate"].round(2).tolist()
     [0.03, 0.03]
     """
     if estimates is not None and not inputs.sources:
         tasks = _given_differences(estimates, se)
-        return Pool(pooled=_pooled(tasks, options), tasks=tasks, options=options)
+        pooled, _ = _decided(tasks, options, study=None, retest=lambda filling: None)
+        return Pool(pooled=pooled, tasks=tasks, options=options)
     table = inputs.load(options)
     study = Study(table, CompareOptions.within(options, suite=False))
     study.require_a_metric()
     order = best_first(study, score_frame(study, study.scored))
     tasks = _task_differences(study, options, order)
+    pooled, notes = _decided(tasks, options, study, partial(_retest, study, options, order))
+    notes = [*study.notes, *notes]
+    return Pool(pooled=pooled, tasks=tasks, options=options, notes=by_importance(notes), sources=table.sources)
+
+
+def _decided(
+    tasks: pd.DataFrame, options: PoolOptions, study: Study | None, retest: Retest
+) -> tuple[pd.DataFrame, list[Note]]:
     pooled = _pooled(tasks, options)
-    if options.missing == "exclude" and any(panel.n_missing.any() for panel in study.panels):
-        worst = Study(table, CompareOptions.within(options, suite=False, missing="worst"), assume_higher=True)
-        study.notes += _undo_fragile_verdicts(pooled, _pooled(_task_differences(worst, options, order), options))
-    return Pool(pooled=pooled, tasks=tasks, options=options, notes=by_importance(study.notes), sources=table.sources)
+    family = Family(options.adjust, options.alpha, missing=options.missing)
+    verdicts = family.decide(_tests(pooled, tasks, study), retest)
+    pooled = pooled.assign(p_adjusted=verdicts.p_adjusted, verdict=pd.Series(verdicts.verdict, dtype=object))
+    return pooled[list(COLUMNS)], verdicts.notes
 
 
-def _undo_fragile_verdicts(pooled: pd.DataFrame, worst: pd.DataFrame) -> list[Note]:
-    other = pooled[["model", "baseline", "effects"]].merge(worst, how="left")["verdict"]
-    fragile = (pooled["verdict"] != INCONCLUSIVE) & (pooled["verdict"] != other)
-    pooled.loc[fragile, "verdict"] = INCONCLUSIVE
-    message = "Missing scores could explain a pooled difference, so it is inconclusive. See --missing worst."
-    return [Note("fragile-verdict", message)] * int(fragile.any())
+def _retest(study: Study, options: PoolOptions, order: Ints, filling: Filling) -> PairTests:
+    filled = filling.applied_to(study)
+    tasks = _task_differences(filled, options, order)
+    return _tests(_pooled(tasks, options), tasks, filled)
+
+
+def _tests(pooled: pd.DataFrame, tasks: pd.DataFrame, study: Study | None) -> PairTests:
+    exposed: Bools = np.zeros(len(pooled), dtype=bool) if study is None else exposed_together(study, len(pooled))
+    return PairTests(
+        model=pooled["model"].to_numpy(),
+        baseline=pooled["baseline"].to_numpy(),
+        scope=(pooled["effects"].map(SCOPES).to_numpy(),),
+        difference=pooled["estimate"].to_numpy(),
+        higher_is_better=np.full(len(pooled), tasks["higher_is_better"].iloc[0]),  # the tasks share a direction
+        p=pooled["p"].to_numpy(),
+        exposed=exposed,
+        subfamily=pooled["effects"].to_numpy(),
+    )
 
 
 def _task_differences(study: Study, options: PoolOptions, order: Ints) -> pd.DataFrame:
-    compare = CompareOptions.within(options, adjust="none", method="auto")
     endpoints = sharing_a_scale(study.tasks if options.subtasks else study.main, "Pooling", study.notes)
     if study.main and not endpoints:
-        raise InputError(f"Pooling needs a direction. {say_direction(e.name_for_direction for e in study.main)}")
-    rows = family_rows(study, compare, order, endpoints)
-    if rows is None:
+        advice = say_direction(endpoint.name_for_direction for endpoint in study.main)
+        raise InputError(f"Pooling needs a direction. {advice}")
+    comparisons = compare_pairs(study, CompareOptions.within(options, adjust="none", method="auto"), order, endpoints)
+    if comparisons is None:
         raise InputError("Pooling needs two models that ran the same items.")
+    _note_shared_items(study, endpoints)
+    contrasts = comparisons.contrasts
     # A task where the models agree on every item would get all the weight, if not for its guard.
-    guard = np.where((options.method == "auto") | (rows["variance"] == 0), rows["guard"], 0.0)
+    guard = np.where((options.method == "auto") | (contrasts.variance == 0), contrasts.guard, 0.0)
+    frame = pd.DataFrame(
+        {
+            "model": comparisons.model,
+            "baseline": comparisons.baseline,
+            "task": comparisons.task,
+            "estimate": contrasts.estimate,
+            "df": contrasts.df,
+            "higher_is_better": comparisons.higher_is_better,
+            "se": np.sqrt(contrasts.variance + guard),
+        }
+    )
+    usable = frame["se"] > 0
+    if not usable.all():
+        left_out = listing(frame["task"][~usable].unique())
+        study.notes.append(Note("one-cluster", f"Pooling leaves out {left_out}, with one cluster or one score."))
+    return frame[usable]
+
+
+def _note_shared_items(study: Study, endpoints: list[Endpoint]) -> None:
     strata = tuple(panel.influence(study.everyone[:1]) for endpoint in endpoints for panel in endpoint.panels)
-    if len(Average(strata, np.ones((len(strata), 1))).blocks()) < len(endpoints):
+    independent_sets = Average(strata, np.ones((len(strata), 1))).blocks()
+    if len(independent_sets) < len(endpoints):
         message = (
             "Some tasks share items or clusters, and pooling takes them as independent. The suite's average does not."
         )
         study.notes.append(Note("shared-items", message))
-    names = ("model", "baseline", "task", "estimate", "df", "higher_is_better")
-    frame = pd.DataFrame({name: rows[name] for name in names} | {"se": np.sqrt(rows["variance"] + guard)})
-    if len(lone := frame["task"][~(frame["se"] > 0)].unique()):
-        study.notes.append(Note("one-cluster", f"Pooling leaves out {listing(lone)}, with one cluster or one score."))
-    return frame[frame["se"] > 0]
 
 
 def _given_differences(estimates: ArrayLike, se: ArrayLike | None) -> pd.DataFrame:
-    values, errors = np.atleast_1d(np.asarray(estimates, dtype=float)), np.atleast_1d(np.asarray(se, dtype=float))
+    values = np.atleast_1d(np.asarray(estimates, dtype=float))
+    errors = np.atleast_1d(np.asarray(se, dtype=float))
     if values.shape != errors.shape or values.ndim != 1 or not (np.isfinite(values + errors) & (errors > 0)).all():
         raise InputError("Give one se above 0 for each estimate. For a task with no disagreements, pool the scores.")
     fixed = {"model": "model", "baseline": "baseline", "df": np.inf, "higher_is_better": True}
@@ -97,6 +151,7 @@ def _given_differences(estimates: ArrayLike, se: ArrayLike | None) -> pd.DataFra
 
 
 def _pooled(tasks: pd.DataFrame, options: PoolOptions) -> pd.DataFrame:
+    """Each pair's fixed effect and then its random effects, before any correction."""
     tasks = tasks[tasks.groupby(["model", "baseline"])["task"].transform("size") > 1]
     if tasks.empty:
         raise InputError("Pooling needs two models that share two or more tasks on one scale. Try --subtasks.")
@@ -105,23 +160,13 @@ def _pooled(tasks: pd.DataFrame, options: PoolOptions) -> pd.DataFrame:
         tasks.pivot(index=["model", "baseline"], columns="task", values=name).loc[pairs].to_numpy()
         for name in ("estimate", "se", "df")
     )
-    found, alpha = pool_estimates(values, se**2, df, small_sample=options.method == "auto"), options.alpha
-    common = {name: getattr(found, name) for name in COLUMNS[-5:]}
+    found = pool_estimates(values, se**2, df, small_sample=options.method == "auto")
+    common = {name: getattr(found, name) for name in HETEROGENEITY}
     common |= {name: pairs.get_level_values(name).to_numpy(dtype=object) for name in ("model", "baseline")}
-    pieces = []
+    batches = []
     for effects, pivot in (("fixed", found.fixed), ("random", found.random)):
-        p, (low, high) = Hypothesis().p(pivot, True), pivot.interval(alpha)
-        own = {
-            "effects": effects,
-            "estimate": pivot.value,
-            "se": pivot.scale,
-            "df": pivot.df,
-            "ci_low": low,
-            "ci_high": high,
-        }
-        own |= {"p": p, "p_adjusted": (adjusted := adjust_p(p, options.adjust))}
-        gain = gains({"estimate": pivot.value, "higher_is_better": tasks["higher_is_better"].iloc[0]})
-        own["verdict"] = Hypothesis().verdicts(gain, is_significant(adjusted, alpha))
-        pieces.append(select(common | own, np.ones(len(pairs), dtype=bool)))
+        low, high = pivot.interval(options.alpha)
+        figures = {"estimate": pivot.value, "se": pivot.scale, "df": pivot.df, "ci_low": low, "ci_high": high}
+        batches.append(common | figures | {"effects": np.full(len(pairs), effects, dtype=object), "p": p_values(pivot)})
     by_pair = np.arange(2 * len(pairs)).reshape(2, -1).T.ravel()
-    return as_frame(pieces, COLUMNS).iloc[by_pair].reset_index(drop=True)
+    return as_frame(batches, (*ESTIMATES, *HETEROGENEITY)).iloc[by_pair].reset_index(drop=True)

@@ -1,12 +1,13 @@
-"""Corrected scores and differences for one task, as columns."""
+"""Corrected scores and differences for one task, as columns of the result's tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from evalstats_core.analysis.columns import Columns, select
-from evalstats_core.analysis.hypotheses import Hypothesis
+from evalstats_core.analysis.columns import select
+from evalstats_core.analysis.family import p_values
 from evalstats_core.judges.judged import Judged
 from evalstats_core.judges.options import DebiasOptions
 from evalstats_core.stats import prediction_powered as ppi
@@ -18,6 +19,7 @@ from evalstats_core.stats.intervals import Bounds, bounded_interval, t_interval
 from evalstats_core.stats.prediction_powered import Corrected, Scores
 
 CELLS_AT_ONCE = 1_000_000
+METHOD_NAMES = {"auto": "guarded-ppi", "cr2": "ppi-cr2", "cr1": "ppi-cr1", "ppi-python": "ppi-python"}
 
 
 @dataclass(frozen=True)
@@ -25,29 +27,48 @@ class Corrections:
     part: Judged
     options: DebiasOptions
 
-    def scores(self) -> Columns:
-        own = self.part.by_item
-        corrected, weight = self._mean(own.scores, self.options.judge_weight)
-        alone, n_labels = self._mean(own.scores, 0.0)[0], own.scores.labelled.sum(-1)
-        columns = self._shared(own.scores, corrected, alone, self.part.bounds) | self._judge_only(own.scores.judge)
-        columns |= {"model": own.models, "n_missing": own.n_missing, "n_labels": n_labels, "judge_weight": weight}
-        columns["labels_worth"] = ppi.labels_worth(corrected, alone, n_labels)
+    def scores(self) -> dict[str, np.ndarray]:
+        by_item = self.part.by_item
+        scores = by_item.scores
+        corrected, weight = self._mean(scores, self.options.judge_weight)
+        humans_alone, _ = self._mean(scores, 0.0)
+        n_labels = scores.labelled.sum(-1)
+        columns = {
+            **self._shared(scores, corrected, humans_alone, self.part.bounds),
+            **self._judge_only(scores.judge),
+            "model": by_item.models,
+            "n_missing": by_item.n_missing,
+            "n_labels": n_labels,
+            "judge_weight": weight,
+            "labels_worth": ppi.labels_worth(corrected, humans_alone, n_labels),
+        }
         return select(columns, columns["n_items"] > 0)
 
-    def differences(self, first: Ints, second: Ints) -> Iterator[Columns]:
-        """Each model keeps its own calibration, on the items that both have."""
-        own, step = self.part.by_item, max(CELLS_AT_ONCE // len(self.part.by_item.items), 1)
+    def differences(self, first: Ints, second: Ints) -> Iterator[dict[str, np.ndarray]]:
+        """In batches. Each model keeps its own calibration, on the items that both have."""
+        step = max(CELLS_AT_ONCE // len(self.part.by_item.items), 1)
         for start in range(0, len(first), step):
-            ones, others = first[start : start + step], second[start : start + step]
-            one, other = own.scores.of_models(ones, others), own.scores.of_models(others, ones)
-            corrected, alone = (self._difference(one, other, weight) for weight in (self.options.judge_weight, 0.0))
-            limits = (-self.part.span, self.part.span) if self.part.bounds else None
-            columns = self._shared(one, corrected, alone, limits) | self._judge_only_difference(one.judge - other.judge)
-            columns |= {"model": own.models[ones], "baseline": own.models[others], "p": Hypothesis().p(corrected, True)}
-            columns["n_missing"] = own.n_missing[ones] + own.n_missing[others]
-            columns["n_labels"] = one.labelled.sum(-1) + other.labelled.sum(-1)
-            columns["labels_worth"] = ppi.labels_worth(corrected, alone, columns["n_labels"])
-            yield select(columns, columns["n_items"] > 0)
+            yield self._batch(first[start : start + step], second[start : start + step])
+
+    def _batch(self, models: Ints, baselines: Ints) -> dict[str, np.ndarray]:
+        by_item = self.part.by_item
+        first = by_item.scores.of_models(models, baselines)
+        second = by_item.scores.of_models(baselines, models)
+        corrected = self._difference(first, second, self.options.judge_weight)
+        humans_alone = self._difference(first, second, 0.0)
+        limits = (-self.part.span, self.part.span) if self.part.bounds else None
+        n_labels = first.labelled.sum(-1) + second.labelled.sum(-1)
+        columns = {
+            **self._shared(first, corrected, humans_alone, limits),
+            **self._judge_only_difference(first.judge - second.judge),
+            "model": by_item.models[models],
+            "baseline": by_item.models[baselines],
+            "p": p_values(corrected),
+            "n_missing": by_item.n_missing[models] + by_item.n_missing[baselines],
+            "n_labels": n_labels,
+            "labels_worth": ppi.labels_worth(corrected, humans_alone, n_labels),
+        }
+        return select(columns, columns["n_items"] > 0)
 
     @property
     def _correction(self) -> Correction:
@@ -57,7 +78,8 @@ class Corrections:
         share = np.nan_to_num(ppi.unlabelled_share(scores))
         slope = ppi.tuned_slope(scores) if weight is None else divide(weight, share, 0.0)
         # With every item labelled the judge adds nothing, unless it saw epochs that the humans did not.
-        slope = slope * (np.nan_to_num(scores.judge) != np.nan_to_num(scores.judged)).any(-1)
+        adds_something = (np.nan_to_num(scores.judge) != np.nan_to_num(scores.judged)).any(-1)
+        slope = slope * adds_something
         return Corrected.of(scores, self.part.by_item.clusters, slope, self.part.span, self._correction), slope * share
 
     def _mean(self, scores: Scores, weight: float | None) -> tuple[TPivot, Floats]:
@@ -66,14 +88,15 @@ class Corrections:
         corrected, weights = self._corrected(scores, weight)
         return corrected.pivot(guarded=self.options.method == "auto"), weights
 
-    def _difference(self, one: Scores, other: Scores, weight: float | None) -> TPivot:
+    def _difference(self, first: Scores, second: Scores, weight: float | None) -> TPivot:
         if self.options.method == "ppi-python":  # it knows one mean, so it takes the items' differences
-            return ppi.ppi_python(Scores(*(a - b for a, b in zip(one, other, strict=True))), weight)[0]
-        difference = self._corrected(one, weight)[0] - self._corrected(other, weight)[0]
+            differences = Scores(*(ours - theirs for ours, theirs in zip(first, second, strict=True)))
+            return ppi.ppi_python(differences, weight)[0]
+        difference = self._corrected(first, weight)[0] - self._corrected(second, weight)[0]
         return difference.pivot(guarded=self.options.method == "auto")
 
-    def _shared(self, scores: Scores, corrected: TPivot, alone: TPivot, bounds: Bounds | None) -> Columns:
-        present, method = ~np.isnan(scores.judge), self.options.method
+    def _shared(self, scores: Scores, corrected: TPivot, alone: TPivot, bounds: Bounds | None) -> dict[str, Any]:
+        present = ~np.isnan(scores.judge)
         return self.part.about | {
             **self._figures("", corrected, bounds),
             **self._figures("human_", alone, bounds),
@@ -81,30 +104,30 @@ class Corrections:
             "df": corrected.df,
             "n_items": present.sum(-1),
             "n_clusters": (self.part.by_item.clusters.sums(present) > 0).sum(-1),
-            "method": {"auto": "guarded-ppi", "ppi-python": method}.get(method, f"ppi-{method}"),
+            "method": METHOD_NAMES[self.options.method],
             "higher_is_better": self.part.higher_is_better,
         }
 
-    def _figures(self, prefix: str, pivot: TPivot, bounds: Bounds | None) -> Columns:
+    def _figures(self, prefix: str, pivot: TPivot, bounds: Bounds | None) -> dict[str, Any]:
         if bounds and self.options.method == "auto":
-            pivot = TPivot(np.clip(pivot.value, *bounds), pivot.variance, pivot.df, pivot.guard)
+            pivot = replace(pivot, value=np.clip(pivot.value, *bounds))
             return _named(prefix, pivot.value, *np.clip(pivot.interval(self.options.alpha), *bounds))
         return _named(prefix, pivot.value, *pivot.interval(self.options.alpha))
 
-    def _judge_only(self, judge: Floats) -> Columns:
+    def _judge_only(self, judge: Floats) -> dict[str, Any]:
         found = estimate(mean_influence(judge, self.part.by_item.clusters, ~np.isnan(judge)), self._correction)
         are_rates = self.options.method == "auto" and np.nanmin(judge) >= 0 and np.nanmax(judge) <= 1
         alpha = self.options.alpha
-        return _named(
-            "judge_", found.value, *(bounded_interval(found, (0, 1), alpha) if are_rates else t_interval(found, alpha))
-        )
+        low, high = bounded_interval(found, (0, 1), alpha) if are_rates else t_interval(found, alpha)
+        return _named("judge_", found.value, low, high)
 
-    def _judge_only_difference(self, gaps: Floats) -> Columns:
-        found = estimate(mean_influence(gaps, self.part.by_item.clusters, ~np.isnan(gaps)), self._correction)
+    def _judge_only_difference(self, differences: Floats) -> dict[str, Any]:
+        influence = mean_influence(differences, self.part.by_item.clusters, ~np.isnan(differences))
+        found = estimate(influence, self._correction)
         span = float(np.nanmax(self.part.judge) - np.nanmin(self.part.judge))
         return self._figures("judge_", paired_pivot(found, span, self.options.method == "auto"), None)
 
 
-def _named(prefix: str, value: Floats, low: Floats, high: Floats) -> Columns:
+def _named(prefix: str, value: Floats, low: Floats, high: Floats) -> dict[str, Any]:
     low, high = np.where(low < high, (low, high), np.nan)
     return {f"{prefix}estimate": value, f"{prefix}ci_low": low, f"{prefix}ci_high": high}

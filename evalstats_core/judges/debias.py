@@ -2,28 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.better import has_direction
-from evalstats_core.analysis.columns import Columns, as_frame
-from evalstats_core.analysis.comparisons import gains
-from evalstats_core.analysis.hypotheses import INCONCLUSIVE, Hypothesis
-from evalstats_core.analysis.wording.verdicts import winners_and_losers
+from evalstats_core.analysis.better import gains
+from evalstats_core.analysis.columns import as_frame
+from evalstats_core.analysis.family import Family, Filling, PairTests, can_tilt
+from evalstats_core.analysis.ordering import DIGITS_OF_A_TIE
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.judges.corrections import Corrections
 from evalstats_core.judges.judged import Judged, judged_parts
 from evalstats_core.judges.options import DebiasOptions
 from evalstats_core.judges.randomness import selection_notes
-from evalstats_core.judges.responses import Responses, read_responses
+from evalstats_core.judges.responses import read_responses
 from evalstats_core.judges.results.debias import Debiased
 from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Ints
-from evalstats_core.stats.multiplicity import adjust_p, is_significant
 from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM
 from evalstats_core.table.runs.selection import is_model
 
@@ -38,65 +37,94 @@ _SHARED = (
 def judge_debias(inputs: Inputs, options: DebiasOptions) -> Debiased:
     """Correct each model's judged score, and each difference, with human labels on a random subset (PPI++).
 
-    Sources are those of `load`, and the options those of `DebiasOptions`. docs/judges.md gives the formulas.
+    The method is the prediction-powered inference of Angelopoulos, Duchi and Zrnic (2023), with cluster-robust
+    errors. docs/judges.md gives the formulas.
 
+    Returns
+    -------
+    Debiased
+        Each model's corrected score beside the judge's and the humans' own, and the differences as one family.
+
+    Examples
+    --------
     >>> rows = pd.DataFrame({"judge": [1, 1, 1, 1, 0] * 80, "human": ([1, 1, 1, 0, 0] + [None] * 15) * 20})
     >>> judge_debias(rows).scores[["judge_estimate", "estimate"]].round(2).to_numpy().tolist()
     [[0.8, 0.6]]
     """
-    result = _debiased(read_responses(inputs, options), options)
-    decided = result.comparisons[result.comparisons["verdict"] != INCONCLUSIVE]
-    if options.missing != "exclude" or not decided["n_missing"].any():
-        return result
-    worst = replace(options, missing="worst")
-    return _without_fragile_verdicts(result, _debiased(read_responses(inputs, worst), worst))
-
-
-def _debiased(responses: Responses, options: DebiasOptions) -> Debiased:
-    parts, baseline = judged_parts(responses, options), _baseline(options.baseline, responses.table.models)
-    frames, pieces, n_pairs = [], list[Columns](), 0
-    for part in parts:
-        corrections = Corrections(part, options)
-        frame = as_frame([corrections.scores()], ("model", *_SHARED, "judge_weight"))
-        frames.append(frame.iloc[np.argsort(-gains(frame).round(12), kind="stable")])
-        first, second = _pairs(part, frames[-1], baseline)
-        pieces += corrections.differences(first, second)
-        n_pairs += len(first)
-    scores, doubts = pd.concat(frames, ignore_index=True), list(selection_notes(parts, responses, options))
+    responses = read_responses(inputs, options)
+    parts = judged_parts(responses, options)
+    baseline = _baseline(options.baseline, responses.table.models)
+    scores, differences, n_pairs = _corrected(parts, baseline, options)
+    doubts = list(selection_notes(parts, responses, options))
     if scores["estimate"].isna().all():
         raise InputError(
             f"In {listing(responses.sources)}, no model has labels on {FEWEST_LABELS} items of a task. "
             f"Label at least {TRUSTED_FROM} for each model: 'eval-stats judge sample' draws them."
         )
     notes = [*responses.notes, *_label_notes(scores, baseline), *_judge_notes(parts, options)]
-    if apart := n_pairs - sum(len(piece["model"]) for piece in pieces):
-        notes.append(Note("not-compared", f"No judged items are shared by {counted(apart, 'pair')} of models."))
+    if n_pairs > len(differences):
+        apart = counted(n_pairs - len(differences), "pair")
+        notes.append(Note("not-compared", f"No judged items are shared by {apart} of models."))
+    family = Family(options.adjust, options.alpha, missing=options.missing)
+    verdicts = family.decide(_tests(differences), partial(_retest, inputs, options, parts, baseline))
+    verdict = pd.Series(verdicts.verdict, dtype=object)
     return Debiased(
         scores=scores,
-        comparisons=_with_verdicts(as_frame(pieces, ("model", "baseline", *_SHARED, "p")), options),
+        comparisons=differences.assign(p_adjusted=verdicts.p_adjusted, verdict=verdict),
         options=options,
         judges=tuple(responses.judges),
         humans=responses.human_names,
         clusters=responses.table.clusters,
         labels_look_random=not doubts,
-        notes=(*doubts, *by_importance(notes)),
+        notes=(*verdicts.notes, *doubts, *by_importance(notes)),
         sources=responses.sources,
     )
 
 
-def _without_fragile_verdicts(result: Debiased, worst: Debiased) -> Debiased:
-    """A judge that fails on one model's bad answers hides them, so a verdict must also hold if they count as bad."""
-    rows, key = result.comparisons, ["task", "metric", "winner", "loser"]
-    decided, still = (winners_and_losers(one.comparisons) for one in (result, worst))
-    lost = ~pd.MultiIndex.from_frame(decided[key]).isin(list(still[key].itertuples(index=False)))
-    if not len(undone := decided.index[lost & (decided["n_missing"] > 0)]):
-        return result
-    message = (
-        f"The judge's missing scores could explain {counted(len(undone), 'difference')}: if they count as the worst "
-        "score, the verdict changes, so it is inconclusive. Judge those responses again, or use --missing worst."
+def _corrected(
+    parts: Sequence[Judged], baseline: str | None, options: DebiasOptions
+) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+    """The scores, the differences of the pairs that share items, and how many pairs there are in all."""
+    score_frames = []
+    differences: list[dict[str, np.ndarray]] = []
+    n_pairs = 0
+    for part in parts:
+        corrections = Corrections(part, options)
+        scores = as_frame([corrections.scores()], ("model", *_SHARED, "judge_weight"))
+        best_first = scores.iloc[np.argsort(-gains(scores).round(DIGITS_OF_A_TIE), kind="stable")]
+        score_frames.append(best_first)
+        first, second = _pairs(part, best_first, baseline)
+        differences += corrections.differences(first, second)
+        n_pairs += len(first)
+    difference_frame = as_frame(differences, ("model", "baseline", *_SHARED, "p"))
+    return pd.concat(score_frames, ignore_index=True), difference_frame, n_pairs
+
+
+def _tests(differences: pd.DataFrame) -> PairTests:
+    return PairTests(
+        model=differences["model"].to_numpy(),
+        baseline=differences["baseline"].to_numpy(),
+        scope=(differences["task"].to_numpy(), differences["metric"].to_numpy()),
+        difference=differences["estimate"].to_numpy(),
+        higher_is_better=differences["higher_is_better"].to_numpy(),
+        p=differences["p"].to_numpy(),
+        # Each model has a calibration of its own, so even the same gaps on both sides do not cancel.
+        exposed=can_tilt(differences["n_missing"].to_numpy()),
     )
-    comparisons = rows.assign(verdict=rows["verdict"].mask(rows.index.isin(undone), INCONCLUSIVE))
-    return replace(result, comparisons=comparisons, notes=(Note("fragile-verdict", message), *result.notes))
+
+
+def _retest(
+    inputs: Inputs, options: DebiasOptions, parts: Sequence[Judged], baseline: str | None, filling: Filling
+) -> PairTests:
+    """A judge that fails on one model's bad answers hides them, so a verdict must also hold if they count as bad."""
+    lower_is_better = list(options.lower_is_better)
+    if not filling.assume_higher:
+        for part in (part for part in parts if part.higher_is_better is None):
+            criterion = part.rows["metric"].iloc[0]
+            lower_is_better += [criterion] if criterion else part.judges
+    filled = replace(options, missing=filling.missing, lower_is_better=tuple(lower_is_better))
+    _, differences, _ = _corrected(judged_parts(read_responses(inputs, filled), filled), baseline, filled)
+    return _tests(differences)
 
 
 def _baseline(name: str | None, models: Sequence[str]) -> str | None:
@@ -116,31 +144,31 @@ def _pairs(part: Judged, best_first: pd.DataFrame, baseline: str | None) -> tupl
     return order[first], order[second]
 
 
-def _with_verdicts(rows: pd.DataFrame, options: DebiasOptions) -> pd.DataFrame:
-    adjusted = adjust_p(rows["p"], options.adjust)
-    verdicts = Hypothesis().verdicts(gains(rows), is_significant(adjusted, options.alpha), has_direction(rows))
-    return rows.assign(p_adjusted=adjusted, verdict=pd.Series(verdicts, dtype=object))
-
-
 def _label_notes(scores: pd.DataFrame, baseline: str | None) -> Iterator[Note]:
     def who(chosen: "pd.Series[bool]") -> str:
-        several_tasks = scores["task"].nunique() > 1
-        return listing(
-            dict.fromkeys(f"{r.model}{f' on {r.task}' * several_tasks}" for r in scores[chosen].itertuples())
-        )
+        rows = scores[chosen]
+        names = rows["model"] + " on " + rows["task"] if scores["task"].nunique() > 1 else rows["model"]
+        return listing(dict.fromkeys(names))
 
-    if names := who(none := scores["n_labels"] < FEWEST_LABELS):
-        why = "A judge can favour one model, so each needs labels of its own"
-        yield Note("no-labels", f"There is no corrected score for {names}, with under {FEWEST_LABELS} labels. {why}.")
-    if names := who(~none & (scores["n_labels"] < TRUSTED_FROM)):
-        yield Note("few-labels", f"With under {TRUSTED_FROM} labels, the interval of {names} is only a rough guide.")
-    if names := who(~none & scores["se"].isna()):
-        yield Note("one-cluster", f"The labels of {names} are all in one cluster, so there is no interval.")
-    if names := who(scores["se"].notna() & scores["ci_low"].isna()):
-        yield Note(
-            "no-spread", f"The labels of {names} do not vary, so there is no interval. --range LOW:HIGH gives one."
+    unlabelled = scores["n_labels"] < FEWEST_LABELS
+    few_labels = ~unlabelled & (scores["n_labels"] < TRUSTED_FROM)
+    one_cluster = ~unlabelled & scores["se"].isna()
+    no_spread = scores["se"].notna() & scores["ci_low"].isna()
+    if unlabelled.any():
+        message = (
+            f"There is no corrected score for {who(unlabelled)}, with under {FEWEST_LABELS} labels. "
+            "A judge can favour one model, so each needs labels of its own."
         )
-    if baseline and baseline not in scores["model"][~none].to_numpy():
+        yield Note("no-labels", message)
+    if few_labels.any():
+        message = f"With under {TRUSTED_FROM} labels, the interval of {who(few_labels)} is only a rough guide."
+        yield Note("few-labels", message)
+    if one_cluster.any():
+        yield Note("one-cluster", f"The labels of {who(one_cluster)} are all in one cluster, so there is no interval.")
+    if no_spread.any():
+        message = f"The labels of {who(no_spread)} do not vary, so there is no interval. --range LOW:HIGH gives one."
+        yield Note("no-spread", message)
+    if baseline and baseline not in scores["model"][~unlabelled].to_numpy():
         yield Note("not-compared", "The baseline has no corrected score, so nothing is compared with it.")
 
 

@@ -1,14 +1,15 @@
 """Ranks from scores, with intervals from the report's pairwise tests."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.better import has_direction, say_direction
-from evalstats_core.analysis.columns import Columns
-from evalstats_core.analysis.comparisons import gains
+from evalstats_core.analysis.better import gains, has_direction, say_direction
+from evalstats_core.analysis.comparisons import retest_pairs
+from evalstats_core.analysis.family import Family, Filling, PairTests, Retest
 from evalstats_core.analysis.findings import Findings, analyse
 from evalstats_core.analysis.hypotheses import INCONCLUSIVE
 from evalstats_core.analysis.study import Study
@@ -16,14 +17,29 @@ from evalstats_core.analysis.wording.sections import by_endpoint, endpoint_key, 
 from evalstats_core.errors import InputError, listing
 from evalstats_core.leaderboards.options import RankOptions
 from evalstats_core.leaderboards.results.rank import Ranking
-from evalstats_core.leaderboards.standings import marginal_tests, standings
+from evalstats_core.leaderboards.standings import MarginalTests, marginal_tests, standings
 from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import CompareOptions
-from evalstats_core.stats.arrays import Floats, divide
+from evalstats_core.stats.arrays import Floats, Ints, divide
 from evalstats_core.stats.ranks import ranks_of, share_won
 from evalstats_core.stats.resampling import Bootstrap
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """A report's scores on one endpoint, and its comparisons among those models."""
+
+    scores: pd.DataFrame
+    comparisons: pd.DataFrame
+
+    def places(self, models: "pd.Series[str] | np.ndarray") -> Ints:
+        """The row of each of these models in `scores`, or -1."""
+        return np.asarray(pd.Index(self.scores["model"]).get_indexer(pd.Index(models)))
+
+    def sides(self) -> tuple[Ints, Ints]:
+        return self.places(self.comparisons["model"]), self.places(self.comparisons["baseline"])
 
 
 @verb
@@ -31,8 +47,15 @@ def rank(inputs: Inputs, options: RankOptions) -> Ranking:
     """Rank the models on each task and on the suite, with the ranks that each could truly have.
 
     A model's interval runs from 1 plus the number of models that beat it, to the number of models less those
-    that it beats. Sources are those of `load`, and the options those of `RankOptions`.
+    that it beats. The tests are those of `report`. docs/leaderboards.md gives the details.
 
+    Returns
+    -------
+    Ranking
+        Each model's rank, its interval and its tie group, on each task and on the suite.
+
+    Examples
+    --------
     >>> scores = {"a": [1, 1, 1, 0] * 10, "b": [1, 1, 1, 0] * 9 + [0] * 4, "c": [1, 0, 0, 0] * 10}
     >>> rank(scores).ranks[["rank", "rank_low", "rank_high"]].to_numpy().tolist()
     [[1, 1, 2], [2, 1, 2], [3, 3, 3]]
@@ -44,7 +67,15 @@ def rank(inputs: Inputs, options: RankOptions) -> Ranking:
     report = analyse(table, CompareOptions.within(options, adjust=adjust))
     report.study.require_a_metric()
     study = Study(table, options) if options.bootstrap_ranks else None
-    boards = [_board(scores, tests, options, study) for scores, tests in _contests(report)]
+    order = pd.Index(report.study.models).get_indexer(pd.Index(report.models))
+    retest = cache(partial(retest_pairs, report.study, report.options, order))
+    boards = []
+    notes = list(report.notes)
+    for contest in _contests(report):
+        marginal = _marginal_tests(contest, report.tests, options, retest) if options.marginal else None
+        boards.append(_board(contest, marginal, study))
+        if marginal:
+            notes += marginal.notes
     undirected = [endpoint for endpoint in report.study.main if not endpoint.has_direction]
     advice = say_direction(endpoint.name_for_direction for endpoint in undirected) if undirected else ""
     if undirected and not boards:
@@ -54,56 +85,82 @@ def rank(inputs: Inputs, options: RankOptions) -> Ranking:
             f"Ranking needs two models that ran the same task, and there are none among {listing(report.models)}. "
             "Give more logs, or name the table's model column with --column model=NAME."
         )
-    notes = [*report.notes, *(_note_partial_models(boards) if len(report.comparisons) else ())]
+    if len(report.comparisons):
+        notes += _note_partial_models(boards)
     if undirected:
-        notes.append(Note("doubtful-direction", f"The ranks leave out {listing(e.task for e in undirected)}. {advice}"))
+        left_out = listing(endpoint.task for endpoint in undirected)
+        notes.append(Note("doubtful-direction", f"The ranks leave out {left_out}. {advice}"))
     ranks = pd.concat(boards, ignore_index=True)
     return Ranking(ranks=ranks, report=report, options=options, notes=by_importance(notes), sources=table.sources)
 
 
-def _contests(report: Findings) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """The scores and the tests of each compared endpoint that has two models."""
-    scores, tests = report.scores, report.comparisons
-    compared = pd.MultiIndex.from_frame(scores[["task", "metric"]]).isin(report.headline)
-    tests_of = {_key(own): own for own in by_endpoint(tests)}
-    for own in by_endpoint(scores[compared & has_direction(scores) & scores["estimate"].notna()]):
-        if len(own) > 1:
-            among = tests_of.get(_key(own), tests.iloc[:0])
-            yield own, among[among["model"].isin(own["model"]) & among["baseline"].isin(own["model"])]
+def _contests(report: Findings) -> Iterator[_Contest]:
+    """One for each compared endpoint that has a direction and two models."""
+    is_compared = pd.MultiIndex.from_frame(report.scores[["task", "metric"]]).isin(report.headline)
+    ranked = report.scores[is_compared & has_direction(report.scores) & report.scores["estimate"].notna()]
+    comparisons_of = {_key(rows): rows for rows in by_endpoint(report.comparisons)}
+    for scores in by_endpoint(ranked):
+        if len(scores) > 1:
+            rows = comparisons_of.get(_key(scores), report.comparisons.iloc[:0])
+            yield _Contest(scores, rows[rows["model"].isin(scores["model"]) & rows["baseline"].isin(scores["model"])])
 
 
 def _key(rows: pd.DataFrame) -> tuple[str, ...]:
     return endpoint_key(rows.iloc[0])
 
 
-def _board(scores: pd.DataFrame, tests: pd.DataFrame, options: RankOptions, study: Study | None) -> pd.DataFrame:
-    def matrix(values: Any, mirrored: int) -> Floats:
-        models, cells = pd.Index(scores["model"]), np.full((len(scores), len(scores)), np.nan)
-        first, second = models.get_indexer(pd.Index(tests["model"])), models.get_indexer(pd.Index(tests["baseline"]))
-        cells[first, second], cells[second, first] = values, mirrored * values
-        return cells
+def _marginal_tests(
+    contest: _Contest, all_tests: PairTests | None, options: RankOptions, retest: Retest
+) -> MarginalTests | None:
+    if all_tests is None or contest.comparisons.empty:
+        return None
+    tests = all_tests.take(contest.comparisons.index.to_numpy())
 
+    def retest_contest(filling: Filling) -> PairTests | None:
+        filled = retest(filling)
+        if filled is None:
+            return None
+        here = (contest.places(filled.model) >= 0) & (contest.places(filled.baseline) >= 0)
+        for column, wanted in zip(filled.scope, tests.scope, strict=True):
+            here &= column == wanted[0]
+        return filled.take(here)
+
+    decided = contest.comparisons["verdict"].to_numpy() != INCONCLUSIVE
+    to_check = replace(tests, exposed=tests.exposed & decided)  # the report has already withheld the others
+    family = Family(options.adjust, options.alpha, missing=options.missing)
+    return marginal_tests(family, to_check, retest_contest, contest.sides(), len(contest.scores))
+
+
+def _board(contest: _Contest, marginal: MarginalTests | None, study: Study | None) -> pd.DataFrame:
+    """With a `study`, it also has the ranks over resamples."""
+    scores, comparisons = contest.scores, contest.comparisons
+    first, second = contest.sides()
+    leads = np.full((len(scores), len(scores)), np.nan)  # of the row's model over the column's
+    leads[first, second] = gains(comparisons)
+    leads[second, first] = -gains(comparisons)
+    decided = np.zeros(leads.shape, dtype=bool)
+    decided[first, second] = decided[second, first] = comparisons["verdict"] != INCONCLUSIVE
+    comparable = _comparable(gains(scores), scores["n_items"].to_numpy(), leads)
     sign = 1 if scores["higher_is_better"].iloc[0] else -1
-    gain = matrix(gains(tests), -1)
-    comparable = _comparable(gains(scores), scores["n_items"].to_numpy(), gain)
-    beats = (gain > 0) & (matrix(tests["verdict"] != INCONCLUSIVE, 1) == 1)
-    own_tests = marginal_tests(matrix(tests["p"], 1), options.adjust, options.alpha) if options.marginal else None
-    columns = standings(ranks_of(comparable), beats, own_tests) | {"ranked_by": sign * comparable}
+    board = scores.assign(**standings(ranks_of(comparable), (leads > 0) & decided, marginal))
+    board["ranked_by"] = sign * comparable
     if study:
-        columns |= _resampled(study, scores, comparable - gains(scores))
-    return scores.assign(**columns).sort_values(["rank", "model"], kind="stable")
+        board = board.assign(**_resampled(study, scores, comparable - gains(scores)))
+    return board.sort_values(["rank", "model"], kind="stable")
 
 
-def _comparable(own: Floats, n_items: Floats, differences: Floats) -> Floats:
+def _comparable(scores: Floats, n_items: Floats, leads: Floats) -> Floats:
     """A model that lacks items may have had easy ones, so its paired differences from the fullest models place it."""
     fullest = n_items == n_items.max()
-    placed = own[fullest] + differences[:, fullest]
-    return np.where(fullest, own, divide(np.nansum(placed, 1), (~np.isnan(placed)).sum(1), own))
+    placings = scores[fullest] + leads[:, fullest]
+    average_placing = divide(np.nansum(placings, 1), (~np.isnan(placings)).sum(1), scores)
+    return np.where(fullest, scores, average_placing)
 
 
-def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> Columns:
-    options, models = study.options, pd.Index(study.models).get_indexer(pd.Index(scores["model"]))
-    endpoint = next(one for one in study.scored if endpoint_key(one) == _key(scores))
+def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> dict[str, np.ndarray]:
+    options = study.options
+    models = pd.Index(study.models).get_indexer(pd.Index(scores["model"]))
+    endpoint = next(endpoint for endpoint in study.scored if endpoint_key(endpoint) == _key(scores))
     average = endpoint.average(lambda panel: panel.influence(models), models)
     draws = Bootstrap.of(average, scores["df"].to_numpy(), options.resamples, options.seed)
     ranks = ranks_of(endpoint.sign * draws.replicates + shift[:, None])
@@ -113,9 +170,11 @@ def _resampled(study: Study, scores: pd.DataFrame, shift: Floats) -> Columns:
 
 def _note_partial_models(boards: list[pd.DataFrame]) -> Iterator[Note]:
     for board in boards:
-        most, first = board["n_items"].max(), next(board.itertuples())
-        if first.level in ("task", "group") and len(partial := board[board["n_items"] < most]):
-            who = listing((f"{row.model} has {row.n_items:,}" for row in partial.itertuples()), 3)
+        first = next(board.itertuples())
+        most = board["n_items"].max()
+        lacking = board[board["n_items"] < most]
+        if first.level in ("task", "group") and len(lacking):
+            who = listing((f"{row.model} has {row.n_items:,}" for row in lacking.itertuples()), 3)
             message = (
                 f"On {endpoint_name(first)}, the fullest run has {most:,} items, but {who}. Each pair is tested on the "
                 "items that both have, so the others lose none, and a model that lacks items is ranked by those paired "

@@ -1,23 +1,45 @@
 """The columns that every leaderboard has, from the pairwise tests behind it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from evalstats_core.analysis.columns import Columns
-from evalstats_core.stats.arrays import Bools, Floats, Ints
-from evalstats_core.stats.multiplicity import is_significant
-from evalstats_core.stats.ranks import adjusted_by_model, rank_intervals, tie_groups
+from evalstats_core.analysis.family import Family, Filling, PairTests, Retest
+from evalstats_core.notes import Note
+from evalstats_core.stats.arrays import Bools, Ints
+from evalstats_core.stats.ranks import rank_intervals, tie_groups
 
 
-def standings(rank: Ints, beats: Bools, own_tests: Bools | None = None) -> Columns:
+@dataclass(frozen=True)
+class MarginalTests:
+    """`holds[i, j]` is true where the pair is decided when the family is only the comparisons of model i."""
+
+    holds: Bools
+    notes: list[Note]
+
+
+def marginal_tests(
+    family: Family, tests: PairTests, retest: Retest, sides: tuple[Ints, Ints], n_models: int
+) -> MarginalTests:
+    """`sides` are the positions of each test's model and baseline."""
+
+    def retest_each_model(filling: Filling) -> PairTests | None:
+        filled = retest(filling)
+        return None if filled is None else filled.for_each_model()
+
+    verdicts = family.decide(tests.for_each_model(), retest_each_model)
+    first, second = sides
+    holds = np.zeros((n_models, n_models), dtype=bool)
+    holds[first, second], holds[second, first] = np.split(verdicts.decided, 2)
+    return MarginalTests(holds, verdicts.notes)
+
+
+def standings(rank: Ints, beats: Bools, marginal: MarginalTests | None) -> dict[str, np.ndarray]:
     """A `rank` of 0 stands for a model that has none."""
-    low, high = rank_intervals(beats, own_tests)
+    low, high = rank_intervals(beats, marginal.holds if marginal else None)
     ranked = rank > 0
-    low, high = np.where(ranked, np.minimum(low, rank), low), np.maximum(high, rank)
+    low = np.where(ranked, np.minimum(low, rank), low)
+    high = np.maximum(high, rank)
     order = np.argsort(rank, kind="stable")
-    groups = tie_groups(beats if own_tests is None else beats & own_tests, order[ranked[order]])
+    groups = tie_groups(beats & marginal.holds if marginal else beats, order[ranked[order]])
     return {"rank": rank, "rank_low": low, "rank_high": high, "tie_group": groups, "could_be_best": low == 1}
-
-
-def marginal_tests(p: Floats, method: str, alpha: float) -> Bools:
-    """The pairs that hold when each model's own comparisons are the family."""
-    return is_significant(adjusted_by_model(p, method), alpha)

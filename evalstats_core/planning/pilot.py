@@ -1,9 +1,11 @@
 """A planned comparison's design, from a pilot run. Its variance already holds the clustering."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from evalstats_core.analysis.columns import Columns
-from evalstats_core.analysis.comparisons import design_of, family_rows
+from evalstats_core.analysis.comparisons import Comparisons, compare_pairs
+from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.analysis.ordering import best_first
 from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study
@@ -13,56 +15,70 @@ from evalstats_core.options import CompareOptions
 from evalstats_core.planning.options import PowerOptions
 from evalstats_core.planning.results.variance import variance_at
 from evalstats_core.planning.variance import split_differences
-from evalstats_core.stats.arrays import Floats, divide
+from evalstats_core.stats.arrays import Floats, Ints, divide
 from evalstats_core.stats.power import Design
 from evalstats_core.table.model import Table
 
 RELIABLE_DF = 20
 
 
-def pilot_design(table: Table, options: PowerOptions, notes: list[Note]) -> tuple[Design, Columns]:
-    """The design of each comparison that a report on the pilot would hold, and those comparisons."""
+def pilot_design(table: Table, options: PowerOptions, notes: list[Note]) -> tuple[Design, dict[str, np.ndarray]]:
+    """The design of each comparison that a report on the pilot would hold, and the columns that name and size them."""
     compare = CompareOptions.within(options)
     study = Study(table, compare)
     study.require_a_metric()
-    rows = family_rows(study, compare, best_first(study, score_frame(study, study.scored)))
-    if rows is None:
-        raise InputError("A pilot needs two models that ran the same items. Or plan from --p-a and --p-b alone.")
-    if not (usable := rows["variance"] + rows["guard"] > 0).any():
-        raise InputError("The pilot has one cluster, or one item, so it says nothing of the noise. Run a larger one.")
-    rows = {name: column[usable] for name, column in rows.items()}
+    comparisons = _usable(compare_pairs(study, compare, best_first(study, score_frame(study, study.scored))))
+    contrasts = comparisons.contrasts
     if options.epochs:
-        rows |= {"variance": _at_epochs(study, rows, options), "tango": rows["tango"] & (options.epochs == 1)}
-    if options.unpaired:
-        rows |= {name: rows[name] / 2 for name in ("n_items", "n_clusters")}
+        variance = _variance_at_epochs(study, comparisons, options)
+        contrasts = replace(contrasts, variance=variance, tango=contrasts.tango & (options.epochs == 1))
+    if options.unpaired:  # a plan counts the items of one model
+        contrasts = replace(contrasts, n_items=contrasts.n_items / 2, n_clusters=contrasts.n_clusters / 2)
     notes += study.notes
-    if (rough := (rows["df"] < RELIABLE_DF) | (rows["variance"] == 0)).any():
+    rough = (contrasts.df < RELIABLE_DF) | (contrasts.variance == 0)
+    if rough.any():
         message = (
-            f"The pilot has few clusters or disagreements in {listing(dict.fromkeys(rows['task'][rough]))}, so its "
+            f"The pilot has few clusters or disagreements in {listing(dict.fromkeys(comparisons.task[rough]))}, so its "
             "noise is known only roughly, and the items needed could be off by a factor of two."
         )
         notes.append(Note("small-pilot", message))
-    return design_of(rows), rows
+    columns = {name: getattr(comparisons, name) for name in ("model", "baseline", "task", "metric", "level")}
+    return contrasts.design, columns | {"n_items": contrasts.n_items, "n_clusters": contrasts.n_clusters}
 
 
-def _at_epochs(study: Study, rows: Columns, options: PowerOptions) -> Floats:
+def _usable(comparisons: Comparisons | None) -> Comparisons:
+    if comparisons is None:
+        raise InputError("A pilot needs two models that ran the same items. Or plan from --p-a and --p-b alone.")
+    has_noise = comparisons.contrasts.variance + comparisons.contrasts.guard > 0
+    if not has_noise.any():
+        raise InputError("The pilot has one cluster, or one item, so it says nothing of the noise. Run a larger one.")
+    return comparisons.take(has_noise)
+
+
+def _variance_at_epochs(study: Study, comparisons: Comparisons, options: PowerOptions) -> Floats:
     """Each variance, with its response noise averaged over the planned epochs in place of the pilot's."""
-    variance = rows["variance"].copy()
-    first, second = (np.array(list(map(study.models.index, rows[side]))) for side in ("model", "baseline"))
+    variance = comparisons.contrasts.variance.copy()
+    first = np.array([study.models.index(name) for name in comparisons.model])
+    second = np.array([study.models.index(name) for name in comparisons.baseline])
     for index, endpoint in enumerate(study.compared):
-        own = rows["endpoint"] == index
-        splits = {panel: split_differences(panel, first[own], second[own], 0.05) for panel in endpoint.panels}
-        now, planned = np.zeros((2, own.sum()))
-        for panel, weight in endpoint.weights({p: split["n_items"] for p, split in splits.items()}.__getitem__).items():
-            split, unrepeated = splits[panel], np.isnan(splits[panel]["var_response"])
-            if (options.epochs != 1 and unrepeated[weight > 0].any()) or options.unpaired:
-                raise InputError(
-                    f"The pilot has no paired repeats in {panel.task}, so it cannot tell what epochs would buy. "
-                    "Run it with two epochs, pick other tasks with --task, or drop --epochs."
-                )
-            now += weight**2 * np.nan_to_num(split["se"] ** 2)
-            planned += weight**2 * np.nan_to_num(
-                np.where(unrepeated, split["se"] ** 2, variance_at(options.epochs, split))
+        rows = comparisons.contrasts.endpoint == index
+        variance[rows] *= _variance_ratio(endpoint, first[rows], second[rows], options)
+    return variance
+
+
+def _variance_ratio(endpoint: Endpoint, first: Ints, second: Ints, options: PowerOptions) -> Floats:
+    """For each pair, the variance with the planned epochs over that with the pilot's."""
+    splits = {panel: split_differences(panel, first, second, options.alpha) for panel in endpoint.panels}
+    now, planned = np.zeros((2, len(first)))
+    for panel, weight in endpoint.weights(lambda panel: splits[panel].n_items).items():
+        split = splits[panel]
+        unrepeated = np.isnan(split.var_response)
+        if (options.epochs != 1 and unrepeated[weight > 0].any()) or options.unpaired:
+            raise InputError(
+                f"The pilot has no paired repeats in {panel.task}, so it cannot tell what epochs would buy. "
+                "Run it with two epochs, pick other tasks with --task, or drop --epochs."
             )
-        variance[own] *= divide(planned, now, 1.0)
-    return np.asarray(variance)
+        at_planned_epochs = np.where(unrepeated, split.se**2, variance_at(options.epochs, vars(split)))
+        now += weight**2 * np.nan_to_num(split.se**2)
+        planned += weight**2 * np.nan_to_num(at_planned_epochs)
+    return divide(planned, now, 1.0)

@@ -1,14 +1,15 @@
 """Where the noise in a score or a paired difference comes from, and what would reduce it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
 
-from evalstats_core.analysis.columns import Columns, as_frame, select
+from evalstats_core.analysis.columns import as_frame, select
 from evalstats_core.analysis.comparisons import pairs
 from evalstats_core.analysis.ordering import best_first
-from evalstats_core.analysis.scores import design_columns, score_frame
+from evalstats_core.analysis.scores import score_frame
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, listing
 from evalstats_core.loading.inputs import Inputs
@@ -25,11 +26,34 @@ from evalstats_core.table.panel import Panel
 
 CELLS_AT_ONCE = 2_000_000
 
-COLUMNS = (
-    *(*KEY, "estimate", "se", "df", "n_items", "n_clusters", "epochs"),
-    *("var_cluster", "var_item", "var_response", "share_cluster", "share_item", "share_response"),
-    *("icc", "icc_low", "icc_high", "design_effect", "n_effective", "se_floor", "se_double_epochs", "se_double_items"),
-)
+
+@dataclass(frozen=True, kw_only=True)
+class NoiseSplit:
+    """The noise of a batch of scores or differences on one task. The fields are columns of `Variance.components`."""
+
+    estimate: Floats
+    se: Floats
+    df: Floats
+    n_items: Floats
+    n_clusters: Floats
+    epochs: Floats
+    var_cluster: Floats
+    var_item: Floats
+    var_response: Floats
+    share_cluster: Floats
+    share_item: Floats
+    share_response: Floats
+    icc: Floats
+    icc_low: Floats
+    icc_high: Floats
+    design_effect: Floats
+    n_effective: Floats
+    se_floor: Floats  # with endless epochs
+    se_double_epochs: Floats
+    se_double_items: Floats
+
+
+COLUMNS = (*KEY, *(field.name for field in fields(NoiseSplit)))
 
 
 @verb
@@ -38,6 +62,13 @@ def variance(inputs: Inputs, options: VarianceOptions) -> Variance:
 
     The parts come from a one-way analysis of variance of item means, less the spread between an item's epochs.
 
+    Returns
+    -------
+    Variance
+        The parts, and the standard errors that more epochs or more items would give.
+
+    Examples
+    --------
     >>> split = variance([[1, 1], [0, 1], [0, 0], [1, 1]]).components
     >>> split["var_response"].item()
     0.125
@@ -56,7 +87,8 @@ def variance(inputs: Inputs, options: VarianceOptions) -> Variance:
 def _plain_means(study: Study) -> list[Panel]:
     panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))
     plain = [panel for panel in panels if panel.is_mean and panel.weights is None]
-    if others := [f"{panel.name} in {panel.task}" for panel in panels if panel not in plain]:
+    others = [f"{panel.name} in {panel.task}" for panel in panels if panel not in plain]
+    if others:
         message = f"Only a plain mean of item scores can be split, which leaves out {listing(others)}."
         if not plain:
             raise InputError(f"{message} Pick another with --metric.")
@@ -64,19 +96,23 @@ def _plain_means(study: Study) -> list[Panel]:
     return plain
 
 
-def _pieces(study: Study, panel: Panel, order: Ints, first: Ints, second: Ints) -> Iterator[Columns]:
-    names, rows = np.array(study.models, dtype=object), panel.row_of[order]
+def _pieces(study: Study, panel: Panel, order: Ints, first: Ints, second: Ints) -> Iterator[dict[str, np.ndarray]]:
+    """The rows of one task: the models' scores, and then their differences in batches."""
+    names = np.array(study.models, dtype=object)
+    about = {"task": panel.task, "metric": panel.label}
+    rows = panel.row_of[order]
     present = panel.present[rows]
     noise = _noise(panel, rows, present)
-    columns = _split(panel, panel.scores[rows], present, noise, panel.n_scored[rows], study.options.alpha)
-    yield select(columns | {"model": names[order], "baseline": None}, present.any(-1))
+    split = _split(panel, panel.scores[rows], present, noise, panel.n_scored[rows], study.options.alpha)
+    yield select({**about, **vars(split), "model": names[order], "baseline": None}, present.any(-1))
     step = max(CELLS_AT_ONCE // len(panel.items), 1)
-    for models, baselines in ((first[i : i + step], second[i : i + step]) for i in range(0, len(first), step)):
-        columns = split_differences(panel, models, baselines, study.options.alpha)
-        yield select(columns | {"model": names[models], "baseline": names[baselines]}, columns["n_items"] > 0)
+    for start in range(0, len(first), step):
+        models, baselines = first[start : start + step], second[start : start + step]
+        split = split_differences(panel, models, baselines, study.options.alpha)
+        yield select({**about, **vars(split), "model": names[models], "baseline": names[baselines]}, split.n_items > 0)
 
 
-def split_differences(panel: Panel, models: Ints, baselines: Ints, alpha: float) -> Columns:
+def split_differences(panel: Panel, models: Ints, baselines: Ints, alpha: float) -> NoiseSplit:
     rows, others = panel.row_of[models], panel.row_of[baselines]
     shared = panel.present[rows] & panel.present[others]
     noise = _noise(panel, rows, shared) + _noise(panel, others, shared)
@@ -88,30 +124,41 @@ def _noise(panel: Panel, rows: Ints, present: Bools) -> ResponseNoise:
     return response_noise(panel.within_variances[rows], panel.n_scored[rows], present)
 
 
-def _split(panel: Panel, values: Floats, present: Bools, noise: ResponseNoise, epochs: Floats, alpha: float) -> Columns:
-    found, split = estimate(mean_influence(values, panel.clusters, present)), anova(values, present, panel.clusters)
-    n, left = found.n_items, np.nan_to_num(noise.in_item_means)
-    cluster, item = np.maximum(split.between, 0), np.maximum(split.within_square - left, 0)
-    parts = np.stack([cluster * found.cluster_size, item, noise.in_item_means])
-    shares = divide(parts, np.nansum(parts, axis=0))
-    from_responses = found.variance * np.where(np.isnan(noise.per_response), np.nan, np.nan_to_num(shares[2]))
-    low, high = split.icc_interval(alpha)
-    return design_columns(found) | {
-        "task": panel.task,
-        "metric": panel.label,
-        "estimate": found.value,
-        "epochs": divide(noise.per_response, left, divide((epochs * present).sum(-1), n)),  # as if all had as many
-        "var_cluster": cluster,
-        "var_item": item,
-        "var_response": noise.per_response,
-        **dict(zip(("share_cluster", "share_item", "share_response"), shares, strict=True)),
-        "icc": split.icc,
-        "icc_low": low,
-        "icc_high": high,
-        "se_floor": np.sqrt(found.variance - from_responses),
-        "se_double_epochs": np.sqrt(found.variance - from_responses / 2),
-        "se_double_items": np.sqrt(found.variance / 2),
-    }
+def _split(
+    panel: Panel, values: Floats, present: Bools, noise: ResponseNoise, epochs: Floats, alpha: float
+) -> NoiseSplit:
+    found = estimate(mean_influence(values, panel.clusters, present))
+    squares = anova(values, present, panel.clusters)
+    noise_in_means = np.nan_to_num(noise.in_item_means)
+    var_cluster = np.maximum(squares.between, 0)
+    var_item = np.maximum(squares.within_square - noise_in_means, 0)
+    parts = np.stack([var_cluster * found.cluster_size, var_item, noise.in_item_means])
+    share_cluster, share_item, share_response = divide(parts, np.nansum(parts, axis=0))
+    from_responses = found.variance * np.where(np.isnan(noise.per_response), np.nan, np.nan_to_num(share_response))
+    mean_epochs = divide((epochs * present).sum(-1), found.n_items)
+    icc_low, icc_high = squares.icc_interval(alpha)
+    return NoiseSplit(
+        estimate=found.value,
+        se=found.se,
+        df=found.df,
+        n_items=found.n_items,
+        n_clusters=found.n_clusters,
+        epochs=divide(noise.per_response, noise_in_means, mean_epochs),  # as if all items had as many
+        var_cluster=var_cluster,
+        var_item=var_item,
+        var_response=noise.per_response,
+        share_cluster=share_cluster,
+        share_item=share_item,
+        share_response=share_response,
+        icc=squares.icc,
+        icc_low=icc_low,
+        icc_high=icc_high,
+        design_effect=found.design_effect,
+        n_effective=found.effective_n,
+        se_floor=np.sqrt(found.variance - from_responses),
+        se_double_epochs=np.sqrt(found.variance - from_responses / 2),
+        se_double_items=np.sqrt(found.variance / 2),
+    )
 
 
 def _check_there_is_a_split(rows: pd.DataFrame, study: Study) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -18,21 +18,37 @@ NOT_RUN = "not run"
 ROLES = ("candidate", "baseline")
 
 
-def counts(evidence: Evidence) -> Iterator[dict[str, Any]]:
+class MissingCount(TypedDict):
+    """A row of a decision's `missing` table."""
+
+    id: str
+    role: str
+    model: str
+    reason: str
+    n: int
+
+
+def counts(evidence: Evidence) -> Iterator[MissingCount]:
     """Responses with no score, by model and reason. One that only the other model has counts too."""
-    frame = evidence.study.table.frame
-    for side, (role, model) in enumerate(zip(ROLES, (evidence.candidate, evidence.baseline), strict=True)):
+    for side, model in enumerate((evidence.candidate, evidence.baseline)):
         reasons: Counter[str] = Counter()
         for panel in evidence.endpoint.panels:
-            rows, own = panel.row_of[evidence.models], panel.responses
-            lost = np.isnan(own.values) & _of_row(panel, rows[side])
-            why = frame["reason"].iloc[own.rows[lost]] if "reason" in frame else [None] * lost.sum()
-            for reason, count in zip(why, own.counts[lost], strict=True):
-                reasons[reason if isinstance(reason, str) else NO_SCORE] += int(count)
+            rows = panel.row_of[evidence.models]
+            reasons.update(_unscored_by_reason(panel, rows[side], evidence.study.table.frame))
             reasons[NOT_RUN] += int(_unmatched(panel, rows[1 - side], rows[side]).counts.sum())
         for reason, count in sorted(reasons.items()):
             if count:
-                yield {"id": evidence.claim.id, "role": role, "model": model, "reason": reason, "n": count}
+                yield MissingCount(id=evidence.claim.id, role=ROLES[side], model=model, reason=reason, n=count)
+
+
+def _unscored_by_reason(panel: Panel, row: int, frame: pd.DataFrame) -> Counter[str]:
+    responses = panel.responses
+    lost = np.isnan(responses.values) & _of_row(panel, row)
+    given = frame["reason"].iloc[responses.rows[lost]] if "reason" in frame else [None] * lost.sum()
+    reasons: Counter[str] = Counter()
+    for reason, count in zip(given, responses.counts[lost], strict=True):
+        reasons[reason if isinstance(reason, str) else NO_SCORE] += int(count)
+    return reasons
 
 
 def as_planned(evidence: Evidence, rule: str) -> Endpoint:
@@ -46,19 +62,24 @@ def extreme(evidence: Evidence, rule: str, *, worst: bool, unmatched: bool) -> E
     """
 
     def filled(panel: Panel) -> Panel:
-        rows = panel.row_of[evidence.models]
-        panel = _padded(panel, rows) if unmatched else panel
-        own, low = panel.responses, panel.with_worst().responses
+        candidate, baseline = rows = panel.row_of[evidence.models]
+        if unmatched:
+            panel = _padded(panel, rows)
         upside_down = replace(panel.metric, higher_is_better=not panel.metric.higher_is_better)
+        low = panel.with_worst().responses
         high = replace(panel, metric=upside_down).with_worst().responses
-        one_sided = np.logical_or(*panel.present[rows])[own.cells % panel.shape[1]]
-        raised = one_sided & _of_row(panel, rows[1] if worst else rows[0])
-        lowered = (one_sided | (rule == "worst")) & ~raised
-        values = np.select([raised, lowered], [high.values, low.values], own.values)
+        either_scored = (panel.present[candidate] | panel.present[baseline])[_items(panel, panel.responses)]
+        raised = either_scored & _of_row(panel, baseline if worst else candidate)
+        lowered = (either_scored | (rule == "worst")) & ~raised
+        values = np.select([raised, lowered], [high.values, low.values], panel.responses.values)
         parts = None if high.parts is None or low.parts is None else np.where(raised[:, None], high.parts, low.parts)
-        return replace(panel, responses=replace(own, values=values, parts=parts))
+        return replace(panel, responses=replace(panel.responses, values=values, parts=parts))
 
     return with_panels(evidence.endpoint, filled)
+
+
+def _items(panel: Panel, responses: Responses) -> Ints:
+    return responses.cells % panel.shape[1]
 
 
 def _of_row(panel: Panel, row: int) -> Bools:
@@ -67,11 +88,16 @@ def _of_row(panel: Panel, row: int) -> Bools:
 
 def _unmatched(panel: Panel, row: int, other: int) -> Responses:
     """The responses in `row` that the `other` lacks: whole items, and epochs that it has on some items only."""
-    own, given = panel.responses, panel.per_item(panel.responses.counts)
+    given = panel.per_item(panel.responses.counts)
+    # How many responses the other should have to each item: no more than it has to any, unless it lacks the item.
     due = np.where(given[other] > 0, np.minimum(given[row], given[other].max()), given[row])
-    theirs = own.where(_of_row(panel, row) & (due > given[other])[own.cells % panel.shape[1]])
-    items, upto = theirs.cells % panel.shape[1], pd.Series(theirs.counts).groupby(theirs.cells).cumsum().to_numpy()
-    lacking = np.minimum(upto, due[items]) - np.maximum(upto - theirs.counts, given[other][items])
+    is_short = (due > given[other])[_items(panel, panel.responses)]
+    theirs = panel.responses.where(_of_row(panel, row) & is_short)
+    items = _items(panel, theirs)
+    # An entry can stand for several responses. Those past what the other has, up to what is due, are lacking.
+    ends = pd.Series(theirs.counts).groupby(theirs.cells).cumsum().to_numpy()
+    starts = ends - theirs.counts
+    lacking = np.minimum(ends, due[items]) - np.maximum(starts, given[other][items])
     return replace(theirs, counts=lacking).where(lacking > 0)
 
 

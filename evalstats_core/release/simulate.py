@@ -13,7 +13,7 @@ from evalstats_core.loading.verbs import verb
 from evalstats_core.loading.workers import Progress
 from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
 from evalstats_core.release.naming import in_plans_terms
-from evalstats_core.release.nulls import Flipper, Look, pass_fail_looks
+from evalstats_core.release.nulls import Flipper, SimulatedLook, pass_fail_looks
 from evalstats_core.release.options import SimulateOptions
 from evalstats_core.release.plan import Plan, opened
 from evalstats_core.release.rules import Rules, is_worthwhile
@@ -22,13 +22,24 @@ from evalstats_core.render.document import Document
 from evalstats_core.render.figures import Figure
 from evalstats_core.render.result import Result
 from evalstats_core.stats.arrays import Bools, Floats
-from evalstats_core.stats.multiplicity import is_significant
 
 MOST_CELLS = 50_000_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Simulation(Result):
+    """What `Plan.simulate` returns: how often the plan errs when its hypotheses are only just false.
+
+    Attributes
+    ----------
+    rates : DataFrame
+        The rate of false wins and of false passes, with and without the plan's correction, and its standard error.
+    generator : str
+        "pass/fail" for simulated items, or "sign flips" for flipped real scores.
+    plan : Plan
+        The plan that was simulated.
+    """
+
     plan: Plan
     options: SimulateOptions
     generator: str
@@ -59,46 +70,52 @@ def simulate(inputs: Inputs, options: SimulateOptions, *, plan: Plan) -> Simulat
     else:
         rng = np.random.default_rng(options.seed)
         looks = [list(pass_fail_looks(claim, rules, options.draws, rng)) for claim in family]
-    one_sided, gain = np.array(looks).transpose(2, 1, 3, 0)  # each is looks by draws by hypotheses
-    p = np.minimum(plan.sides * one_sided, 1)
-    worthwhile = is_worthwhile(gain, *np.array([(claim.threshold, claim.margin) for claim in family]).T)
+    p, gain = np.array(looks).transpose(2, 1, 3, 0)  # each is looks by draws by hypotheses
+    worthwhile = is_worthwhile(gain, family)
+    holds = _claims_that_hold(rules, options.draws)
     rows = []
     for corrected in (False, True):
-        holds = _claims_that_hold(rules, options.draws)
+        wins = np.asarray(_shown(p, rules, corrected).any(-1))
         passed = _shown(np.where(holds, 0.0, p), rules, corrected) & (worthwhile | holds)
-        events = {"false win": _shown(p, rules, corrected).any(-1), "false pass": rules.releases(passed)}
-        rows += [_rate(event, corrected, happened.max(0)) for event, happened in events.items()]
+        rows.append(_rate("false win", corrected, wins))
+        rows.append(_rate("false pass", corrected, rules.releases(passed)))
     generator = "sign flips" if inputs.sources else "pass/fail"
     return Simulation(plan=plan, options=options, generator=generator, rates=pd.DataFrame(rows))
 
 
 def _flipped(
     plan: Plan, sources: Sequence[Any], options: SimulateOptions, progress: Progress | None
-) -> list[list[Look]]:
+) -> list[list[SimulatedLook]]:
     found = gather(plan, in_plans_terms(load_for(plan, sources, progress), plan))
     family: list[Evidence] = []
     for claim in plan.family:
-        if isinstance(own := found[claim.id], Absent):
-            raise InputError(f"Cannot flip the scores of {claim.id!r}: {own}. Give no logs to simulate scores instead.")
-        family.append(own)
+        evidence = found[claim.id]
+        if isinstance(evidence, Absent):
+            raise InputError(
+                f"Cannot flip the scores of {claim.id!r}: {evidence}. Give no logs to simulate scores instead."
+            )
+        family.append(evidence)
     flipper = Flipper(plan, family[0].study.n_units, options.draws, options.seed)
     return [list(flipper.looks(evidence)) for evidence in family]
 
 
 def _claims_that_hold(rules: Rules, draws: int) -> Bools:
     """The hardest case for the gate: all claims plainly hold but the fewest that should stop it, each in turn."""
-    stops = [*np.eye(len(rules.ids), dtype=bool)[rules.required], *[rules.choices] * bool(rules.choices.any())]
+    stops = list(np.eye(len(rules.ids), dtype=bool)[rules.required])
+    if rules.choices.any():
+        stops.append(rules.choices)
     return np.asarray(~np.array(stops)[np.arange(draws) % len(stops)])
 
 
 def _shown(p: Floats, rules: Rules, corrected: bool) -> Bools:
     if not corrected:
-        return is_significant(p, rules.plan.alpha)
-    looks = zip(p, rules.alphas, strict=True)
-    return np.array([is_significant(np.apply_along_axis(rules.adjusted, 1, own), alpha) for own, alpha in looks])
+        return rules.family(rules.plan.alpha).shows(p)
+    looks = zip(rules.adjusted(p), rules.alphas, strict=True)
+    return np.array([rules.family(alpha).shows(adjusted) for adjusted, alpha in looks])
 
 
-def _rate(event: str, corrected: bool, happened: Bools) -> dict[str, Any]:
+def _rate(event: str, corrected: bool, by_look: Bools) -> dict[str, Any]:
+    happened = by_look.max(0)  # in each draw, at any look
     rate = happened.mean()
     se = np.sqrt(rate * (1 - rate) / len(happened))
     return {"event": event, "corrected": corrected, "count": int(happened.sum()), "rate": rate, "se": se}

@@ -1,5 +1,6 @@
 """Intervals and tests for a difference. Both come from one pivot, so they always agree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -12,8 +13,11 @@ from evalstats_core.stats.engine import Estimate, satterthwaite
 from evalstats_core.stats.intervals import Interval
 from evalstats_core.stats.resampling import sign_test
 
+# The guard's constants: docs/methods.md, "A paired difference".
 UNSEEN_DISAGREEMENTS = 2
 ASSUMED_ICC = 0.1
+
+BISECTIONS = 44  # they find a limit to 13 digits
 
 
 class Test(Protocol):
@@ -58,8 +62,9 @@ class Discordant:
 
     @classmethod
     def of(cls, difference: Estimate) -> Self:
-        n, either = difference.n_items, difference.mean_abs
-        wins, losses = (np.rint(np.maximum(n * (either + sign * difference.value), 0) / 2) for sign in (1, -1))
+        n = difference.n_items
+        wins = np.rint(np.maximum(n * (difference.mean_abs + difference.value), 0) / 2)
+        losses = np.rint(np.maximum(n * (difference.mean_abs - difference.value), 0) / 2)
         return cls(wins, losses, n)
 
 
@@ -79,7 +84,8 @@ class Tango(Discordant):
 
     def interval(self, alpha: float) -> Interval:
         z = float(ndtri(1 - alpha / 2))
-        return -replace(self, wins=self.losses, losses=self.wins)._upper_limit(z), self._upper_limit(z)
+        mirrored = replace(self, wins=self.losses, losses=self.wins)
+        return -mirrored._upper_limit(z), self._upper_limit(z)
 
     def _statistic(self, null: Floats) -> Floats:
         slope = (2 * self.n - self.wins + self.losses) * null - self.wins - self.losses
@@ -91,7 +97,7 @@ class Tango(Discordant):
 
     def _upper_limit(self, z: float) -> Floats:
         inside, outside = divide(self.wins - self.losses, self.n), np.ones(self.n.shape)
-        for _ in range(44):  # bisection, to 13 digits
+        for _ in range(BISECTIONS):
             middle = (inside + outside) / 2
             rejected = self._statistic(middle) < -z
             inside, outside = np.where(rejected, inside, middle), np.where(rejected, middle, outside)
@@ -99,22 +105,24 @@ class Tango(Discordant):
 
 
 @dataclass(frozen=True)
-class Mixed:
-    """One pivot for a batch, but another, which holds only them, for its `chosen` rows."""
+class PivotByRow:
+    """A batch whose `chosen` rows have one pivot, and the rest another. Each pivot holds only its rows."""
 
-    usual: Pivot
     chosen: Bools
-    special: Pivot
+    for_chosen: Pivot
+    for_rest: Pivot
 
     def interval(self, alpha: float) -> Interval:
-        return self._merged(self.usual.interval(alpha), self.special.interval(alpha))
+        return self._merged(lambda pivot: pivot.interval(alpha))
 
     def tails(self, null: float) -> tuple[Floats, Floats]:
-        return self._merged(self.usual.tails(null), self.special.tails(null))
+        return self._merged(lambda pivot: pivot.tails(null))
 
-    def _merged(self, usual: Interval, special: Interval) -> Interval:
-        merged = np.stack(usual)
-        merged[:, self.chosen] = special
+    def _merged(self, two_arrays_of: Callable[[Pivot], tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+        merged = np.empty((2, len(self.chosen)))
+        for rows, pivot in ((self.chosen, self.for_chosen), (~self.chosen, self.for_rest)):
+            if rows.any():
+                merged[:, rows] = two_arrays_of(pivot)
         return merged[0], merged[1]
 
 
@@ -135,13 +143,17 @@ def paired_pivot(difference: Estimate, span: Floats | float, guarded: Bools | bo
 def unpaired_pivot(first: Estimate, second: Estimate, span: float | None) -> TPivot:
     """Welch's t. With the `span` of bounded scores, each side gets a guard."""
     sides = (first, second)
-    guards = np.stack([np.zeros_like(s.value) if span is None else guard(s, _miss(s, span)) for s in sides])
-    variances, dfs = np.stack([s.variance for s in sides]), np.stack([s.df for s in sides])
+    variances = np.stack([side.variance for side in sides])
+    dfs = np.stack([side.df for side in sides])
+    if span is None:
+        guards = np.zeros_like(variances)
+    else:
+        guards = np.stack([guard(side, _outlier_size(side, span)) for side in sides])
     df = satterthwaite(variances + guards, dfs)
     return TPivot(first.value - second.value, variances.sum(0), np.where(np.isnan(df), dfs.min(0), df), guards.sum(0))
 
 
-def _miss(side: Estimate, span: float) -> Floats:
+def _outlier_size(side: Estimate, span: float) -> Floats:
     """The size of an unseen outlying score: the whole span for pass/fail scores, and less for tight ones."""
     spread = np.sqrt(np.maximum(side.mean_square - side.value**2, 0))
     return np.where(side.variance > 0, np.minimum(span, spread * np.sqrt(side.kish_n + 1)), span)

@@ -1,5 +1,6 @@
 """Tests and intervals that flip or resample whole clusters. Everything random is seeded."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -15,6 +16,9 @@ from evalstats_core.stats.intervals import Interval
 
 EXACT_UP_TO = 32  # clusters that differ
 TIE = 1e-9  # of the sum of the differences' sizes: closer sums are equal, but for rounding
+MAX_T_TIE = 1e-6  # relative: max-t's statistics are kept in single precision
+EXACT_FOR_DRAWS_UP_TO = 16  # clusters that differ: all their sums are then listed
+MOST_HALVINGS = 1000  # more would underflow
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -22,6 +26,11 @@ def sign_test(wins: Floats, losses: Floats) -> tuple[Floats, Floats]:
     """Exact one-sided p-values, for fewer and for more wins than chance. On items, it is McNemar's test."""
     n = (wins + losses).astype(int)
     return bdtr(wins, n, 0.5), bdtr(losses, n, 0.5)
+
+
+def chance_of_one_pattern(n_signs: Floats | Ints) -> Floats:
+    """The chance that this many fair signs all fall a given way."""
+    return np.asarray(np.exp2(-np.minimum(n_signs, MOST_HALVINGS)))
 
 
 @dataclass(frozen=True)
@@ -33,11 +42,13 @@ class Signs:
 
     @classmethod
     def draw(cls, n_units: int, draws: int, seed: int) -> Self:
-        return cls(np.random.default_rng(seed).integers(0, 256, (n_units, -(-draws // 8)), np.uint8), draws)
+        n_bytes = math.ceil(draws / 8)
+        return cls(np.random.default_rng(seed).integers(0, 256, (n_units, n_bytes), np.uint8), draws)
 
     def flipped_sums(self, terms: Floats, units: Ints) -> Floats:
         """For each row of `terms` and each draw, the sum over clusters with their signs flipped."""
-        sums, step = np.zeros((len(terms), self.draws)), max(CELLS_AT_ONCE // self.draws, 1)
+        sums = np.zeros((len(terms), self.draws))
+        step = max(CELLS_AT_ONCE // self.draws, 1)
         for start in range(0, len(units), step):
             kept = np.unpackbits(self.bits[units[start : start + step]], axis=1, count=self.draws)
             sums += terms[:, start : start + step] @ kept.astype(float)
@@ -53,12 +64,14 @@ class SignFlip:
     signs: Signs
 
     def tails(self, null: float) -> tuple[Floats, Floats]:
-        terms = self._terms(null)
+        terms = _terms(self.difference, null)
         below, above = sign_test((terms > 0).sum(-1).astype(float), (terms < 0).sum(-1).astype(float))
-        unequal, few = ~_all_one_size(terms), np.count_nonzero(terms, axis=-1) <= EXACT_UP_TO
+        unequal = ~_all_one_size(terms)
+        few = np.count_nonzero(terms, axis=-1) <= EXACT_UP_TO
         for row in np.flatnonzero(unequal & few):
             below[row], above[row] = _enumerated_tails(terms[row][terms[row] != 0])
-        if (sampled := unequal & ~few).any():
+        sampled = unequal & ~few
+        if sampled.any():
             below[sampled], above[sampled] = self._sampled_tails(terms[sampled])
         return below, above
 
@@ -66,18 +79,49 @@ class SignFlip:
         """The least one-sided p-value that the design allows, whatever the scores."""
         totals, shares = self.difference.totals_and_shares()
         n_clusters = np.broadcast_to(np.count_nonzero(shares, axis=-1), len(totals))
-        exact = (n_clusters <= EXACT_UP_TO) | _all_one_size(self._terms(0.0))
-        return np.where(exact, np.exp2(-np.minimum(n_clusters, 1000.0)), 1 / (self.signs.draws + 1))
-
-    def _terms(self, null: float) -> Floats:
-        totals, shares = self.difference.totals_and_shares()
-        terms = totals - null * shares
-        return np.where(np.abs(terms) <= TIE * np.abs(terms).max(-1, keepdims=True), 0.0, terms)
+        exact = (n_clusters <= EXACT_UP_TO) | _all_one_size(_terms(self.difference, 0.0))
+        return np.where(exact, chance_of_one_pattern(n_clusters), 1 / (self.signs.draws + 1))
 
     def _sampled_tails(self, terms: Floats) -> tuple[Floats, Floats]:
         gaps = self.signs.flipped_sums(terms, self.difference.units) - terms.sum(-1, keepdims=True)
         tie = TIE * np.abs(terms).sum(-1, keepdims=True)
         return _share_of_draws(gaps <= tie), _share_of_draws(gaps >= -tie)
+
+
+@dataclass(frozen=True)
+class SignFlipOfDraws:
+    """`SignFlip` for many flipped copies of one difference, given by their `estimates`. It knows no null but 0.
+
+    Flipping leaves the null distribution as it is, so that is worked out once. It is sampled where `SignFlip` samples,
+    and also above `EXACT_FOR_DRAWS_UP_TO` clusters of unequal differences, where counting for each copy is too slow.
+    """
+
+    difference: Average
+    signs: Signs
+    estimates: Floats
+
+    def tails(self, null: float) -> tuple[Floats, Floats]:
+        terms = _terms(self.difference, 0.0)
+        n_differing = np.count_nonzero(terms)
+        if _all_one_size(terms)[0]:
+            wins = np.rint((n_differing + divide(self.estimates, np.abs(terms).max(), 0.0)) / 2)
+            return sign_test(wins, n_differing - wins)
+        if n_differing <= EXACT_FOR_DRAWS_UP_TO:
+            sums, n_observed = np.sort(_all_sums(terms[terms != 0])), 0
+        else:  # the observed data count as one more draw
+            sums, n_observed = np.sort(self.signs.flipped_sums(terms, self.difference.units)[0]), 1
+        tie = TIE * np.abs(terms).sum()
+        at_most = np.searchsorted(sums, self.estimates + tie, side="right")
+        at_least = len(sums) - np.searchsorted(sums, self.estimates - tie, side="left")
+        n_sums = len(sums) + n_observed
+        return (at_most + n_observed) / n_sums, (at_least + n_observed) / n_sums
+
+
+def _terms(difference: Average, null: float) -> Floats:
+    """What each cluster adds to the difference's distance from `null`."""
+    totals, shares = difference.totals_and_shares()
+    terms = totals - null * shares
+    return np.where(np.abs(terms) <= TIE * np.abs(terms).max(-1, keepdims=True), 0.0, terms)
 
 
 def _share_of_draws(as_extreme: Bools) -> Floats:
@@ -94,7 +138,8 @@ def _all_one_size(terms: Floats) -> Bools:
 def _enumerated_tails(terms: Floats) -> tuple[float, float]:
     """Counts all 2^k sign patterns by matching the sorted sums of one half against those of the other."""
     left, right = (np.sort(_all_sums(half)) for half in np.array_split(terms, 2))
-    wanted, tie = terms.sum() - right, TIE * np.abs(terms).sum()
+    wanted = terms.sum() - right
+    tie = TIE * np.abs(terms).sum()
     at_most = np.searchsorted(left, wanted + tie, side="right").sum()
     at_least = (len(left) - np.searchsorted(left, wanted - tie, side="left")).sum()
     return at_most / 2.0 ** len(terms), at_least / 2.0 ** len(terms)
@@ -107,17 +152,27 @@ def _all_sums(terms: Floats) -> Floats:
     return sums
 
 
-def flipped_t(difference: Average, guard: Floats | float, null: float, signs: Signs) -> Floats:
-    """The t statistic of each row as observed (column 0) and under each draw, with its CR2 error redone."""
+def flipped_estimates(difference: Average, guard: Floats | float, null: float, signs: Signs) -> tuple[Floats, Floats]:
+    """Each row less `null`, and its CR2 variance plus the guard: as observed (column 0), and under each draw."""
+
+    def observed_and_flipped(by_cluster: Floats) -> Floats:
+        return np.column_stack([by_cluster.sum(-1), signs.flipped_sums(by_cluster, difference.units)])
+
     totals, shares = difference.totals_and_shares()
-    terms, inflation = totals - null * shares, divide(1.0, 1 - shares, 0.0)
-    sums, crosses = (
-        np.column_stack([part.sum(-1), signs.flipped_sums(part, difference.units)])
-        for part in (terms, terms * shares * inflation)
-    )
+    terms = totals - null * shares
+    inflation = divide(1.0, 1 - shares, 0.0)
+    sums = observed_and_flipped(terms)
+    crosses = observed_and_flipped(terms * shares * inflation)
+    # The sum of inflation * (term - share * sum)^2, multiplied out. No flip changes its first part.
     fixed = (row_dot(terms**2, inflation) + guard)[:, None]
     variance = fixed - 2 * sums * crosses + sums**2 * row_dot(shares**2, inflation)[:, None]
-    return divide(sums, np.sqrt(np.maximum(variance, TIE * fixed)), 0.0)
+    return sums, np.maximum(variance, TIE * fixed)
+
+
+def flipped_t(difference: Average, guard: Floats | float, null: float, signs: Signs) -> Floats:
+    """The t statistic of each row as observed (column 0) and under each draw."""
+    estimates, variances = flipped_estimates(difference, guard, null, signs)
+    return divide(estimates, np.sqrt(variances), 0.0)
 
 
 def step_down_max_t(statistics: Floats) -> Floats:
@@ -125,7 +180,7 @@ def step_down_max_t(statistics: Floats) -> Floats:
     order = np.argsort(statistics[:, 0], kind="stable")
     observed = statistics[order, :1]
     largest_so_far = np.maximum.accumulate(statistics[order, 1:], axis=0)
-    p = _share_of_draws(largest_so_far >= observed - 1e-6 * np.maximum(np.abs(observed), 1))
+    p = _share_of_draws(largest_so_far >= observed - MAX_T_TIE * np.maximum(np.abs(observed), 1))
     adjusted = np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[::-1])[::-1]
     return adjusted
@@ -144,8 +199,10 @@ def replicate_statistic(
     statistic: Callable[[Floats], float], scores: Floats, clusters: Ints, draws: int, seed: int
 ) -> Floats:
     """`statistic` of each resample of the columns of `scores`. `clusters` numbers the columns' clusters from 0."""
-    batches = cluster_draws(int(clusters.max()) + 1, draws, np.random.default_rng(seed))
-    return np.array([statistic(np.repeat(scores, own[clusters], -1)) for batch in batches for own in batch.astype(int)])
+    replicates = []
+    for batch in cluster_draws(int(clusters.max()) + 1, draws, np.random.default_rng(seed)):
+        replicates += [statistic(np.repeat(scores, counts[clusters], -1)) for counts in batch.astype(int)]
+    return np.array(replicates)
 
 
 @dataclass(frozen=True)
@@ -163,15 +220,18 @@ class Bootstrap:
     def of(cls, average: Average, df: Floats, draws: int, seed: int) -> Self:
         if any(len(stratum.units) == 1 for stratum in average.strata):
             average = Average.of(average.without_strata())
-        rng, replicates = np.random.default_rng(seed), np.zeros((average.weights.shape[1], draws))
+        rng = np.random.default_rng(seed)
+        replicates = np.zeros((average.weights.shape[1], draws))
         for members in average.blocks():
             block = Average(tuple(average.strata[index] for index in members), average.weights[members])
-            replicates += np.hstack([_replicate(block, d) for d in cluster_draws(len(block.units), draws, rng)])
+            batches = cluster_draws(len(block.units), draws, rng)
+            replicates += np.hstack([_replicate(block, counts) for counts in batches])
         return cls(replicates, np.nan_to_num(df, nan=1.0))
 
     def interval(self, alpha: float) -> Interval:
         tail = ndtr(t_quantile(self.df, alpha / 2) * np.sqrt(1 + 1 / self.df))
-        ordered, rows = np.sort(self.replicates, axis=-1), np.arange(len(self.df))
+        ordered = np.sort(self.replicates, axis=-1)
+        rows = np.arange(len(self.df))
         # These order statistics are the ones at which `tails` crosses alpha / 2.
         index = np.maximum((tail * (ordered.shape[-1] + 1) + TIE).astype(int) - 1, 0)
         return ordered[rows, index], ordered[rows, -1 - index]
@@ -193,6 +253,7 @@ def _replicate(block: Average, counts: Floats) -> Floats:
     units = block.units
     replicates = np.zeros((block.weights.shape[1], len(counts)))
     for stratum, weight in zip(block.strata, block.weights, strict=True):
-        own = counts[:, np.searchsorted(units, stratum.units)].T
-        replicates += weight[:, None] * (stratum.value[:, None] + divide(stratum.sums @ own, stratum.shares @ own, 0.0))
+        drawn = counts[:, np.searchsorted(units, stratum.units)].T
+        error = divide(stratum.sums @ drawn, stratum.shares @ drawn, 0.0)
+        replicates += weight[:, None] * (stratum.value[:, None] + error)
     return replicates

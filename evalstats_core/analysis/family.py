@@ -1,0 +1,229 @@
+"""The one family of tests: here tests become p-values, are adjusted, decided and checked against missing scores.
+
+A feature says what it tested, as `PairTests`, and how to test it again with the missing scores filled in.
+docs/methods.md ("From tests to verdicts") states the rule.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalstats_core.analysis.contrasts import Contrasts
+from evalstats_core.analysis.hypotheses import DIFFERENT, INCONCLUSIVE, Hypothesis
+from evalstats_core.analysis.study import Study
+from evalstats_core.errors import counted, listing
+from evalstats_core.notes import Note
+from evalstats_core.stats.arrays import Bools, Floats, Ints, Objects
+from evalstats_core.stats.differences import Test
+from evalstats_core.stats.multiplicity import adjust_p, is_significant
+from evalstats_core.stats.ordered import fixed_order, primary_first
+from evalstats_core.stats.resampling import step_down_max_t
+from evalstats_core.table.panel import Panel
+
+ORDERED_PROCEDURES = {"fixed-order": fixed_order, "primary": primary_first}
+
+
+def p_values(
+    test: Test | Contrasts, hypothesis: Hypothesis = DIFFERENT, higher_is_better: Bools | bool = True
+) -> Floats:
+    """The unadjusted p of each row. Contrasts use their exact or resampling test if they have one, else their pivot."""
+    if not isinstance(test, Contrasts):
+        return hypothesis.p(test, higher_is_better)
+    of_pivot = hypothesis.p(test.pivot, higher_is_better)
+    if hypothesis.margin:
+        # Differences are not symmetric about a margin: to resampling, each tie would look like evidence.
+        p = np.fmax(test.chosen_test_p, of_pivot)
+    else:
+        p = np.where(np.isnan(test.chosen_test_p), of_pivot, test.chosen_test_p)
+    return np.where(np.isnan(test.variance), np.nan, p)
+
+
+def family_size(p: Floats) -> int:
+    """How many rows were tested, and at least 1."""
+    return max(int(np.count_nonzero(~np.isnan(p))), 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairTests:
+    """What a family decides on. Each row tests one model against another."""
+
+    model: Objects
+    baseline: Objects
+    scope: tuple[Objects, ...]  # the columns that tell a pair's rows apart; a note names the first
+    difference: Floats  # the model less the baseline; only its sign is used
+    higher_is_better: NDArray[Any]  # None where nothing says which way is better
+    p: Floats
+    exposed: Bools  # whether missing scores could have tilted it: see `exposed_to_gaps`
+    subfamily: Objects | None = None  # if given, rows are corrected only with those of the same label
+    flips: Floats | None = None  # for max-t: see `Contrasts`
+
+    def take(self, rows: Bools | Ints) -> Self:
+        columns = {name: column[rows] for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+        return replace(self, scope=tuple(column[rows] for column in self.scope), **columns)
+
+    def for_each_model(self) -> Self:
+        """All rows among their model's tests, and then all again among their baseline's."""
+        twice = self.take(np.tile(np.arange(len(self.p)), 2))
+        return replace(twice, subfamily=np.concatenate([self.model, self.baseline]))
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A family's answer for each row of its `PairTests`."""
+
+    p_adjusted: Floats
+    verdict: Objects
+    withheld: Bools  # significant, but inconclusive because missing scores could explain it
+    notes: list[Note]
+
+    @property
+    def decided(self) -> Bools:
+        return np.asarray(self.verdict != INCONCLUSIVE)
+
+
+@dataclass(frozen=True)
+class Filling:
+    """A reading of the missing scores that a verdict must survive: each counts as the worst score."""
+
+    assume_higher: bool  # which way is better, for the metrics where nothing says so
+    missing: str = "worst"  # as the option of that name
+
+    def applied_to(self, study: Study) -> Study:
+        return Study(study.table, replace(study.options, missing=self.missing), self.assume_higher)
+
+
+Retest = Callable[[Filling], PairTests | None]
+
+
+def can_tilt(n_missing: Floats | Ints, same_gaps: Bools | bool = False) -> Bools:
+    """Whether missing scores could tilt a test. In a plain paired difference, the same gaps on both sides cancel."""
+    return np.asarray((n_missing > 0) & np.logical_not(same_gaps))
+
+
+def n_missing_in_pairs(panel: Panel, first: Ints, second: Ints) -> Floats:
+    """The missing scores of both models, where both ran the panel's task."""
+    n_missing = panel.n_missing[panel.row_of[first]] + panel.n_missing[panel.row_of[second]]
+    return np.where(panel.has(first) & panel.has(second), n_missing, 0.0)
+
+
+def exposed_to_gaps(panels: Iterable[Panel], first: Ints, second: Ints, *, paired: bool) -> Bools:
+    """`can_tilt` for pairs of models, on any of the panels that both ran."""
+    exposed = np.zeros(len(first), dtype=bool)
+    for panel in panels:
+        if not panel.n_missing.any():
+            continue
+        rows, others = panel.row_of[first], panel.row_of[second]
+        same_items = (panel.gaps[rows] == panel.gaps[others]).all(-1)
+        same_gaps = same_items & (panel.n_missing[rows] == panel.n_missing[others])
+        exposed |= can_tilt(n_missing_in_pairs(panel, first, second), same_gaps & paired)
+    return exposed
+
+
+def exposed_together(study: Study, n_rows: int) -> Bools:
+    """`can_tilt` for rows that are checked as a whole, such as ratings from one fit: any gap counts for them all."""
+    n_missing = sum(panel.n_missing.sum() for panel in study.panels)
+    return can_tilt(np.full(n_rows, n_missing))
+
+
+@dataclass(frozen=True)
+class Family:
+    """The rule for tests that are corrected together. `adjust` and `missing` are the options of those names."""
+
+    adjust: str
+    alpha: float
+    hypothesis: Hypothesis = DIFFERENT
+    missing: str = "exclude"
+
+    def adjusted(self, p: Floats, *, declared: int | None = None) -> Floats:
+        """A NaN stays NaN, and is in the family only through the `declared` number of tests."""
+        if self.adjust in ORDERED_PROCEDURES:
+            return ORDERED_PROCEDURES[self.adjust](p)
+        return adjust_p(p, self.adjust, declared)
+
+    def shows(self, p: Floats) -> Bools:
+        """Which p-values, as they are given, are small enough."""
+        return is_significant(p, self.alpha)
+
+    def strictest_alpha(self, p: Floats) -> float:
+        """What the smallest p-value must reach, if it is the only small one."""
+        return self.alpha if self.adjust == "none" else self.alpha / family_size(p)
+
+    def decide(self, tests: PairTests, retest: Retest) -> Verdicts:
+        """`retest` gives the same tests with the missing scores filled in. It is called only if that could matter."""
+        adjusted = self._adjusted_tests(tests)
+        shown = self.shows(adjusted)
+        withheld = self._fragile(tests, shown, retest)
+        verdict = np.where(shown & ~withheld, self._words(tests), INCONCLUSIVE).astype(object)
+        notes = [_fragile_note(tests.take(withheld))] if withheld.any() else []
+        return Verdicts(adjusted, verdict, withheld, notes)
+
+    def _adjusted_tests(self, tests: PairTests) -> Floats:
+        if tests.flips is not None:
+            return _max_t(tests.flips, tests.p)
+        if tests.subfamily is None:
+            return self.adjusted(tests.p)
+        adjusted = np.empty(len(tests.p))
+        labels = pd.factorize(tests.subfamily)[0]
+        for rows in np.split(np.argsort(labels), np.cumsum(np.bincount(labels))[:-1]):
+            adjusted[rows] = self.adjusted(tests.p[rows])
+        return adjusted
+
+    def _words(self, tests: PairTests) -> NDArray[np.str_] | str:
+        """Each row's verdict, if it is shown."""
+        if self.hypothesis.n_tails == 1:
+            return self.hypothesis.alternative
+        is_higher = tests.difference > 0
+        directed = np.where(is_higher == tests.higher_is_better, "better", "worse")
+        return np.where(pd.notna(tests.higher_is_better), directed, np.where(is_higher, "higher", "lower"))
+
+    def _fragile(self, tests: PairTests, shown: Bools, retest: Retest) -> Bools:
+        """The check against missing scores: an exposed row's verdict must stand under every filling."""
+        fragile = np.zeros(len(shown), dtype=bool)
+        at_risk = shown & tests.exposed
+        if self.missing != "exclude" or not at_risk.any():
+            return fragile
+        fillings = [Filling(assume_higher=True)]
+        if pd.isna(tests.higher_is_better[at_risk]).any():  # either end of the range may be the worst score
+            fillings.append(Filling(assume_higher=False))
+        statements = self._statements(tests.take(at_risk))
+        for filling in fillings:
+            standing = self._standing(retest(filling))
+            fragile[at_risk] |= [statement not in standing for statement in statements]
+        return fragile
+
+    def _standing(self, tests: PairTests | None) -> set[tuple[object, ...]]:
+        if tests is None:
+            return set()
+        return set(self._statements(tests.take(self.shows(self._adjusted_tests(tests)))))
+
+    def _statements(self, tests: PairTests) -> list[tuple[object, ...]]:
+        """What each row says. A plain difference names the higher model first, whichever way round it was tested."""
+        first, second = tests.model, tests.baseline
+        if self.hypothesis.n_tails == 2:
+            is_higher = tests.difference > 0
+            first, second = np.where(is_higher, first, second), np.where(is_higher, second, first)
+        columns = [first, second, *tests.scope]
+        if tests.subfamily is not None:
+            columns.append(tests.subfamily)
+        return list(zip(*columns, strict=True))
+
+
+def _max_t(flips: Floats, p: Floats) -> Floats:
+    tested = ~np.isnan(p)
+    adjusted = np.full(len(p), np.nan)
+    adjusted[tested] = step_down_max_t(flips[tested])
+    return np.asarray(np.maximum(adjusted, p))
+
+
+def _fragile_note(fragile: PairTests) -> Note:
+    rows = dict.fromkeys(zip(fragile.model, fragile.baseline, *fragile.scope, strict=True))
+    which = listing((f"{model} vs {baseline} on {where}" for model, baseline, where, *_ in rows), 2)
+    message = (
+        f"Missing scores could explain {counted(len(rows), 'difference')} ({which}): if they count as the worst "
+        "score, the verdict changes, so it is inconclusive. Rerun those items, or use --missing worst."
+    )
+    return Note("fragile-verdict", message)
