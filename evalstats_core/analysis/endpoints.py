@@ -64,34 +64,43 @@ class Endpoint:
     @cached_property
     def bounds(self) -> Bounds | None:
         known = [panel.bounds for panel in self.panels if panel.bounds]
-        return (min(b[0] for b in known), max(b[1] for b in known)) if len(known) == len(self.panels) else None
+        if len(known) < len(self.panels):
+            return None
+        return min(low for low, _ in known), max(high for _, high in known)
 
     @cached_property
     def span(self) -> float:
         """The width of the range or, without one, of the scores seen."""
         if self.bounds:
             return self.bounds[1] - self.bounds[0]
-        return max(float(np.ptp(seen)) if (seen := panel.scores[panel.present]).size else 0.0 for panel in self.panels)
+        seen = (panel.scores[panel.present] for panel in self.panels)
+        return max(float(np.ptp(scores)) if scores.size else 0.0 for scores in seen)
 
     def weights(self, sizes: Sizes, sides: tuple[Ints, ...] = ()) -> dict[Panel, Floats]:
         """Each panel's weight in each row of a batch, from its number of items. An undefined row has all 0."""
-        inner = [
-            m.weights(sizes, sides) if isinstance(m, Endpoint) else {m: (sizes(m) > 0).astype(float)}
-            for m in self.members
-        ]
-        if len(inner) == 1:
-            return inner[0]
+        within_members = [_weights_within(member, sizes, sides) for member in self.members]
+        if len(within_members) == 1:
+            return within_members[0]
+        weights: dict[Panel, Floats] = {}
+        for share, within in zip(self._member_shares(within_members, sizes, sides), within_members, strict=True):
+            for panel, weight in within.items():
+                weights[panel] = weights.get(panel, 0.0) + share * weight
+        return weights
+
+    def _member_shares(
+        self, within_members: list[dict[Panel, Floats]], sizes: Sizes, sides: tuple[Ints, ...]
+    ) -> Floats:
+        """Members by rows."""
         size_of = {panel: sizes(panel) for panel in self.panels}
         if self.counts_unscored and sides:
             size_of = {panel: size + panel.n_unscored(*sides) for panel, size in size_of.items()}
-        own = np.stack([sum((weight > 0) * size_of[panel] for panel, weight in one.items()) for one in inner])
-        own = own if self.by_size else (own > 0).astype(float)
-        enough = (own > 0).sum(0) >= (self.fewest_members or len(inner))
-        weights: dict[Panel, Floats] = {}
-        for share, one in zip(divide(own, own.sum(0), 0.0) * enough, inner, strict=True):
-            for panel, weight in one.items():
-                weights[panel] = weights.get(panel, 0.0) + share * weight
-        return weights
+        member_sizes = np.stack(
+            [sum((weight > 0) * size_of[panel] for panel, weight in within.items()) for within in within_members]
+        )
+        has_items = member_sizes > 0
+        parts = member_sizes if self.by_size else has_items.astype(float)
+        enough = has_items.sum(0) >= (self.fewest_members or len(self.members))
+        return np.where(enough, divide(parts, parts.sum(0), 0.0), 0.0)
 
     def average(self, influence_of: Callable[[Panel], Influence], *sides: Ints, sizes: Sizes | None = None) -> Average:
         """`sides` are the models behind each row: one array for scores, two for differences.
@@ -111,3 +120,9 @@ class Endpoint:
         panel, *others = self.panels
         applies = not others and not panel.clusters.grouped and panel.row_bounds == (0, 1)
         return np.asarray(panel.binary_rows[panel.row_of[models]] & applies)
+
+
+def _weights_within(member: Panel | Endpoint, sizes: Sizes, sides: tuple[Ints, ...]) -> dict[Panel, Floats]:
+    if isinstance(member, Endpoint):
+        return member.weights(sizes, sides)
+    return {member: (sizes(member) > 0).astype(float)}

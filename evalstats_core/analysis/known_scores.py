@@ -18,7 +18,8 @@ class KnownScore:
     @classmethod
     def parse(cls, option: str, word: str) -> Self:
         """From NAME=SCORE, followed by ,n=ITEMS or ,se=SE or both."""
-        parts, given = word.split(","), {}
+        parts = word.split(",")
+        given = {}
         while len(parts) > 1 and parts[-1].partition("=")[0].strip() in ("n", "se"):
             key, _, text = parts.pop().partition("=")
             given[key.strip()] = number(option, text)

@@ -22,23 +22,32 @@ def apply_reduce(panels: list[Panel], options: ScoreOptions, notes: list[Note]) 
         return [panel for panel in panels if panel.metric.shown]
     kept, refusals = [], []
     for panel in (panel for panel in panels if not panel.metric.reduced):
-        if cause := _cannot_reduce(panel, how):
+        cause = _cannot_reduce(panel, how)
+        if cause:
             refusals.append(Note("metric-left-out", f"{panel.name} in {panel.task} has no {how}: {cause}.", panel.task))
             continue
-        kept.append(reduced := replace(panel, reduce=how))
-        tries = {float(np.median(own[own > 0])) for own in panel.n_scored if own.any()}
-        if how == "max" and len(tries) > 1:
-            raise InputError(
-                f"In {panel.task}, models have {listing(f'{n:g}' for n in sorted(tries))} epochs, and the best of more "
-                f"is higher. Use --reduce pass@{min(tries):.0f}, which gives all the same number of tries."
-            )
-        if short := int((panel.present & ~reduced.present).sum()):
-            message = f"In {panel.task}, {counted(short, 'item')} with too few scored epochs for {how} were left out."
+        if how == "max":
+            _check_equal_tries(panel)
+        reduced = replace(panel, reduce=how)
+        kept.append(reduced)
+        n_short = int((panel.present & ~reduced.present).sum())
+        if n_short:
+            short = counted(n_short, "item")
+            message = f"In {panel.task}, {short} with too few scored epochs for {how} were left out."
             notes.append(Note("missing", message, panel.task))
     if not kept:
         raise InputError(refusals[0].message if refusals else f"--reduce {how} needs epochs, and the logs hold none.")
     notes += refusals
     return kept
+
+
+def _check_equal_tries(panel: Panel) -> None:
+    tries = {float(np.median(n_scored[n_scored > 0])) for n_scored in panel.n_scored if n_scored.any()}
+    if len(tries) > 1:
+        raise InputError(
+            f"In {panel.task}, models have {listing(f'{n:g}' for n in sorted(tries))} epochs, and the best of more "
+            f"is higher. Use --reduce pass@{min(tries):.0f}, which gives all the same number of tries."
+        )
 
 
 def _cannot_reduce(panel: Panel, how: str) -> str | None:
@@ -55,27 +64,39 @@ def apply_missing(
     by_task: dict[str, list[Panel]] = defaultdict(list)
     for panel in (panel for panel in panels if panel.n_missing.any()):
         by_task[panel.task].append(panel)
-    for task, own in by_task.items():
-        said = f"{task} has missing scores in {own[0].name}: {_who_and_why(own[0], table)}."
-        said += f" So {'has' if len(own) == 2 else 'have'} {listing(p.name for p in own[1:])}." * (len(own) > 1)
-        if options.missing == "error":
-            source = next(run.sources for run in table.runs if run.task == task)
-            raise InputError(f"{listing(source, 1)}: {said} Rerun them, or use --missing exclude or worst.")
-        worst = options.missing == "worst"
-        outcome = "They count as the worst score." if worst else "They are left out; --missing worst counts them."
-        notes.append(Note("missing", f"{said} {outcome}", task))
-        if texts := unknown_texts(reason for panel in own for reason in _reasons(panel, table)):
-            message = f"{task} has scores of unknown meaning: {listing(map(repr, texts))}. --map TEXT=NUMBER gives one."
-            notes.append(Note("unknown-text", message, task))
+    for task, with_gaps in by_task.items():
+        notes += _missing_notes(task, with_gaps, table, options.missing)
     if options.missing != "worst":
         return panels
     undirected = [panel for panel in panels if panel.metric.higher_is_better is None and panel.n_missing.any()]
     if undirected and assume_higher is None:
         advice = say_direction(panel.name for panel in undirected)
-        if options.metric or any(panel.name == next(iter(table.metrics[panel.task])) for panel in undirected):
+        is_headline = any(panel.name == next(iter(table.metrics[panel.task])) for panel in undirected)
+        if options.metric or is_headline:
             raise InputError(f"--missing worst needs a direction. {advice}")
         notes.append(Note("missing", f"Where there is no worst score, missing scores are still left out. {advice}"))
     return [_with_worst(panel, assume_higher) for panel in panels]
+
+
+def _missing_notes(task: str, panels: list[Panel], table: Table, missing: str) -> list[Note]:
+    """For a task's panels that have gaps. Under `--missing error`, it raises."""
+    first, *others = panels
+    said = f"{task} has missing scores in {first.name}: {_who_and_why(first, table)}."
+    if others:
+        verb = "has" if len(others) == 1 else "have"
+        said += f" So {verb} {listing(panel.name for panel in others)}."
+    if missing == "error":
+        source = next(run.sources for run in table.runs if run.task == task)
+        raise InputError(f"{listing(source, 1)}: {said} Rerun them, or use --missing exclude or worst.")
+    if missing == "worst":
+        notes = [Note("missing", f"{said} They count as the worst score.", task)]
+    else:
+        notes = [Note("missing", f"{said} They are left out; --missing worst counts them.", task)]
+    texts = unknown_texts(reason for panel in panels for reason in _reasons(panel, table))
+    if texts:
+        message = f"{task} has scores of unknown meaning: {listing(map(repr, texts))}. --map TEXT=NUMBER gives one."
+        notes.append(Note("unknown-text", message, task))
+    return notes
 
 
 def _with_worst(panel: Panel, assume_higher: bool | None) -> Panel:
@@ -95,9 +116,9 @@ def _reasons(panel: Panel, table: Table) -> set[str]:
 
 
 def _who_and_why(panel: Panel, table: Table) -> str:
-    rows = panel.row_of
-    lost, all_responses = panel.n_missing[rows], panel.n_missing[rows] + panel.n_scored.sum(-1)[rows]
+    lost = panel.n_missing[panel.row_of]
+    given = lost + panel.n_scored.sum(-1)[panel.row_of]
     worst_first = np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]
-    who = listing((f"{lost[m]:,.0f} of {all_responses[m]:,.0f} for {table.models[m]}" for m in worst_first), 3)
+    who = listing((f"{lost[model]:,.0f} of {given[model]:,.0f} for {table.models[model]}" for model in worst_first), 3)
     why = sorted({"unknown text" if reason.startswith(UNKNOWN_TEXT) else reason for reason in _reasons(panel, table)})
     return f"{who} ({', '.join(why)})"

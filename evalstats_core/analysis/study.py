@@ -22,13 +22,15 @@ from evalstats_core.table.runs.selection import is_model
 
 SUITE = "suite"
 MOST_SLICES = 200
+USUAL_TOPS = (5, 10, 100, 1e3, 1e4, 1e6)  # of rating scales, marks and counts
 
 
 class Study:
     """`notes` grows as its parts are used."""
 
     def __init__(self, table: Table, options: ScoreOptions, assume_higher: bool | None = None) -> None:
-        self.table, self.options = table, options
+        self.table = table
+        self.options = options
         self.models = table.models
         self.everyone: Ints = np.arange(len(self.models))
         self.notes: list[Note] = list(table.notes)
@@ -81,8 +83,14 @@ class Study:
                 self.notes.append(Note("metric-left-out", message, group.name))
             elif members and len(members) == len(group.tasks):
                 members = self._as_declared(members, group)
-                endpoint = Endpoint(group.name, members[0].label, "group", members, group.by_size is not False)
-                endpoint = replace(endpoint, counts_unscored=bool(group.counts_unscored))
+                endpoint = Endpoint(
+                    task=group.name,
+                    metric=members[0].label,
+                    level="group",
+                    members=members,
+                    by_size=group.by_size is not False,
+                    counts_unscored=bool(group.counts_unscored),
+                )
                 if endpoint.ran(self.everyone).any():
                     found[group] = endpoint
         return found
@@ -90,10 +98,14 @@ class Study:
     @cached_property
     def main(self) -> list[Endpoint]:
         """The outermost groups and the tasks outside them, on the metrics to compare. Undirected ones are last."""
-        shared = {g: e for g, e in self.groups.items() if e.ran(self.everyone).sum() >= min(2, len(self.models))}
-        shared = {group: endpoint for group, endpoint in shared.items() if self.declined.isdisjoint(group.tasks)}
+        shared = {
+            group: endpoint
+            for group, endpoint in self.groups.items()
+            if endpoint.ran(self.everyone).sum() >= min(2, len(self.models)) and self.declined.isdisjoint(group.tasks)
+        }
         names = {group.name for group in shared}
-        outermost = self._on_chosen_metrics([e for group, e in shared.items() if names.isdisjoint(group.within)])
+        outermost = [endpoint for group, endpoint in shared.items() if names.isdisjoint(group.within)]
+        outermost = self._on_chosen_metrics(outermost)
         covered = {panel.task for endpoint in outermost for panel in endpoint.panels} | self.declined
         endpoints = outermost + self._on_chosen_metrics([task for task in self.tasks if task.task not in covered])
         return sorted(endpoints, key=lambda endpoint: not endpoint.has_direction)
@@ -103,7 +115,8 @@ class Study:
         """The groups and tasks inside the main groups."""
         outer = {endpoint.task for endpoint in self.main} | self.declined
         outer |= {group.name for group in self.groups if not self.declined.isdisjoint(group.tasks)}
-        return self._on_chosen_metrics([e for e in (*self.groups.values(), *self.tasks) if e.task not in outer])
+        every = (*self.groups.values(), *self.tasks)
+        return self._on_chosen_metrics([endpoint for endpoint in every if endpoint.task not in outer])
 
     @cached_property
     def suite(self) -> Endpoint | None:
@@ -119,7 +132,11 @@ class Study:
 
     @cached_property
     def slices(self) -> list[Endpoint]:
-        return [one for name in self.options.by for endpoint in self.main for one in self._slices(endpoint, name)]
+        slices: list[Endpoint] = []
+        for name in self.options.by:
+            for endpoint in self.main:
+                slices += self._slices(endpoint, name)
+        return slices
 
     @property
     def scored(self) -> list[Endpoint]:
@@ -130,7 +147,8 @@ class Study:
     @property
     def compared(self) -> list[Endpoint]:
         subtasks = self.inner if self.options.subtasks else []
-        return [*filter(None, [self.suite]), *self.main, *subtasks, *self.slices]
+        suite = [self.suite] if self.suite else []
+        return [*suite, *self.main, *subtasks, *self.slices]
 
     def _as_declared(self, members: tuple[Panel, ...], group: Group) -> tuple[Panel, ...]:
         """A group's panels, with the direction that the user gave to it or else to a group inside it."""
@@ -175,12 +193,11 @@ class Study:
                 f"{MOST_SLICES}. Choose a coarser field; if it groups related items, --cluster {name} is what you want."
             )
         if len(values) < 2:
-            self.notes.append(
-                Note("slices", f"{endpoint.task} is not sliced: {name} does not vary there.", endpoint.task)
-            )
+            message = f"{endpoint.task} is not sliced: {name} does not vary there."
+            self.notes.append(Note("slices", message, endpoint.task))
             return
         for value in values:
-            members = tuple(self._sliced(panel, own == value) for panel, own in codes.items() if value in own)
+            members = tuple(self._sliced(panel, codes[panel] == value) for panel in codes if value in codes[panel])
             yield replace(endpoint, level="slice", members=members, slice=f"{name}={column.categories[value]}")
 
     def _sliced(self, panel: Panel, keep: Bools) -> Panel:
@@ -198,19 +215,22 @@ def sharing_a_scale(endpoints: list[Endpoint], purpose: str, notes: list[Note]) 
     each_once = [endpoint for endpoint in each_once if endpoint.has_direction]
     if not each_once:
         return []
-    scales = [(endpoint.bounds or _apparent_scale(endpoint), endpoint.higher_is_better) for endpoint in each_once]
-    uses = Counter(scales)
-    scale = max(uses, key=lambda scale: (uses[scale], scale == ((0, 1), True)))
-    others = [endpoint.task for endpoint, own in zip(each_once, scales, strict=True) if own != scale]
-    if others and uses[scale] > 1:
+    scale_of = {
+        endpoint: (endpoint.bounds or _apparent_scale(endpoint), endpoint.higher_is_better) for endpoint in each_once
+    }
+    uses = Counter(scale_of.values())
+    pass_rate = ((0, 1), True)  # wins a tie
+    chosen = max(uses, key=lambda scale: (uses[scale], scale == pass_rate))
+    others = [endpoint.task for endpoint in each_once if scale_of[endpoint] != chosen]
+    if others and uses[chosen] > 1:
         notes.append(Note("suite", f"{purpose} leaves out {listing(others)}, whose scale or direction differs."))
-    return [endpoint for endpoint, own in zip(each_once, scales, strict=True) if own == scale]
+    return [endpoint for endpoint in each_once if scale_of[endpoint] == chosen]
 
 
 def _apparent_scale(endpoint: Endpoint) -> tuple[str, int]:
     """With no range to go by, a rating out of 5 and a mark out of 100 may still share a name."""
     largest = max(float(np.abs(panel.scores[panel.present]).max(initial=0)) for panel in endpoint.panels)
-    return endpoint.metric, int(np.searchsorted([5, 10, 100, 1e3, 1e4, 1e6], largest))
+    return endpoint.metric, int(np.searchsorted(USUAL_TOPS, largest))
 
 
 def _first_of_each_task(endpoints: list[Endpoint]) -> list[Endpoint]:

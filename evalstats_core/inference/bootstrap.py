@@ -15,7 +15,7 @@ from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import Note, by_importance
 from evalstats_core.options import ScoreOptions
-from evalstats_core.stats.arrays import Floats
+from evalstats_core.stats.arrays import Bools, Floats
 from evalstats_core.stats.engine import estimate
 from evalstats_core.stats.influence import Clusters, mean_influence
 from evalstats_core.stats.resampling import Bootstrap, replicate_statistic
@@ -31,8 +31,16 @@ NAMED: dict[str, Statistic] = {"mean": np.mean, "median": np.median, "sd": parti
 def bootstrap(inputs: Inputs, options: BootstrapOptions) -> Bootstrapped:
     """An interval for any function of a model's item scores, by resampling whole clusters (Efron's bootstrap).
 
-    `statistic` is a name, or a function from an array of item scores to a number.
+    `statistic` is a name, or a function from an array of item scores to a number. The percentiles are widened for the
+    number of clusters, as docs/methods.md says.
 
+    Returns
+    -------
+    Bootstrapped
+        The statistic of each model on each task and, with a `baseline`, each model's less that one's.
+
+    Examples
+    --------
     >>> bootstrap(np.arange(101), statistic=np.median).to_frame()["estimate"].item()
     50.0
     """
@@ -40,20 +48,16 @@ def bootstrap(inputs: Inputs, options: BootstrapOptions) -> Bootstrapped:
     statistic: str | Statistic = options.statistic
     study = Study(table, ScoreOptions.within(options))
     study.require_a_metric()
-    function = (
-        statistic if callable(statistic) else NAMED.get(statistic) or partial(np.percentile, q=float(statistic[1:]))
-    )
-    baseline = [study.model(options.baseline, "baseline")] if options.baseline else []
-    singles, pairs = [[model] for model in study.everyone], [[m, b] for b in baseline for m in study.everyone if m != b]
-    panels = dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels)
-    if others := [
-        f"{panel.name} in {panel.task}" for panel in panels if not panel.is_mean or panel.weights is not None
-    ]:
-        raise InputError(
-            f"The items of {listing(others)} have no plain scores. Use report --method bootstrap for them."
-        )
+    function = _function(statistic)
+    subjects = [[model] for model in study.everyone]
+    if options.baseline:
+        baseline = study.model(options.baseline, "baseline")
+        subjects += [[model, baseline] for model in study.everyone if model != baseline]
     found = [
-        row for panel in panels for models in singles + pairs if (row := _row(study, panel, models, function, options))
+        _row(study, panel, models, function, options)
+        for panel in _plain_panels(study)
+        for models in subjects
+        if _shared_items(panel, models).any()
     ]
     rows = pd.DataFrame([row for row, _ in found])
     return Bootstrapped(
@@ -66,31 +70,52 @@ def bootstrap(inputs: Inputs, options: BootstrapOptions) -> Bootstrapped:
     )
 
 
+def _function(statistic: str | Statistic) -> Statistic:
+    if callable(statistic):
+        return statistic
+    if statistic in NAMED:
+        return NAMED[statistic]
+    return partial(np.percentile, q=float(statistic.removeprefix("p")))
+
+
+def _plain_panels(study: Study) -> list[Panel]:
+    panels = list(dict.fromkeys(panel for endpoint in study.main for panel in endpoint.panels))
+    others = [f"{panel.name} in {panel.task}" for panel in panels if not panel.is_mean or panel.weights is not None]
+    if others:
+        raise InputError(
+            f"The items of {listing(others)} have no plain scores. Use report --method bootstrap for them."
+        )
+    return panels
+
+
+def _shared_items(panel: Panel, models: list[Any]) -> Bools:
+    return np.asarray(panel.present[panel.row_of[models]].all(0))
+
+
 def _row(
     study: Study, panel: Panel, models: list[Any], function: Statistic, options: BootstrapOptions
-) -> tuple[dict[str, Any], Floats] | None:
-    shared = panel.present[panel.row_of[models]].all(0)
-    if not shared.any():
-        return None
-    scores, clusters = (
-        panel.scores[panel.row_of[models]][:, shared],
-        np.unique(panel.units[shared], return_inverse=True)[1],
-    )
+) -> tuple[dict[str, Any], Floats]:
+    """A row of the result and its replicates. `models` is one model, or a model and its baseline."""
+    shared = _shared_items(panel, models)
+    scores = panel.scores[panel.row_of[models]][:, shared]
+    _, clusters = np.unique(panel.units[shared], return_inverse=True)
     if clusters.max() == 0:
         raise InputError(f"{panel.task} has one cluster, so there is nothing to resample. Try --cluster none.")
 
     def contrast(sample: Floats) -> float:
-        return float(function(sample[0])) - (float(function(sample[1])) if len(sample) > 1 else 0.0)
+        if len(sample) == 1:
+            return float(function(sample[0]))
+        return float(function(sample[0])) - float(function(sample[1]))
 
-    value, replicates = (
-        contrast(scores),
-        replicate_statistic(contrast, scores, clusters, options.resamples, options.seed),
-    )
+    value = contrast(scores)
+    replicates = replicate_statistic(contrast, scores, clusters, options.resamples, options.seed)
     defined = replicates[np.isfinite(replicates)]
     df = estimate(mean_influence(scores[:1], Clusters.of(clusters))).df
-    limits = Bootstrap(defined[None], df).interval(study.options.alpha) if len(defined) > 1 else (np.nan, np.nan)
-    low, high = np.ravel(limits)
-    low, high = (2 * value - high, 2 * value - low) if options.interval == "basic" else (low, high)
+    low, high = np.nan, np.nan
+    if len(defined) > 1:
+        low, high = np.ravel(Bootstrap(defined[None], df).interval(study.options.alpha))
+    if options.interval == "basic":
+        low, high = 2 * value - high, 2 * value - low
     if panel.bounds and len(models) == 1 and function in (np.mean, np.median):
         low, high = np.clip([low, high], *panel.bounds)
     row = {
@@ -111,13 +136,14 @@ def _row(
 
 
 def _cautions(rows: pd.DataFrame) -> list[Note]:
-    causes = {
+    few_clusters = (
         f"there are under {ENOUGH_CLUSTERS} clusters or items, so the bootstrap's intervals can be too narrow. "
-        "For a mean, use report": rows["n_clusters"] < ENOUGH_CLUSTERS,
-        "the statistic is undefined in some resamples, which are left out and may bias the interval": rows[
-            "n_undefined"
-        ]
-        > 0,
+        "For a mean, use report"
+    )
+    undefined = "the statistic is undefined in some resamples, which are left out and may bias the interval"
+    causes = {
+        few_clusters: rows["n_clusters"] < ENOUGH_CLUSTERS,
+        undefined: rows["n_undefined"] > 0,
         "nearly all resamples give one value, so there is no interval": rows["ci_low"].isna(),
     }
     return [

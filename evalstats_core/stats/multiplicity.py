@@ -17,7 +17,8 @@ def adjust_p(p: ArrayLike, method: str, family_size: int | None = None) -> Float
     order = np.argsort(raw, kind="stable")[: np.count_nonzero(~np.isnan(raw))]
     adjusted = np.full(raw.shape, np.nan)
     if len(order):
-        ascending = np.concatenate([raw[order], np.ones(max((family_size or 0) - len(order), 0))])
+        n_untested = max((family_size or 0) - len(order), 0)
+        ascending = np.concatenate([raw[order], np.ones(n_untested)])
         adjusted[order] = np.minimum(METHODS[method](ascending), 1)[: len(order)]
     return adjusted
 
@@ -31,17 +32,22 @@ def _remaining(p: Floats) -> Floats:
     return np.arange(len(p), 0, -1, dtype=float)
 
 
+def _ranks(p: Floats) -> Floats:
+    return np.arange(1, len(p) + 1, dtype=float)
+
+
 def _step_up(p: Floats) -> Floats:
     return np.minimum.accumulate(p[::-1])[::-1]
 
 
 def _benjamini_hochberg(p: Floats) -> Floats:
-    return _step_up(p * len(p) / _remaining(p)[::-1])
+    return _step_up(p * len(p) / _ranks(p))
 
 
 def _hommel(p: Floats) -> Floats:
     """Closed testing with Simes's test: each p gets the worst Simes p-value of a set that holds it."""
-    adjusted, ranks = p.copy(), _remaining(p)[::-1]
+    adjusted = p.copy()
+    ranks = _ranks(p)
     for size in range(2, len(p) + 1):
         split = len(p) - size + 1
         largest_others = (size * p[split:] / ranks[1:size]).min()
@@ -51,6 +57,7 @@ def _hommel(p: Floats) -> Floats:
     return adjusted
 
 
+# Each takes p-values in ascending order.
 METHODS: dict[str, Callable[[Floats], Floats]] = {
     "holm": lambda p: np.maximum.accumulate(p * _remaining(p)),
     "hochberg": lambda p: _step_up(p * _remaining(p)),

@@ -8,6 +8,8 @@ from scipy.sparse import csc_array
 from evalstats_core.stats.arrays import Floats, Ints, divide
 from evalstats_core.stats.engine import Correction, cluster_df, leverage_adjusted
 
+DENSE_FROM = 0.1  # the share of stored entries above which dense products are faster
+
 
 @dataclass(frozen=True)
 class ClusterTerms:
@@ -27,17 +29,26 @@ def equation_covariance(terms: ClusterTerms, correction: Correction) -> tuple[Fl
     A cluster's leverage on an equation is its share of the information, as its share of the items is for a mean.
     """
     sums, information = terms.sums, terms.information
-    copies, parameter = terms.copies[sums.indices], np.repeat(np.arange(sums.shape[1]), np.diff(sums.indptr))
+    # For each stored entry:
+    copies = terms.copies[sums.indices]
+    parameter = np.repeat(np.arange(sums.shape[1]), np.diff(sums.indptr))
     shares = divide(information.data, np.bincount(parameter, information.data * copies)[parameter], 0.0)
-    own_shares = np.split(np.repeat(shares, copies), np.cumsum(np.bincount(parameter, copies).astype(int))[:-1])
-    df = np.array([cluster_df(own, "cr2") if np.count_nonzero(own) > 1 else np.nan for own in own_shares])
+
+    df = _df_by_parameter(shares, copies, parameter)
     if correction == "cr1":
         n_clusters = terms.copies[np.unique(sums.indices)].sum()
-        adjusted, df = sums.data * np.sqrt(divide(n_clusters, n_clusters - 1)), np.where(df > 0, n_clusters - 1, np.nan)
+        adjusted = sums.data * np.sqrt(divide(n_clusters, n_clusters - 1))
+        df = np.where(df > 0, n_clusters - 1, np.nan)
     else:
         adjusted = leverage_adjusted(sums.data, shares, correction)
     scaled = csc_array((adjusted * np.sqrt(copies), sums.indices, sums.indptr), shape=sums.shape)
-    if scaled.nnz > 0.1 * scaled.shape[0] * scaled.shape[1]:  # dense products are then faster
+    if scaled.nnz > DENSE_FROM * scaled.shape[0] * scaled.shape[1]:
         dense = scaled.toarray()
         return dense.T @ dense, df
     return (scaled.T @ scaled).toarray(), df
+
+
+def _df_by_parameter(shares: Floats, copies: Ints, parameter: Ints) -> Floats:
+    n_clusters = np.bincount(parameter, copies).astype(int)
+    by_parameter = np.split(np.repeat(shares, copies), np.cumsum(n_clusters)[:-1])
+    return np.array([cluster_df(part, "cr2") if np.count_nonzero(part) > 1 else np.nan for part in by_parameter])

@@ -37,7 +37,7 @@ def test_plain_pass_fail_gets_tango(wins, losses, p):
     ("wins", "losses", "expected"), [(0, 0, (-0.0568, 0.0568, 1)), (12, 3, (0.0210, 0.3390, 0.0273))]
 )
 def test_repeated_pass_fail_gets_the_guard(wins, losses, expected):
-    twice = {model: np.column_stack([own, own]) for model, own in discordant(wins, losses, 50).items()}
+    twice = {model: np.column_stack([passes, passes]) for model, passes in discordant(wins, losses, 50).items()}
     row = only(es.compare(twice, baseline="old").comparisons)
     assert (row["ci_low"], row["ci_high"], row["p"]) == pytest.approx(expected, abs=5e-5)
     assert row["n_items"] == 50
@@ -103,7 +103,9 @@ def test_the_suite_weighs_tasks_equally_and_keeps_to_one_scale():
         "small": rng.random((3, 20)) < 0.4,
         "rated": rng.integers(1, 9, (3, 30)),
     }
-    frame = pd.concat(long_table(dict(zip("abc", own * 1.0, strict=True)), task=task) for task, own in tasks.items())
+    frame = pd.concat(
+        long_table(dict(zip("abc", scores * 1.0, strict=True)), task=task) for task, scores in tasks.items()
+    )
     result = es.report(frame[(frame["model"] != "c") | (frame["task"] != "small")], baseline="b")
     rows = result.comparisons.query("model == 'a'").set_index("task")
     assert rows.loc["suite", "estimate"] == pytest.approx(rows.loc[["big", "small"], "estimate"].mean())
@@ -182,7 +184,7 @@ def test_the_example_shows_what_its_readme_says():
 
 def test_ratings_of_different_sizes_make_no_suite():
     tasks = {"a": [1, 5, 3], "b": [2, 4, 4], "marks": [20, 90, 70]}
-    result = es.score(pd.concat(long_table({"m": own}, task=task) for task, own in tasks.items()))
+    result = es.score(pd.concat(long_table({"m": scores}, task=task) for task, scores in tasks.items()))
     assert only(result.scores, level="suite")["estimate"] == pytest.approx(19 / 6)
     assert "marks" in said(result, "suite")
 

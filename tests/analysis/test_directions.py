@@ -119,7 +119,8 @@ range = { breaches = [0, 5] }
 
 
 def test_a_users_catalogue_gives_headline_direction_and_range(tmp_path):
-    (path := tmp_path / "ours.toml").write_text(CATALOGUE)
+    path = tmp_path / "ours.toml"
+    path.write_text(CATALOGUE)
     frame = pd.concat([rise(metric, "red_team") for metric in ("score", "accuracy", "breaches")])
     row = only(es.compare(frame, catalogue=str(path), baseline="old").comparisons)
     assert (row["metric"], row["verdict"]) == ("breaches", "worse")

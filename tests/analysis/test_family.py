@@ -24,10 +24,11 @@ def two_tasks(scores):
 
 
 def judged(scores):
-    return pd.concat(
-        pd.DataFrame({"model": model, "item": range(len(values)), "judge": values, "human": values})
-        for model, values in scores.items()
+    """The humans agree with the judge, and labelled all that it scored but the last five items."""
+    rows = pd.concat(
+        pd.DataFrame({"model": model, "item": range(len(values)), "judge": values}) for model, values in scores.items()
     )
+    return rows.assign(human=rows["judge"].mask(rows["item"] > rows["item"].max() - 5))
 
 
 VERBS = {

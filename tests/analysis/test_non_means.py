@@ -26,8 +26,8 @@ def labels(rng, n, skill):
 
 
 def sentences(rng, n, skill):
-    own = np.random.default_rng(n)
-    references = [own.choice(WORDS, own.integers(5, 12)) for _ in range(n)]
+    rng = np.random.default_rng(n)
+    references = [rng.choice(WORDS, rng.integers(5, 12)) for _ in range(n)]
     outputs = [np.where(rng.random(len(r)) < skill, r, "oops")[: rng.integers(4, 12)] for r in references]
     return [(" ".join(reference), " ".join(output)) for reference, output in zip(references, outputs, strict=True)]
 

@@ -157,7 +157,7 @@ def test_an_unsure_reference_widens_the_interval():
         (es.compare, BINARY, {"published": "paper=71,n=500"}, "outside"),
         (es.compare, BINARY, {"published": "paper=0.7"}, "n or se"),
         (es.compare, RATINGS, {"published": "paper=5,n=50"}, "se=SE"),
-        (es.score, {"a": EPOCHS, "b": [own[:2] for own in EPOCHS]}, {"reduce": "max"}, "pass@2"),
+        (es.score, {"a": EPOCHS, "b": [epochs[:2] for epochs in EPOCHS]}, {"reduce": "max"}, "pass@2"),
         (es.score, EPOCHS, {"reduce": "pass@5"}, "more than 4 responses"),
         (es.score, RATINGS, {"reduce": "pass@1"}, "not pass or fail"),
         (es.score, RATINGS, {"range": "0:1"}, "outside its range"),

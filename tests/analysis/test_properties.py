@@ -57,9 +57,9 @@ def test_interval_and_p_value_agree(frame, confidence, method):
 @given(tables())
 def test_all_pairs_at_once_equal_each_pair_alone(frame):
     names = ["estimate", "se", "df", "ci_low", "ci_high", "p", "n_items"]
-    for (model, baseline), own in es.compare(frame).to_frame().groupby(["model", "baseline"]):
+    for (model, baseline), rows in es.compare(frame).to_frame().groupby(["model", "baseline"]):
         alone = es.compare(frame, model=[model, baseline], baseline=baseline).to_frame()
-        np.testing.assert_allclose(own[names], alone[names], atol=1e-12)
+        np.testing.assert_allclose(rows[names], alone[names], atol=1e-12)
 
 
 @given(tables())

@@ -27,7 +27,8 @@ DIFFERENCE_METHODS = {
     "guarded-welch": f"an unpaired t statistic (Welch, 1947) {_GUARD} outlying scores a side, a safeguard particular "
     "to eval-stats",
 }
-_FAMILY_WISE, _DISCOVERIES = "the family-wise error rate", "the false discovery rate"
+_FAMILY_WISE = "the family-wise error rate"
+_DISCOVERIES = "the false discovery rate"
 CORRECTIONS = {
     "holm": ("the step-down method of Holm (1979)", _FAMILY_WISE),
     "hochberg": ("the step-up method of Hochberg (1988)", f"{_FAMILY_WISE} (assuming no negative dependence)"),

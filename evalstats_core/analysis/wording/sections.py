@@ -14,8 +14,8 @@ ENDPOINT = ["level", "task", "metric", "slice"]
 
 
 def by_endpoint(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for _, own in rows.groupby(ENDPOINT, sort=False, dropna=False):
-        yield own
+    for _, of_endpoint in rows.groupby(ENDPOINT, sort=False, dropna=False):
+        yield of_endpoint
 
 
 def rows_by_endpoint(rows: pd.DataFrame) -> list[list[Any]]:
@@ -47,11 +47,20 @@ def endpoint_name(row: Any) -> str:
 
 def endpoint_title(row: Any, table: Table | None = None) -> str:
     """For a heading. With the `table`, it also says how the items are clustered."""
-    title = str(row.metric) if row.task == DEFAULT_TASK else f"{row.task}: {row.metric}"
-    title = "suite average" if row.level == "suite" else title
-    remarks = [row.slice] * isinstance(row.slice, str) + ["group"] * (row.level == "group")
+    if row.level == "suite":
+        title = "suite average"
+    elif row.task == DEFAULT_TASK:
+        title = str(row.metric)
+    else:
+        title = f"{row.task}: {row.metric}"
+    remarks = []
+    if isinstance(row.slice, str):
+        remarks.append(row.slice)
+    if row.level == "group":
+        remarks.append("group")
     remarks += direction_remarks(row)
-    if table and (key := table.clusters.get(row.task)):
+    key = table.clusters.get(row.task) if table else None
+    if key:
         remarks.append("clustered" if key == "cluster" else f"clustered by {key}")
     return f"{title} ({', '.join(remarks)})" if remarks else title
 

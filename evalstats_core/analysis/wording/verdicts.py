@@ -12,5 +12,5 @@ TONES: dict[str, Tone | None] = {"worse": "bad", "inconclusive": "unsure", "high
 def winners_and_losers(comparisons: pd.DataFrame) -> pd.DataFrame:
     decided = comparisons[comparisons["verdict"].isin(["better", "worse", "higher", "lower"])]
     better = decided["verdict"].isin(["better", "higher"]).to_numpy()
-    sides = decided["model"].to_numpy(), decided["baseline"].to_numpy()
-    return decided.assign(winner=np.where(better, *sides), loser=np.where(better, *sides[::-1]))
+    model, baseline = decided["model"].to_numpy(), decided["baseline"].to_numpy()
+    return decided.assign(winner=np.where(better, model, baseline), loser=np.where(better, baseline, model))

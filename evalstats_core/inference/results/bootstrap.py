@@ -16,7 +16,17 @@ from evalstats_core.stats.arrays import Floats
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Bootstrapped(Result):
-    """`replicates` has a row for each row of `estimates`. Rows with a `baseline` are paired differences."""
+    """What `bootstrap` returns. Print it, or `save` it in any format.
+
+    Attributes
+    ----------
+    estimates : DataFrame
+        The statistic with its standard error and interval. Rows with a `baseline` are paired differences.
+    replicates : ndarray
+        The statistic in each resample, with a row for each row of `estimates`.
+    statistic : str
+        Its name.
+    """
 
     estimates: pd.DataFrame
     replicates: Floats
@@ -70,18 +80,19 @@ def bootstrap_methods(result: Bootstrapped) -> str:
 
 
 def _lead(result: Bootstrapped) -> str:
-    name, row = _by_task(result)[0][1][0]
+    _, first_task = _by_task(result)[0]
+    name, row = first_task[0]
     decimals = decimals_for([row.ci_high - row.ci_low], [row.estimate])
-    value, interval = number_cell(row.estimate, decimals), interval_cell(row.ci_low, row.ci_high, decimals)
+    value = number_cell(row.estimate, decimals)
+    interval = interval_cell(row.ci_low, row.ci_high, decimals)
     return f"The {result.statistic} of {name}'s item scores on {row.task} is {value.text}, interval {interval.text}."
 
 
 def _by_task(result: Bootstrapped) -> list[tuple[str, list[tuple[str, Any]]]]:
     names = short_names(result.estimates["model"].unique())
-
     return [
-        (f"{task}: {metric}", [(row_name(row, names), row) for row in own.itertuples()])
-        for (task, metric), own in result.estimates.groupby(["task", "metric"], sort=False)
+        (f"{task}: {metric}", [(row_name(row, names), row) for row in rows.itertuples()])
+        for (task, metric), rows in result.estimates.groupby(["task", "metric"], sort=False)
     ]
 
 

@@ -29,7 +29,18 @@ METHODS = (
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ControlVariate(Result):
-    """`items_worth` is how many items would give this precision without the reference. `slope` is the first one's."""
+    """What `control_variate` returns. Print it, or `save` it in any format.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        Each model's sharpened score with its interval, beside its raw score. `items_worth` is how many items would
+        give this precision without the reference, and `slope` is that of the first reference.
+    known_means : tuple
+        The references, each with its `name` and `score`.
+    confidence : float
+        The level of the intervals.
+    """
 
     scores: pd.DataFrame
     known_means: tuple[KnownScore, ...]
@@ -49,9 +60,11 @@ class ControlVariate(Result):
 
 
 def describe_control_variate(result: ControlVariate, *, full: bool) -> Document:
-    scores, names = result.scores, short_names(result.scores["model"])
+    scores = result.scores
+    names = short_names(scores["model"])
     rows: list[Any] = list(scores.itertuples())
-    decimals, first = decimals_for(scores["ci_high"] - scores["ci_low"], scores["estimate"]), rows[0]
+    first = rows[0]
+    decimals = decimals_for(scores["ci_high"] - scores["ci_low"], scores["estimate"])
     lead = (
         f"{names[first.model]} scores {number(first.estimate, decimals)} with the reference, and its "
         f"{first.n_items:,} items carry the precision of {number(first.items_worth, 0)} without it."

@@ -19,7 +19,15 @@ SCOPES = {"fixed": "these tasks (fixed)", "random": "tasks like these (random)"}
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Pool(Result):
-    """`pooled` has two rows for each pair: `effects` is fixed or random. `tasks` holds what was pooled."""
+    """What `pool` returns. Print it, or `save` it in any format.
+
+    Attributes
+    ----------
+    pooled : DataFrame
+        Two rows for each pair, whose `effects` are fixed and random, with intervals, verdicts and heterogeneity.
+    tasks : DataFrame
+        What was pooled: each pair's difference on each task, with its standard error.
+    """
 
     pooled: pd.DataFrame
     tasks: pd.DataFrame
@@ -42,31 +50,28 @@ class Pool(Result):
 
 
 def describe_pool(result: Pool, *, full: bool) -> Document:
-    rows, alpha = result.pooled, result.options.alpha
-    decided, n_pairs = (rows["verdict"] != "inconclusive").groupby(rows["effects"]).sum(), len(rows) // 2
-    lead = (
-        f"Of {counted(n_pairs, 'pooled difference')}, {decided['fixed']} can be told from zero on these tasks, and "
-        f"{decided['random']} on tasks like them."
-    )
-    if n_pairs == 1:
-        fixed, random = ("holds" if decided[effects] else "is inconclusive" for effects in SCOPES)
-        lead = f"The pooled difference {fixed} for these tasks, and {random} for tasks like them."
-    decimals, pairs = decimals_for(rows["ci_high"] - rows["ci_low"], rows["estimate"]), _pairs(result, full=full)
-    sections = [Section(title, [_row(row, decimals, alpha) for row in own]) for title, own in pairs]
+    rows = result.pooled
+    alpha = result.options.alpha
+    decimals = decimals_for(rows["ci_high"] - rows["ci_low"], rows["estimate"])
+    pairs = _pairs(result, full=full)
+    sections = [Section(title, [_row(row, decimals, alpha) for row in of_pair]) for title, of_pair in pairs]
     columns = [Column("", "left"), Column("diff"), Column(f"{percent(1 - alpha)} interval"), Column("adj. p")]
-    caption = f"{counted(n_pairs - len(pairs), 'more pair')}: --full shows all. " * (n_pairs > len(pairs)) + (
+    caption = (
         "I\N{SUPERSCRIPT TWO} is the share of the tasks' disagreement that noise does not explain. Pooling gives the "
         "precise tasks the most weight; for the plain average of the tasks, use report."
     )
+    n_hidden = len(rows) // 2 - len(pairs)
+    if n_hidden:
+        caption = f"{counted(n_hidden, 'more pair')}: --full shows all. {caption}"
     blocks: list[Block] = [
-        Paragraph(lead, "conclusion"),
+        Paragraph(_lead(rows), "conclusion"),
         Grid("Pooled", [*columns, Column("verdict", "left")], sections, caption),
     ]
     return Document("Pooled across tasks", blocks + notes_block(result.notes, full=full))
 
 
 def pool_figures(result: Pool) -> dict[str, Figure]:
-    facets = [Facet(title, list(map(_point, own)), zero=0.0) for title, own in _pairs(result, full=False)]
+    facets = [Facet(title, list(map(_point, rows)), zero=0.0) for title, rows in _pairs(result, full=False)]
     return {"pooled": Forest("Pooled differences", "difference", facets)}
 
 
@@ -83,17 +88,31 @@ def pool_methods(result: Pool) -> str:
     )
 
 
+def _lead(rows: pd.DataFrame) -> str:
+    n_pairs = len(rows) // 2
+    decided = (rows["verdict"] != "inconclusive").groupby(rows["effects"]).sum()
+    if n_pairs == 1:
+        fixed, random = ("holds" if decided[effects] else "is inconclusive" for effects in SCOPES)
+        return f"The pooled difference {fixed} for these tasks, and {random} for tasks like them."
+    return (
+        f"Of {counted(n_pairs, 'pooled difference')}, {decided['fixed']} can be told from zero on these tasks, and "
+        f"{decided['random']} on tasks like them."
+    )
+
+
 def _pairs(result: Pool, *, full: bool) -> list[tuple[str, list[Any]]]:
-    rows: list[Any] = list((result.pooled if full else result.pooled.head(2 * MOST_PAIRS)).itertuples())
+    """Each pair's title, and its fixed and random rows."""
+    shown = result.pooled if full else result.pooled.head(2 * MOST_PAIRS)
+    rows: list[Any] = list(shown.itertuples())
     names = short_names({*result.pooled["model"], *result.pooled["baseline"]})
-    return [
-        (
-            f"{names[row.model]} vs {names[row.baseline]}: {row.n_tasks} tasks, "
-            f"I\N{SUPERSCRIPT TWO} {row.i_squared:.0%}, Q {row.q:.1f} (p {p_cell(row.q_p).text})",
-            [row, random],
+    pairs = []
+    for fixed, random in zip(rows[::2], rows[1::2], strict=True):
+        title = (
+            f"{names[fixed.model]} vs {names[fixed.baseline]}: {fixed.n_tasks} tasks, "
+            f"I\N{SUPERSCRIPT TWO} {fixed.i_squared:.0%}, Q {fixed.q:.1f} (p {p_cell(fixed.q_p).text})"
         )
-        for row, random in zip(rows[::2], rows[1::2], strict=True)
-    ]
+        pairs.append((title, [fixed, random]))
+    return pairs
 
 
 def _point(row: Any) -> Point:
