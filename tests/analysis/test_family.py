@@ -79,3 +79,9 @@ def test_a_criterion_with_no_direction_is_filled_at_both_ends():
     rows = judged({model: 1 - values for model, values in scores.items()}).assign(metric="formality")
     assert es.judge_debias(rows).comparisons["verdict"].tolist() == ["inconclusive"]
     assert es.judge_debias(rows, higher_is_better="formality").comparisons["verdict"].tolist() == ["better"]
+
+
+@pytest.mark.parametrize("verb", [es.rank, es.ratings])
+def test_a_marginal_rank_that_survives_missing_scores_stands(verb):
+    board = verb(two_tasks(crashed(n_lost=1, wins=25)), marginal=True).to_frame()
+    assert (board["rank_low"] == board["rank_high"]).all()
