@@ -43,6 +43,7 @@ class Contests:
     sources: tuple[str, ...]
     notes: list[Note] = field(default_factory=list)
     guessed: bool = False  # the keys come from the columns' names, and not from the user
+    study: Study | None = None  # whose item scores are the games; None for battles
 
 
 def read_contests(inputs: Inputs, options: RatingOptions) -> Contests:
@@ -51,7 +52,7 @@ def read_contests(inputs: Inputs, options: RatingOptions) -> Contests:
     found = inputs.plain_tables(options)
     if not any(are_battles(table.names) for table in found.tables):
         score_options = ScoreOptions.within(options.for_reading(), missing=options.missing)
-        return _of_scores(Study(inputs.load(options), score_options), options)
+        return contests_of_scores(Study(inputs.load(options), score_options), options)
 
     if found.refusals:
         raise InputError(found.refusals[0])
@@ -78,7 +79,7 @@ def _check_size(models: Sequence[str], source: str) -> None:
         )
 
 
-def _of_scores(study: Study, options: RatingOptions) -> Contests:
+def contests_of_scores(study: Study, options: RatingOptions) -> Contests:
     _check_size(study.models, listing(study.table.sources))
     study.require_a_metric()
     if options.position_effect:
@@ -94,7 +95,8 @@ def _of_scores(study: Study, options: RatingOptions) -> Contests:
     key = listing(sorted(set(study.table.clusters.values())))
     what = listing(f"{panel.name} in {panel.task}" for panel in panels)
     message = f"Each item is a game between every two models that have it, won by the better score ({what})."
-    return Contests(study.models, {key: games}, options, study.table.sources, [*study.notes, Note("games", message)])
+    notes = [*study.notes, Note("games", message)]
+    return Contests(study.models, {key: games}, options, study.table.sources, notes, study=study)
 
 
 def _directed_panels(study: Study) -> list[Panel]:

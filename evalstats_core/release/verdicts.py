@@ -163,5 +163,5 @@ def _items_needed(assessed: Assessment, index: int, reason: str) -> float:
         total = measure.items_to_show(measure.gain + claim.margin, rules.levels(supposed_p, final_alpha)[index])
     else:
         total = measure.items_to_show(claim.threshold - claim.margin - measure.gain, final_alpha / size)
-    more = np.fmax(total - measure["n_items"], to_run)
+    more = np.fmax(total - measure.n_items, to_run)
     return float(more) if more > 0 else np.nan
