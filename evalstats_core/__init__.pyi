@@ -26,13 +26,14 @@ from evalstats_core.options import ReadOptions
 from evalstats_core.planning.results.power import Power
 from evalstats_core.planning.results.variance import Variance
 from evalstats_core.release.gate import gate
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.public_plan import Plan
 from evalstats_core.release.verify import verify
 from evalstats_core.render.document import Block, Column, Grid, Paragraph, Row, Section
 from evalstats_core.reporting.report import adjust
 from evalstats_core.reporting.results.report import Report
-from evalstats_core.table.metrics.custom.model import MetricFunction
-from evalstats_core.table.model import Group, Metric, Reported, Table
+from evalstats_core.table.custom_metric import MetricFunction
+from evalstats_core.table.model import Table
+from evalstats_core.table.records import Group, Metric, Reported
 from evalstats_core.table.run import Run
 from evalstats_core.table.values import Missing, fingerprint
 
@@ -438,123 +439,89 @@ def load(*sources: Any, **options: Unpack[ReadKeywords]) -> Table:
 def report(*sources: Any, **options: Unpack[CompareKeywords]) -> Report:
     """Score every model, compare them in pairs, and correct for the number of comparisons.
 
-    Sources are those of `load`. The options are the command line's, as keywords (see `CompareOptions`).
-    docs/methods.md gives the formulas and their sources.
-
-    >>> result = report({"old": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10})
-    >>> result.scores["estimate"].tolist(), result.family.n_decided
-    ([0.75, 0.25], 1)"""
+    Each score gets an interval that allows for repeated responses and clustered items. Unless `unpaired` is set, two
+    models are compared on the items that they share. All comparisons are corrected as one family, and the verdicts
+    follow the corrected p-values. docs/methods.md gives the formulas and their sources."""
 
 def score(*sources: Any, **options: Unpack[ScoreKeywords]) -> Report:
     """Each model's scores, with cluster-robust standard errors and intervals.
 
-    >>> score([1] * 50).to_frame()["ci_low"].round(3).item()
-    0.929"""
+    The scores are those of `report`, and no models are compared. docs/methods.md gives the formulas and their sources."""
 
 def compare(*sources: Any, **options: Unpack[CompareKeywords]) -> Report:
-    """Differences between models on the items that they share, as one corrected family."""
+    """Differences between models on the items that they share, as one corrected family.
+
+    The comparisons are those of `report`. Every pair of models is compared, or with `baseline`, each model with that
+    one. docs/comparisons.md describes the tests, and docs/methods.md gives their formulas and sources."""
 
 def power(*sources: Any, **options: Unpack[PowerKeywords]) -> Power:
     """Give two of `delta`, `n_items` and `power` (0.8), and get the third, from pilot logs or from assumptions.
 
-    In large samples it is n = (z(1 - alpha/2) + z(power))^2 sd^2 / delta^2, as in Miller (2024).
-
-    >>> power(delta=0.03, sd_diff=1 / 3).n_items
-    969"""
+    In large samples it is n = (z(1 - alpha/2) + z(power))^2 sd^2 / delta^2, as in Miller (2024). docs/methods.md,
+    "Power", gives the terms for small ones. A pilot with neither `delta` nor `n_items` gives the difference that its
+    own size can detect."""
 
 def mde(*sources: Any, **options: Unpack[PowerKeywords]) -> Power:
-    """The smallest true difference that `n_items` can detect. The options are those of `power`.
+    """The minimum detectable effect: the smallest true difference that `n_items`, or a pilot's items, can detect.
 
-    >>> round(mde(n_items=500, p_a=0.72, p_b=0.7, correlation=0.7, icc=0.25, cluster_size=8).mde, 4)
-    0.073"""
+    This is `power` with no `delta`."""
 
 def variance(*sources: Any, **options: Unpack[VarianceKeywords]) -> Variance:
     """Split the noise of each score and paired difference into clusters, items and responses.
 
-    The parts come from a one-way analysis of variance of item means, less the spread between an item's epochs.
-
-    >>> split = variance([[1, 1], [0, 1], [0, 0], [1, 1]]).components
-    >>> split["var_response"].item()
-    0.125"""
+    The parts come from a one-way analysis of variance of item means, less the spread between an item's epochs."""
 
 def pool(
     *sources: Any, estimates: ArrayLike | None = ..., se: ArrayLike | None = ..., **options: Unpack[PoolKeywords]
 ) -> Pool:
-    """Fixed- and random-effects (DerSimonian and Laird) pooling of paired differences, with Q and I squared.
+    """Pool each pair's differences across tasks, and measure how much the tasks disagree.
 
-    Give logs or tables, or the `estimates` and `se` of each task.
-
-    >>> pool(estimates=[0.02, 0.04], se=[0.01, 0.01]).pooled["estimate"].round(2).tolist()
-    [0.03, 0.03]"""
+    Tasks are weighted by their precision. The fixed effect is about these tasks, and the random effects (DerSimonian
+    and Laird, 1986) about tasks like them. Each kind is corrected as a family of its own."""
 
 def control_variate(*sources: Any, **options: Unpack[ControlKeywords]) -> ControlVariate:
     """Correct each model's score for how easy its items were, judged by a `reference` with a known mean.
 
-    The estimate is the intercept of a regression on the reference's scores less their known mean.
-
-    >>> scores = {"new": [1, 1, 0, 1, 0, 1], "old": [1, 1, 0, 1, 0, 0]}
-    >>> control_variate(scores, reference={"old": 0.4}).scores["estimate"].round(2).item()
-    0.6"""
+    The estimate is the intercept of a regression on the reference's scores less their known mean."""
 
 def bootstrap(*sources: Any, **options: Unpack[BootstrapKeywords]) -> Bootstrapped:
     """An interval for any function of a model's item scores, by resampling whole clusters (Efron's bootstrap).
 
-    `statistic` is a name, or a function from an array of item scores to a number.
-
-    >>> bootstrap(np.arange(101), statistic=np.median).to_frame()["estimate"].item()
-    50.0"""
+    `statistic` is a name, or a function from an array of item scores to a number. The percentiles are widened for the
+    number of clusters, as docs/methods.md says."""
 
 def rank(*sources: Any, **options: Unpack[RankKeywords]) -> Ranking:
     """Rank the models on each task and on the suite, with the ranks that each could truly have.
 
     A model's interval runs from 1 plus the number of models that beat it, to the number of models less those
-    that it beats. Sources are those of `load`, and the options those of `RankOptions`.
-
-    >>> scores = {"a": [1, 1, 1, 0] * 10, "b": [1, 1, 1, 0] * 9 + [0] * 4, "c": [1, 0, 0, 0] * 10}
-    >>> rank(scores).ranks[["rank", "rank_low", "rank_high"]].to_numpy().tolist()
-    [[1, 1, 2], [2, 1, 2], [3, 3, 3]]"""
+    that it beats. The tests are those of `report`. docs/leaderboards.md gives the details."""
 
 def ratings(*sources: Any, **options: Unpack[RatingKeywords]) -> Ratings:
     """Rate models from their games, with cluster-robust intervals and the ranks that each could truly have.
 
     A source is a table of battles (`model_a`, `model_b`, `winner`), or anything that `load` takes, whose items
-    then are the games. The options are those of `RatingOptions`. docs/leaderboards.md gives the formulas.
-
-    >>> battles = pd.DataFrame({"model_a": "new", "model_b": "old", "winner": ["new", "new", "tie", "old"] * 50})
-    >>> ratings(battles).ratings["estimate"].round().tolist()
-    [1544.0, 1456.0]"""
+    then are the games. The model is Bradley and Terry's, on the Elo scale, and its pairs are corrected by Holm's
+    method. docs/leaderboards.md gives the formulas."""
 
 def judge_sample(*sources: Any, **options: Unpack[SampleKeywords]) -> Sample:
     """Draw random items for people to label, as a sheet that hides the judge's scores and that `labels=` reads back.
 
-    Every model gets the same items, with one epoch of each. A larger draw with the same seed holds the smaller.
-
-    >>> judge_sample(pd.DataFrame({"item": range(100), "judge": 1}), items=20).sheet.shape
-    (20, 2)"""
+    Every model gets the same items, with one epoch of each. A larger draw with the same seed holds the smaller."""
 
 def judge_agreement(*sources: Any, **options: Unpack[AgreementKeywords]) -> Agreement:
-    """Measure each judge against the human labels: accuracy, kappa, bias and more, with cluster-robust intervals.
+    """Measure each judge against the human labels: accuracy, kappa, bias and more.
 
-    Sources are those of `load`, and the options those of `AgreementOptions`. docs/judges.md gives the formulas.
-
-    >>> rows = pd.DataFrame({"judge": [1, 1, 1, 0] * 25, "human": [1, 1, 0, 0] * 25})
-    >>> judge_agreement(rows).agreement.set_index("statistic")["estimate"][["accuracy", "kappa"]].tolist()
-    [0.75, 0.5]"""
+    The statistics depend on the kind of scale. Their intervals are cluster-robust, with all responses to an item in
+    one cluster. Kappa is that of Cohen (1960), and docs/judges.md describes the rest."""
 
 def judge_debias(*sources: Any, **options: Unpack[DebiasKeywords]) -> Debiased:
     """Correct each model's judged score, and each difference, with human labels on a random subset (PPI++).
 
-    Sources are those of `load`, and the options those of `DebiasOptions`. docs/judges.md gives the formulas.
-
-    >>> rows = pd.DataFrame({"judge": [1, 1, 1, 1, 0] * 80, "human": ([1, 1, 1, 0, 0] + [None] * 15) * 20})
-    >>> judge_debias(rows).scores[["judge_estimate", "estimate"]].round(2).to_numpy().tolist()
-    [[0.8, 0.6]]"""
+    The method is the prediction-powered inference of Angelopoulos, Duchi and Zrnic (2023), with cluster-robust
+    errors. docs/judges.md gives the formulas."""
 
 def judge_budget(*sources: Any, **options: Unpack[BudgetKeywords]) -> Budget:
     """The human labels that a corrected score needs for a standard error (`se`), or to detect a difference (`mde`).
 
-    Give a pilot as for `judge_debias`, or assume `items`, `correlation` and `sd`. The options are those of
-    `BudgetOptions`, and docs/judges.md gives the formula.
-
-    >>> judge_budget(items=20_000, correlation=0.8, se=0.01).budget["labels"].tolist()
-    [979]"""
+    Give a pilot as for `judge_debias`, or assume `items`, `correlation` and `sd`. The plan is for a prediction-powered
+    (PPI++) estimate from labels drawn at random, and docs/judges.md gives the formula."""

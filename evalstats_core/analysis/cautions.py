@@ -13,8 +13,8 @@ from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
 from evalstats_core.stats.arrays import Ints, divide
-from evalstats_core.table.model import Reported, RunInfo
 from evalstats_core.table.panel import Panel
+from evalstats_core.table.records import Reported, RunInfo
 from evalstats_core.table.runs.labels import differing_once, short_names
 from evalstats_core.table.runs.settings import MODEL_PREFIX
 

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-Columns = dict[str, Any]
-
 
 def select(columns: Mapping[str, Any], keep: Any) -> dict[str, np.ndarray]:
     """Some rows of a batch. A value that is no array stands for all rows."""

@@ -16,8 +16,9 @@ from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Bools, Ints
 from evalstats_core.stats.statistics import PSEUDO_VALUES
 from evalstats_core.table.align import panels
-from evalstats_core.table.model import Group, Table
+from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
+from evalstats_core.table.records import Group
 from evalstats_core.table.runs.selection import is_model
 
 SUITE = "suite"

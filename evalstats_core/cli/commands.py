@@ -1,6 +1,6 @@
 """Adds each feature's commands to the app, through the hook that any plugin uses.
 
-A feature is a folder with a `commands.py`, whose `COMMANDS` lists its functions and `Group`s.
+A feature is a folder with a `commands.py`, whose `COMMANDS` lists its functions and `CommandGroup`s.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ LISTED_FIRST = ("reporting", "planning", "leaderboards")  # in --help, where the
 
 
 @dataclass(frozen=True)
-class Group:
+class CommandGroup:
     """Commands under one word, as in `eval-stats judge sample`."""
 
     name: str
@@ -37,8 +37,8 @@ def evalstats_commands(app: typer.Typer) -> None:
             _add(app, command)
 
 
-def _add(app: typer.Typer, command: Command | Group) -> None:
-    if isinstance(command, Group):
+def _add(app: typer.Typer, command: Command | CommandGroup) -> None:
+    if isinstance(command, CommandGroup):
         group = typer.Typer(help=command.summary, no_args_is_help=True, rich_markup_mode=None)
         for member in command.members:
             _add(group, member)

@@ -13,7 +13,3 @@ def escape_cell(text: str) -> str:
 def unescape_cell(text: str) -> str:
     """`text` as it was before `escape_cell`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
-
-
-guard_cell = escape_cell
-unguard_cell = unescape_cell

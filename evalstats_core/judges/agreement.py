@@ -11,7 +11,7 @@ from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.judges.judged import Judged, judged_parts
 from evalstats_core.judges.measures import ScorePairs
 from evalstats_core.judges.options import AgreementOptions
-from evalstats_core.judges.responses import Responses, read_responses
+from evalstats_core.judges.responses import JudgedResponses, read_responses
 from evalstats_core.judges.results.agreement import Agreement
 from evalstats_core.judges.vocabulary import MOST_LEVELS
 from evalstats_core.loading.inputs import Inputs
@@ -91,7 +91,7 @@ def judge_agreement(inputs: Inputs, options: AgreementOptions) -> Agreement:
 
 
 def _each_judge(
-    part: Judged, responses: Responses, options: AgreementOptions
+    part: Judged, responses: JudgedResponses, options: AgreementOptions
 ) -> Iterator[tuple[JudgeScope, ScorePairs]]:
     human = _consensus(part, responses, options)
     part = replace(part, human=human)
@@ -125,7 +125,7 @@ def _too_few_labels(scope: JudgeScope) -> Note:
     return Note("no-labels", f"{where} has under {FEWEST_LABELS} labels, and is left out.")
 
 
-def _consensus(part: Judged, responses: Responses, options: AgreementOptions) -> Floats:
+def _consensus(part: Judged, responses: JudgedResponses, options: AgreementOptions) -> Floats:
     """Several labels give their majority where they are categories, and else their mean."""
     are_categories = (
         not responses.vocabulary.ordered
@@ -160,7 +160,7 @@ def _slices(part: Judged, fields: Sequence[str]) -> Iterator[tuple[str | None, B
                 yield f"{name}={value}", codes == code
 
 
-def _scale(seen: Floats, part: Judged, responses: Responses, options: AgreementOptions) -> tuple[str, Floats]:
+def _scale(seen: Floats, part: Judged, responses: JudgedResponses, options: AgreementOptions) -> tuple[str, Floats]:
     """The kind of scale, and its levels."""
     whole_numbers = bool((seen % 1 == 0).all())
     declared = list(responses.vocabulary.names)
@@ -197,7 +197,7 @@ def _check_scale(scale: str, levels: Floats, task: str, *, ordered: bool) -> Non
         )
 
 
-def _confusion_cells(pairs: ScorePairs, responses: Responses) -> Iterator[ConfusionCell]:
+def _confusion_cells(pairs: ScorePairs, responses: JudgedResponses) -> Iterator[ConfusionCell]:
     if pairs.scale == "continuous":
         return
     names = [responses.vocabulary.names.get(level, f"{level:g}") for level in pairs.levels]

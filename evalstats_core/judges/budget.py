@@ -21,7 +21,7 @@ from evalstats_core.stats.distributions import t_quantile
 from evalstats_core.stats.engine import estimate
 from evalstats_core.stats.influence import Clusters, mean_influence
 from evalstats_core.stats.label_budget import LabelDesign
-from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM, Corrected, Scores, tuned_slope
+from evalstats_core.stats.prediction_powered import FEWEST_LABELS, TRUSTED_FROM, Corrected, LabelledScores, tuned_slope
 
 PASS_FAIL_SD = 0.5  # the most that pass/fail labels can have
 RELIABLE_PILOT = 50  # labels
@@ -190,7 +190,7 @@ def _measured(part: Judged, options: BudgetOptions) -> Iterator[Batch]:
         return
     for index, model in enumerate(models[:-1]):
         baselines = models[index + 1 :]
-        gaps = Scores(*(scores[index] - scores[index + 1 :] for scores in predicted))
+        gaps = LabelledScores(*(scores[index] - scores[index + 1 :] for scores in predicted))
         yield _subjects(part, _repeated(model, len(baselines)), baselines), _noise(part, gaps, options)
 
 
@@ -202,13 +202,13 @@ def _repeated(name: str | None, count: int) -> Objects:
     return np.full(count, name, dtype=object)
 
 
-def _predictions(scores: Scores) -> Scores:
+def _predictions(scores: LabelledScores) -> LabelledScores:
     """The judge's scores on the humans' scale, as `judge_debias` will weigh them."""
     slope = tuned_slope(scores)[:, None]
-    return Scores(slope * scores.judge, slope * scores.judged, scores.human)
+    return LabelledScores(slope * scores.judge, slope * scores.judged, scores.human)
 
 
-def _noise(part: Judged, scores: Scores, options: BudgetOptions) -> LabelNoise:
+def _noise(part: Judged, scores: LabelledScores, options: BudgetOptions) -> LabelNoise:
     """`floor` is NaN where the pilot's corrected score has no variance to plan from."""
     clusters = part.by_item.clusters
     n_labels = scores.labelled.sum(-1)

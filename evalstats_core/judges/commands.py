@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import evalstats_core as es
-from evalstats_core.cli.commands import Group
+from evalstats_core.cli.commands import CommandGroup
 from evalstats_core.cli.flags import Flags, Paths, with_options
 from evalstats_core.cli.output import OutputOptions, run_verb
 from evalstats_core.judges.options import AgreementOptions, BudgetOptions, DebiasOptions, SampleOptions
@@ -61,4 +61,4 @@ def _explain_sheet(result: Any) -> None:
         sys.stderr.write(fill(printable(text), LINE_WIDTH) + "\n")
 
 
-COMMANDS = (Group("judge", "Check and correct a model judge.", (sample, agreement, debias, budget)),)
+COMMANDS = (CommandGroup("judge", "Check and correct a model judge.", (sample, agreement, debias, budget)),)

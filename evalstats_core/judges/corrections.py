@@ -16,7 +16,7 @@ from evalstats_core.stats.differences import TPivot, paired_pivot
 from evalstats_core.stats.engine import Correction, estimate
 from evalstats_core.stats.influence import mean_influence
 from evalstats_core.stats.intervals import Bounds, bounded_interval, t_interval
-from evalstats_core.stats.prediction_powered import Corrected, Scores
+from evalstats_core.stats.prediction_powered import Corrected, LabelledScores
 
 CELLS_AT_ONCE = 1_000_000
 METHOD_NAMES = {"auto": "guarded-ppi", "cr2": "ppi-cr2", "cr1": "ppi-cr1", "ppi-python": "ppi-python"}
@@ -74,7 +74,7 @@ class Corrections:
     def _correction(self) -> Correction:
         return "cr1" if self.options.method == "cr1" else "cr2"
 
-    def _corrected(self, scores: Scores, weight: float | None) -> tuple[Corrected, Floats]:
+    def _corrected(self, scores: LabelledScores, weight: float | None) -> tuple[Corrected, Floats]:
         share = np.nan_to_num(ppi.unlabelled_share(scores))
         slope = ppi.tuned_slope(scores) if weight is None else divide(weight, share, 0.0)
         # With every item labelled the judge adds nothing, unless it saw epochs that the humans did not.
@@ -82,20 +82,22 @@ class Corrections:
         slope = slope * adds_something
         return Corrected.of(scores, self.part.by_item.clusters, slope, self.part.span, self._correction), slope * share
 
-    def _mean(self, scores: Scores, weight: float | None) -> tuple[TPivot, Floats]:
+    def _mean(self, scores: LabelledScores, weight: float | None) -> tuple[TPivot, Floats]:
         if self.options.method == "ppi-python":
             return ppi.ppi_python(scores, weight)
         corrected, weights = self._corrected(scores, weight)
         return corrected.pivot(guarded=self.options.method == "auto"), weights
 
-    def _difference(self, first: Scores, second: Scores, weight: float | None) -> TPivot:
+    def _difference(self, first: LabelledScores, second: LabelledScores, weight: float | None) -> TPivot:
         if self.options.method == "ppi-python":  # it knows one mean, so it takes the items' differences
-            differences = Scores(*(ours - theirs for ours, theirs in zip(first, second, strict=True)))
+            differences = LabelledScores(*(ours - theirs for ours, theirs in zip(first, second, strict=True)))
             return ppi.ppi_python(differences, weight)[0]
         difference = self._corrected(first, weight)[0] - self._corrected(second, weight)[0]
         return difference.pivot(guarded=self.options.method == "auto")
 
-    def _shared(self, scores: Scores, corrected: TPivot, alone: TPivot, bounds: Bounds | None) -> dict[str, Any]:
+    def _shared(
+        self, scores: LabelledScores, corrected: TPivot, alone: TPivot, bounds: Bounds | None
+    ) -> dict[str, Any]:
         present = ~np.isnan(scores.judge)
         return self.part.about | {
             **self._figures("", corrected, bounds),

@@ -12,15 +12,15 @@ from evalstats_core.catalogue import direction_by_name
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.judges.label_range import label_bounds
 from evalstats_core.judges.options import JudgeOptions
-from evalstats_core.judges.responses import HUMAN, Responses
+from evalstats_core.judges.responses import HUMAN, JudgedResponses
 from evalstats_core.judges.scorers import is_named
 from evalstats_core.notes import Note
 from evalstats_core.patterns import choose
 from evalstats_core.stats.arrays import Floats, Ints, Objects, divide
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.stats.intervals import Bounds
-from evalstats_core.stats.prediction_powered import Scores
-from evalstats_core.table.model import Metric
+from evalstats_core.stats.prediction_powered import LabelledScores
+from evalstats_core.table.records import Metric
 
 # A judge shares the labels' scale if its largest score is between these multiples of the largest label.
 SAME_SCALE_FROM, SAME_SCALE_BELOW = 1 / 4, 2
@@ -85,7 +85,7 @@ class Judged:
             return divide(totals, counts).reshape(len(models), len(keys))
 
         has_both = ~np.isnan(self.judge + self.human)
-        scores = Scores(
+        scores = LabelledScores(
             means(self.judge),
             means(np.where(has_both, self.judge, np.nan)),
             means(np.where(has_both, self.human, np.nan)),
@@ -106,11 +106,11 @@ class ByItem:
     models: Objects
     items: Objects
     clusters: Clusters
-    scores: Scores
+    scores: LabelledScores
     n_missing: Floats | Ints
 
 
-def judged_parts(responses: Responses, options: JudgeOptions, *, ordered: bool = True) -> list[Judged]:
+def judged_parts(responses: JudgedResponses, options: JudgeOptions, *, ordered: bool = True) -> list[Judged]:
     """A part for each task and criterion that has labels. Notes on them go to `responses.notes`."""
     if not len(responses.labels):
         raise InputError(
@@ -132,7 +132,7 @@ def judged_parts(responses: Responses, options: JudgeOptions, *, ordered: bool =
     return labelled
 
 
-def _parts(responses: Responses, options: JudgeOptions) -> Iterator[Judged]:
+def _parts(responses: JudgedResponses, options: JudgeOptions) -> Iterator[Judged]:
     mean_labels = _mean_labels(responses)
     humans = [HUMAN, *responses.human_names]
     rows_of: dict[Any, Any] = responses.rows.groupby(["task", "metric"], observed=True).indices
@@ -157,7 +157,7 @@ def _parts(responses: Responses, options: JudgeOptions) -> Iterator[Judged]:
         )
 
 
-def _mean_labels(responses: Responses) -> Floats:
+def _mean_labels(responses: JudgedResponses) -> Floats:
     """Of each response. The labels are summed in sorted order, so that their order in the input changes nothing."""
     in_order = np.lexsort((responses.labels, responses.labelled))
     labelled = responses.labelled[in_order]
@@ -171,7 +171,9 @@ def _metric_name(criterion: str, judges: Sequence[str]) -> str:
     return judges[0] if len(judges) == 1 else "judges"
 
 
-def _asked_bounds(criterion: str, humans: Sequence[str], responses: Responses, options: JudgeOptions) -> Bounds | None:
+def _asked_bounds(
+    criterion: str, humans: Sequence[str], responses: JudgedResponses, options: JudgeOptions
+) -> Bounds | None:
     """The range from --range, or else that of the named levels."""
     for pattern, bounds in sorted(options.ranges.items(), reverse=True):
         if _applies(pattern, criterion, humans):
@@ -201,7 +203,7 @@ def _applies(pattern: str, criterion: str, scorers: Sequence[str]) -> bool:
     return any(is_named(name, pattern) for name in (criterion, *scorers))
 
 
-def _notes(parts: Sequence[Judged], responses: Responses) -> Iterator[Note]:
+def _notes(parts: Sequence[Judged], responses: JudgedResponses) -> Iterator[Note]:
     unlabelled = [part.task for part in parts if np.isnan(part.human).all()]
     if unlabelled:
         yield Note("no-labels", f"There are no human labels for {listing(dict.fromkeys(unlabelled))}.")

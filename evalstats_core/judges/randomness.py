@@ -10,7 +10,7 @@ from scipy.special import gammaln, ndtri
 from evalstats_core.errors import listing
 from evalstats_core.judges.judged import Judged
 from evalstats_core.judges.options import JudgeOptions
-from evalstats_core.judges.responses import Responses
+from evalstats_core.judges.responses import JudgedResponses
 from evalstats_core.judges.sheets import key_columns
 from evalstats_core.notes import Note
 from evalstats_core.stats.arrays import Bools, Floats, Objects, divide
@@ -25,7 +25,7 @@ NEARLY_ALL = 0.9  # with this share labelled, it says little that the rest are t
 ID_DIGITS = 20
 
 
-def selection_notes(parts: Sequence[Judged], responses: Responses, options: JudgeOptions) -> Iterator[Note]:
+def selection_notes(parts: Sequence[Judged], responses: JudgedResponses, options: JudgeOptions) -> Iterator[Note]:
     """Each model is named once, with the first pattern that its labels show."""
     chance = BY_CHANCE / sum(len(part.by_item.models) for part in parts)
     as_written = _items_as_written(responses, options)
@@ -68,7 +68,7 @@ def _places(items: Objects) -> np.ndarray:
     return np.argsort(np.argsort(np.array(padded, dtype=object), kind="stable"))
 
 
-def _items_as_written(responses: Responses, options: JudgeOptions) -> pd.Index:
+def _items_as_written(responses: JudgedResponses, options: JudgeOptions) -> pd.Index:
     """The items in the order of the user's tables."""
     items = []
     for table in responses.plain:

@@ -25,7 +25,7 @@ HUMAN = "human"
 
 
 @dataclass(frozen=True)
-class Responses:
+class JudgedResponses:
     """`rows` has the `KEYS`, each response's `unit` and any fields. Its metric is the criterion, or "" if none.
 
     A response may have several labels: `labelled` gives each label's row.
@@ -49,7 +49,7 @@ def read_responses(
     fields: Sequence[str] = (),
     *,
     labelled_yet: bool = True,
-) -> Responses:
+) -> JudgedResponses:
     """The cells of plain tables say which columns to load and what their words mean. Then all is loaded as usual."""
     inputs = replace(inputs, sources=tuple(map(_columns_as_frame, inputs.sources)))
     inputs = inputs.wanting(partial(could_be_judged, options=options), side_table=options.labels)
@@ -79,7 +79,7 @@ def read_responses(
         labelled, labels = aligned.labelled, aligned.labels
         humans = sorted({role.name for role in roles.values() if role.is_human})
     notes += {note.message: note for note in choices}.values()
-    return Responses(
+    return JudgedResponses(
         rows=aligned.rows,
         judges=aligned.judges,
         labelled=labelled,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalstats_core.errors import InputError, counted
 from evalstats_core.judges.options import JudgeOptions, SampleOptions
-from evalstats_core.judges.responses import HUMAN, Responses, read_responses
+from evalstats_core.judges.responses import HUMAN, JudgedResponses, read_responses
 from evalstats_core.judges.results.sample import Sample
 from evalstats_core.judges.scorers import likely_judges
 from evalstats_core.judges.sheets import KEYS, first_matches, key_columns, key_frame
@@ -76,7 +76,9 @@ def _drawn(rows: pd.DataFrame, options: SampleOptions) -> pd.DataFrame:
     return rows.sort_values(["turn", "task", "lot", "metric"]).drop_duplicates(["task", "metric", "model", "item"])
 
 
-def _shown(drawn: pd.DataFrame, responses: Responses, options: JudgeOptions, names: Sequence[str]) -> dict[str, Any]:
+def _shown(
+    drawn: pd.DataFrame, responses: JudgedResponses, options: JudgeOptions, names: Sequence[str]
+) -> dict[str, Any]:
     """Cells of the user's table, whole. The long table keeps only the start of a long text."""
     if not names:
         return {}

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.errors import InputError, counted, listing
-from evalstats_core.files.spreadsheet import unguard_cell
+from evalstats_core.files.spreadsheet import unescape_cell
 from evalstats_core.judges import scorers
 from evalstats_core.judges.options import JudgeOptions
 from evalstats_core.judges.vocabulary import spellings
@@ -159,7 +159,7 @@ def key_columns(table: PlainTable, options: JudgeOptions) -> dict[str, str]:
 def key_frame(table: PlainTable, keys: Mapping[str, str], responses: pd.DataFrame) -> pd.DataFrame:
     """The key columns as `responses` spell them."""
     columns = {role: pd.Series(texts(whole_ids(table.frame[name])), dtype=object) for role, name in keys.items()}
-    frame = pd.DataFrame(columns).fillna("").map(unguard_cell)
+    frame = pd.DataFrame(columns).fillna("").map(unescape_cell)
     if "model" in frame:
         full_names = _full_names(list(frame["model"].unique()), list(responses["model"].unique()))
         frame["model"] = frame["model"].replace(full_names)

@@ -12,7 +12,7 @@ from evalstats_core.release.evidence import Evidence, gather, labels_of
 from evalstats_core.release.measures import Measurement, Measurer, intervals
 from evalstats_core.release.naming import in_plans_terms
 from evalstats_core.release.pairs import Pairs
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.rules import Rules, is_worthwhile
 from evalstats_core.stats.arrays import Bools, Floats
 from evalstats_core.table.model import Table
@@ -71,7 +71,7 @@ class Scenario:
 class Assessment:
     """A plan's hypotheses on a table: as planned, and with the gaps filled for the worst and for the best."""
 
-    def __init__(self, plan: Plan, table: Table) -> None:
+    def __init__(self, plan: PlanSpec, table: Table) -> None:
         self.plan = plan
         self.claims = plan.claims
         self.rules = Rules(plan)

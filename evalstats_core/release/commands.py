@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import evalstats_core as es
-from evalstats_core.cli.commands import Group
+from evalstats_core.cli.commands import CommandGroup
 from evalstats_core.cli.flags import Flags, Paths, with_options
 from evalstats_core.cli.output import OutputOptions, reading_progress, run_verb, show
 from evalstats_core.release.options import DraftOptions, SimulateOptions
@@ -91,4 +91,4 @@ def verify(
     raise typer.Exit(0 if verified else 1)
 
 
-COMMANDS = (gate, verify, Group("plan", "Draft, freeze or simulate a release plan.", (init, freeze, simulate)))
+COMMANDS = (gate, verify, CommandGroup("plan", "Draft, freeze or simulate a release plan.", (init, freeze, simulate)))

@@ -20,8 +20,9 @@ from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.arrays import Ints
 from evalstats_core.stats.statistics import PSEUDO_VALUES
-from evalstats_core.table.model import RunInfo, Table
+from evalstats_core.table.model import Table
 from evalstats_core.table.panel import Panel
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.selection import is_model, task_names
 
 NO_FLAGS = "With a plan, such flags are its keys: under [reading], or cluster in a hypothesis."

@@ -7,7 +7,8 @@ import numpy as np
 
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.files.secrets import scrub
-from evalstats_core.table.model import RunInfo, Table
+from evalstats_core.table.model import Table
+from evalstats_core.table.records import RunInfo
 
 # A task's version stands for its scoring code, which no log holds.
 _GRADING = ("scorer", "role", "grader", "task_version")

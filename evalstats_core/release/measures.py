@@ -13,7 +13,7 @@ from evalstats_core.analysis.hypotheses import Hypothesis
 from evalstats_core.analysis.pairing import Pairing
 from evalstats_core.options import CompareOptions
 from evalstats_core.release.evidence import Evidence
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.arrays import Floats
 from evalstats_core.stats.power import USUAL_POWER
@@ -130,7 +130,7 @@ def intervals(measurements: Sequence[Measurement], alpha: float) -> dict[str, tu
 class Measurer:
     """Keeps the pairing of each two models, so that their random signs are drawn once."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: PlanSpec) -> None:
         self.plan = plan
         self._pairings: dict[tuple[str, str, str], Pairing] = {}
 

@@ -11,7 +11,7 @@ import pandas as pd
 from evalstats_core.analysis.endpoints import Endpoint
 from evalstats_core.release.evidence import Evidence, with_panels
 from evalstats_core.stats.arrays import Bools, Ints
-from evalstats_core.table.panel import Panel, Responses
+from evalstats_core.table.panel import Panel, PanelResponses
 from evalstats_core.table.values import NO_SCORE
 
 NOT_RUN = "not run"
@@ -78,7 +78,7 @@ def extreme(evidence: Evidence, rule: str, *, worst: bool, unmatched: bool) -> E
     return with_panels(evidence.endpoint, filled)
 
 
-def _items(panel: Panel, responses: Responses) -> Ints:
+def _items(panel: Panel, responses: PanelResponses) -> Ints:
     return responses.cells % panel.shape[1]
 
 
@@ -86,7 +86,7 @@ def _of_row(panel: Panel, row: int) -> Bools:
     return np.asarray(panel.responses.cells // panel.shape[1] == row)
 
 
-def _unmatched(panel: Panel, row: int, other: int) -> Responses:
+def _unmatched(panel: Panel, row: int, other: int) -> PanelResponses:
     """The responses in `row` that the `other` lacks: whole items, and epochs that it has on some items only."""
     given = panel.per_item(panel.responses.counts)
     # How many responses the other should have to each item: no more than it has to any, unless it lacks the item.
@@ -110,4 +110,4 @@ def _padded(panel: Panel, rows: Ints) -> Panel:
         pieces.append(replace(theirs, cells=cells, values=np.full(len(cells), np.nan)))
     columns: Any = zip(*(vars(piece).values() for piece in pieces), strict=True)
     joined: Any = [None if column[0] is None else np.concatenate(column) for column in columns]
-    return replace(panel, responses=Responses(*joined))
+    return replace(panel, responses=PanelResponses(*joined))

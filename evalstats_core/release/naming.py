@@ -16,7 +16,8 @@ from evalstats_core.notes import Note
 from evalstats_core.release.graders import is_grading
 from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
-from evalstats_core.table.model import RunInfo, Table
+from evalstats_core.table.model import Table
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.selection import is_model, task_names
 from evalstats_core.table.runs.spelling import has_setting, spells, split_label, was_ignored
 

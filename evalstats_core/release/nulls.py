@@ -17,7 +17,7 @@ from evalstats_core.release.evidence import Evidence, with_panels
 from evalstats_core.release.freeze import USUAL_DISAGREEMENT
 from evalstats_core.release.measures import FLIPPED_FOR, ClaimTest, Measurement, Measurer
 from evalstats_core.release.missing import as_planned
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
 from evalstats_core.release.rules import Rules
 from evalstats_core.stats.arrays import Floats, divide
@@ -72,7 +72,7 @@ def _without_margin(claim: Claim) -> Claim:
 class Flipper:
     """Real differences with each cluster's sign flipped, in all hypotheses at once, and moved to the margin."""
 
-    def __init__(self, plan: Plan, n_units: int, draws: int, seed: int) -> None:
+    def __init__(self, plan: PlanSpec, n_units: int, draws: int, seed: int) -> None:
         self.plan = plan
         self.measurer = Measurer(plan)
         self.signs = Signs.draw(n_units, draws, seed)

@@ -164,7 +164,6 @@ class PlanSpec(TomlTable):
         return self
 
 
-Plan = PlanSpec
 AnyPlan = TypeVar("AnyPlan", bound=PlanSpec)
 
 

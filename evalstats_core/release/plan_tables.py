@@ -101,10 +101,6 @@ class Claim(TomlTable):
         return self.kind == "non-inferiority"
 
     @property
-    def is_guard(self) -> bool:
-        return self.is_non_inferiority
-
-    @property
     def confirmatory(self) -> bool:
         return self.role == "confirmatory"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalstats_core.analysis.family import Family
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from evalstats_core.release.plan_tables import Claim
 from evalstats_core.stats.arrays import Bools, Floats, Ints
 from evalstats_core.stats.spending import look_alphas
@@ -18,12 +18,12 @@ THRESHOLD_ROUNDING = 1e-9  # relative
 class Rules:
     """Arrays run over `plan.family`. A hypothesis with no p-value stays in the family, as p = 1."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: PlanSpec) -> None:
         self.plan = plan
         self.ids = [claim.id for claim in plan.family]
         self.alphas = plan.sides * look_alphas(plan.looks, plan.alpha / plan.sides, plan.spending or "")
         # The release needs every one of `required`, and one of `choices` if there are any.
-        non_inferiority = np.array([claim.kind == "non-inferiority" for claim in plan.family])
+        non_inferiority = np.array([claim.is_non_inferiority for claim in plan.family])
         self.choices: Bools = np.zeros(len(self.ids), dtype=bool)
         if plan.release == ("any",):
             self.choices, self.required = ~non_inferiority, non_inferiority

@@ -14,7 +14,7 @@ from evalstats_core.release.evidence import Absent, Evidence, gather, load_for
 from evalstats_core.release.naming import in_plans_terms
 from evalstats_core.release.nulls import Flipper, SimulatedLook, pass_fail_looks
 from evalstats_core.release.options import SimulateOptions
-from evalstats_core.release.plan import Plan, opened
+from evalstats_core.release.plan import PlanSpec, opened
 from evalstats_core.release.results.simulation import Simulation
 from evalstats_core.release.rules import Rules, is_worthwhile
 from evalstats_core.stats.arrays import Bools, Floats
@@ -23,7 +23,7 @@ MOST_CELLS = 50_000_000
 
 
 @verb
-def simulate(inputs: Inputs, options: SimulateOptions, *, plan: Plan) -> Simulation:
+def simulate(inputs: Inputs, options: SimulateOptions, *, plan: PlanSpec) -> Simulation:
     """It needs no frozen plan and is no look: flipped signs tell nothing of the real effect."""
     plan = opened(plan)
     rules, family = Rules(plan), plan.family
@@ -48,7 +48,7 @@ def simulate(inputs: Inputs, options: SimulateOptions, *, plan: Plan) -> Simulat
 
 
 def _flipped(
-    plan: Plan, sources: Sequence[Any], options: SimulateOptions, progress: Progress | None
+    plan: PlanSpec, sources: Sequence[Any], options: SimulateOptions, progress: Progress | None
 ) -> list[list[SimulatedLook]]:
     found = gather(plan, in_plans_terms(load_for(plan, sources, progress), plan))
     family: list[Evidence] = []

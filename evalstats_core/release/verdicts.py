@@ -86,14 +86,14 @@ def _numbers(assessed: Assessment, index: int) -> Cells:
     measure = planned.measures[index]
     if measure is None:
         return {"n_items": 0, "n_clusters": 0, "method": None}
-    row: Cells = {name: measure[name] for name in ("estimate", "se", "df", "n_items", "n_clusters")}
+    row: Cells = {name: getattr(measure, name) for name in ("estimate", "se", "df", "n_items", "n_clusters")}
     row["ci_low"], row["ci_high"] = assessed.intervals[measure.claim.id]
     row |= {"p": measure.p, "p_adjusted": planned.adjusted[index], "p_against": planned.against[index]}
     for case, scenario in (("worst", assessed.worst), ("best", assessed.best)):
         filled = scenario.measures[index]
         if filled and assessed.gaps(measure.claim.id):
-            row |= {f"{case}_estimate": filled["estimate"], f"{case}_p_adjusted": scenario.adjusted[index]}
-    return row | {"method": "sign-flip" if measure.claim.test == "sign-flip" else measure.row["method"][0]}
+            row |= {f"{case}_estimate": filled.estimate, f"{case}_p_adjusted": scenario.adjusted[index]}
+    return row | {"method": measure.method}
 
 
 def _reason(assessed: Assessment, index: int, level: Any, blockers: Sequence[Blocker]) -> str:

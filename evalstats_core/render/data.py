@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from evalstats_core.files.spreadsheet import guard_cell
+from evalstats_core.files.spreadsheet import escape_cell
 from evalstats_core.render.numbers import printable
 
 SCHEMA = 1
@@ -38,4 +38,4 @@ def _safe_cell(cell: Any) -> Any:
     """Line breaks and tabs stay, for whole texts. Other control codes could drive a terminal."""
     if not isinstance(cell, str):
         return cell
-    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), guard_cell(cell))
+    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), escape_cell(cell))

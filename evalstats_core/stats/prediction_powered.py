@@ -22,7 +22,7 @@ UNSEEN_RESIDUAL = 2.0  # as a multiple of a typical one
 OUTLYING = 3.5  # standard deviations
 
 
-class Scores(NamedTuple):
+class LabelledScores(NamedTuple):
     """Models by items, and NaN where absent. `judged` is the judge's score of just the responses that are labelled."""
 
     judge: Floats
@@ -33,10 +33,10 @@ class Scores(NamedTuple):
     def labelled(self) -> Bools:
         return ~np.isnan(self.human)
 
-    def of_models(self, models: Ints, others: Ints) -> "Scores":
+    def of_models(self, models: Ints, others: Ints) -> "LabelledScores":
         """The `models`, each on the items that its counterpart among the `others` has too."""
         shared = ~np.isnan(self.judge[others])
-        return Scores(*(np.where(shared, part[models], np.nan) for part in self))
+        return LabelledScores(*(np.where(shared, part[models], np.nan) for part in self))
 
 
 def _centred(values: Floats) -> Floats:
@@ -52,7 +52,7 @@ def _variance(values: Floats) -> Floats:
     return divide(row_dot(centred, centred), (~np.isnan(values)).sum(-1) - 1.0, 0.0)
 
 
-def tuned_slope(scores: Scores) -> Floats:
+def tuned_slope(scores: LabelledScores) -> Floats:
     """The least-squares slope of human on judge, kept where a true slope can lie.
 
     A judge on a compressed scale may need more than 1. A negative slope is used only if it is beyond doubt.
@@ -67,7 +67,7 @@ def tuned_slope(scores: Scores) -> Floats:
     return np.clip(divide(product, squares, 0.0), -steepest * may_be_negative, steepest)
 
 
-def unlabelled_share(scores: Scores) -> Floats:
+def unlabelled_share(scores: LabelledScores) -> Floats:
     """PPI++ puts its weight on the unlabelled mean: it is the slope times this share."""
     return 1 - divide(scores.labelled.sum(-1), (~np.isnan(scores.judge)).sum(-1))
 
@@ -85,7 +85,7 @@ class Corrected:
     correction: Correction
 
     @classmethod
-    def of(cls, scores: Scores, clusters: Clusters, slope: Floats, span: float, correction: Correction) -> Self:
+    def of(cls, scores: LabelledScores, clusters: Clusters, slope: Floats, span: float, correction: Correction) -> Self:
         """`span` is the width of the human scale."""
         everywhere = mean_influence(slope[:, None] * scores.judge, clusters, ~np.isnan(scores.judge))
         residuals = scores.human - slope[:, None] * scores.judged
@@ -134,7 +134,7 @@ def _commonest_share(human: Floats) -> Floats:
     return np.where(n_distinct <= 2, 1.0, divide(longest_run, n_labels - 1.0))
 
 
-def _outlying_share(scores: Scores) -> Floats:
+def _outlying_share(scores: LabelledScores) -> Floats:
     """How far the judge's most extreme score lies outside the spread of the labelled ones, as a share of its range."""
     low, high = np.fmin.reduce(scores.judge, -1), np.fmax.reduce(scores.judge, -1)
     centre = divide(np.nansum(scores.judged, -1), scores.labelled.sum(-1))
@@ -148,7 +148,7 @@ def labels_worth(corrected: TPivot, alone: TPivot, n_labels: Floats) -> Floats:
     return n_labels * divide(alone.variance + np.sqrt(alone.variance**2 + 4 * alone.guard * target), 2 * target)
 
 
-def ppi_python(scores: Scores, weight: float | None) -> tuple[TPivot, Floats]:
+def ppi_python(scores: LabelledScores, weight: float | None) -> tuple[TPivot, Floats]:
     """The estimate and weight as ppi-python has them: items independent, variances over n, and a normal interval."""
     labelled = scores.labelled
     n_labels = labelled.sum(-1)

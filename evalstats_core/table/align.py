@@ -9,7 +9,7 @@ from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.stats.influence import Clusters
 from evalstats_core.table.items.units import coded_column, independent_units
 from evalstats_core.table.model import Table
-from evalstats_core.table.panel import Panel, Responses
+from evalstats_core.table.panel import Panel, PanelResponses
 from evalstats_core.table.records import Metric
 
 
@@ -85,11 +85,11 @@ class _TableArrays:
         responses = self._responses(rows, cells=panel_rows * len(items) + panel_columns)
         return Panel(task, name, metric, row_of, self.item_ids[items], Clusters.of(units), responses)
 
-    def _responses(self, rows: Ints, cells: Ints) -> Responses:
+    def _responses(self, rows: Ints, cells: Ints) -> PanelResponses:
         out_of = self._if_given("out_of", rows)
         counts = np.broadcast_to(1.0, rows.shape) if out_of is None else np.nan_to_num(out_of, nan=1.0)
         weights = self._if_given("weight", rows)
-        return Responses(rows, cells, self.numbers["score"][rows], counts, weights, self._parts(rows))
+        return PanelResponses(rows, cells, self.numbers["score"][rows], counts, weights, self._parts(rows))
 
     def _if_given(self, name: str, rows: Ints) -> Floats | None:
         if name not in self.numbers:

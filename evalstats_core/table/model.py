@@ -8,10 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalstats_core.errors import counted, listing
 from evalstats_core.notes import Note
-from evalstats_core.table.records import Group as Group
-from evalstats_core.table.records import Metric as Metric
-from evalstats_core.table.records import Reported as Reported
-from evalstats_core.table.records import RunInfo as RunInfo
+from evalstats_core.table.records import Group, Metric, RunInfo
 
 if TYPE_CHECKING:
     import pandas as pd

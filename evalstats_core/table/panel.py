@@ -29,7 +29,7 @@ _ROUNDING = 1e-9  # how far a number of passes may be from a whole number
 
 
 @dataclass(frozen=True)
-class Responses:
+class PanelResponses:
     """A panel's rows of the table. `cells` are flat positions in its arrays."""
 
     rows: Ints
@@ -39,10 +39,10 @@ class Responses:
     weights: Floats | None
     parts: Floats | None
 
-    def where(self, keep: Bools) -> "Responses":
+    def where(self, keep: Bools) -> "PanelResponses":
         weights = None if self.weights is None else self.weights[keep]
         parts = None if self.parts is None else self.parts[keep]
-        return Responses(self.rows[keep], self.cells[keep], self.values[keep], self.counts[keep], weights, parts)
+        return PanelResponses(self.rows[keep], self.cells[keep], self.values[keep], self.counts[keep], weights, parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Panel:
     row_of: Ints  # each model's row in the arrays, or -1 for the empty last one
     items: Objects  # their ids
     clusters: Clusters
-    responses: Responses
+    responses: PanelResponses
     reduce: str = "mean"  # how an item's epochs become its score
 
     @property

@@ -14,7 +14,7 @@ from evalstats_core.table.records import Metric, Reported, RunInfo
 from evalstats_core.table.values import LONGEST_KEY, Missing, as_key, as_text, parse_score
 from evalstats_core.table.values import fingerprint as fingerprint_of
 
-Column = Any  # a list, or a numpy array
+ListOrArray = Any  # a list, or a numpy array
 
 _BATCH = 256  # responses whose metadata is turned into columns at once
 _DEEPEST_FIELD = 3  # levels of nested metadata that are traced
@@ -37,10 +37,10 @@ class MediaFingerprint:
 class Scores:
     """One metric's rows. `responses` are positions in the run, and `details` are columns such as `weight`."""
 
-    responses: Column = field(default_factory=list)
-    values: Column = field(default_factory=list)
+    responses: ListOrArray = field(default_factory=list)
+    values: ListOrArray = field(default_factory=list)
     reasons: dict[int, str] = field(default_factory=dict)  # by row, where the value is NaN
-    details: dict[str, Column] = field(default_factory=dict)
+    details: dict[str, ListOrArray] = field(default_factory=dict)
 
     def append(self, response: int, score: float | Missing) -> None:
         if isinstance(score, Missing):
@@ -116,12 +116,12 @@ class Run:
         self.wanted.update(*self.known.cluster_keys)
 
         # One entry for each response. A list of `fields` may stop short where the rest have no value.
-        self.items: Column = []
-        self.epochs: Column = []
-        self.fingerprints: Column = []
+        self.items: ListOrArray = []
+        self.epochs: ListOrArray = []
+        self.fingerprints: ListOrArray = []
         self.logged_fingerprints: dict[int, str] = {}  # by response, where the catalogue's question replaced one
         self.fingerprints_without_media: dict[int, str] = {}  # by response
-        self.fields: dict[str, Column] = {}
+        self.fields: dict[str, ListOrArray] = {}
         self._undescribed: list[Mapping[str, object]] = []  # metadata that is not yet in `fields`
 
         # By metric.

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.errors import InputError
-from evalstats_core.files.spreadsheet import guard_cell
+from evalstats_core.files.spreadsheet import escape_cell
 from evalstats_core.files.writing import PathLike, whole_file
 from evalstats_core.notes import Note
 from evalstats_core.table.records import RunInfo
@@ -56,8 +56,8 @@ def _write_json_lines(frame: pd.DataFrame, stream: IO[bytes]) -> None:
 def _write_delimited(frame: pd.DataFrame, stream: IO[bytes], separator: str) -> None:
     """Text is escaped, so that a spreadsheet does not run it as a formula."""
     text_columns = map(str, frame.select_dtypes("category"))
-    escaped = {name: frame[name].cat.rename_categories(guard_cell) for name in text_columns}
-    safe = frame.assign(**escaped).rename(columns=guard_cell)
+    escaped = {name: frame[name].cat.rename_categories(escape_cell) for name in text_columns}
+    safe = frame.assign(**escaped).rename(columns=escape_cell)
     safe.to_csv(stream, sep=separator, index=False, lineterminator="\r\n")
 
 

@@ -10,8 +10,9 @@ from evalstats_core.errors import InputError, listing
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Floats, Ints, Objects
 from evalstats_core.table.metrics.checks import unknown_texts
-from evalstats_core.table.model import DEFAULT_TASK, Metric
-from evalstats_core.table.run import Column, Run, Scores
+from evalstats_core.table.model import DEFAULT_TASK
+from evalstats_core.table.records import Metric
+from evalstats_core.table.run import ListOrArray, Run, Scores
 from evalstats_core.table.values import NO_SCORE
 from evalstats_core.tabular.cells import coded, keys, no_values, numbers, text_or_none
 from evalstats_core.tabular.columns import USUAL_NAMES, Roles, among, metric_name
@@ -65,7 +66,7 @@ class ParsedTable:
         self.epochs = self._epochs()
         self.fingerprints = no_values(len(frame))
         self.scores = {name: self._numbers(name) for name in roles.scores}
-        self.details: dict[str, Column] = {
+        self.details: dict[str, ListOrArray] = {
             role: self._amounts(role) for role in ("weight", "out_of") if role in roles.columns
         }
         self.fields = {"cluster": keys(frame[roles.columns["cluster"]])} if "cluster" in roles.columns else {}
@@ -79,7 +80,7 @@ class ParsedTable:
         for rows in split_rows(self.tasks.codes, self.models.codes):
             yield self._run(rows)
 
-    def refuse(self, name: str, wrong: Column, problem: str) -> None:
+    def refuse(self, name: str, wrong: ListOrArray, problem: str) -> None:
         """Stops at the first row that is `wrong`, if there is one."""
         if not wrong.any():
             return

@@ -16,7 +16,8 @@ from evalstats_core.files.spreadsheet import unescape_cell
 from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.statistics import STATISTICS
-from evalstats_core.table.model import COLUMNS, Metric, RunInfo, Table
+from evalstats_core.table.model import COLUMNS, Table
+from evalstats_core.table.records import Metric, RunInfo
 from evalstats_core.table.run import Run
 from evalstats_core.table.stored import ABOUT, FORMAT_VERSION
 from evalstats_core.table.values import UNKNOWN_TEXT

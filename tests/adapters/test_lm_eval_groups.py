@@ -8,7 +8,7 @@ import pytest
 import evalstats_core as es
 from evalstats_core.release.draft import draft
 from evalstats_core.release.evidence import gather
-from evalstats_core.release.plan import Plan
+from evalstats_core.release.plan import PlanSpec
 from known import only, said
 
 CUSTOM = "def aggregate(items): ..."
@@ -78,7 +78,7 @@ def test_the_gate_assumes_no_direction_for_a_mixed_group(tmp_path):
     path = tmp_path / "plan.toml"
     draft(*high_and_low(), path=path, baseline="low", candidate="high")
     path.write_text(path.read_text().replace('direction = "higher"\n', "").replace("format = 2", "format = 1"))
-    found = gather(Plan.read(path), es.load(*high_and_low(lower="b")))
+    found = gather(PlanSpec.read(path), es.load(*high_and_low(lower="b")))
     assert "disagree on which way is better" in str(found["g"])
 
 

@@ -38,6 +38,12 @@ def test_help_shows_every_option(verb):
             assert f"\n{name} : " in verb.__doc__
 
 
+@pytest.mark.parametrize("verb", VERBS, ids=lambda verb: verb.__name__)
+def test_a_verb_says_what_it_returns_and_gives_an_example(verb):
+    sections = [verb.__doc__.find(f"\n\n{title}\n---") for title in ("Parameters", "Returns", "Examples")]
+    assert 0 < sections[0] < sections[1] < sections[2]
+
+
 def test_mypy_finds_wrong_options(tmp_path):
     """Errors in the package itself are for the check of the whole source."""
     program = tmp_path / "program.py"

@@ -38,9 +38,6 @@ def no_worse(name="a", **keys):
     return {"id": name, "task": name, "kind": "non-inferiority", "margin": 0.05, "items": 400} | keys
 
 
-guard = no_worse
-
-
 def gain(name="a", **keys):
     return {"id": name, "task": name, "kind": "superiority", "items": 400} | keys
 

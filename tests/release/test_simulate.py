@@ -4,7 +4,7 @@ import pytest
 
 import evalstats_core as es
 from evalstats_core.release.ledger import Ledger
-from release.helpers import content, frozen, gain, guard, paired, scores
+from release.helpers import content, frozen, gain, no_worse, paired, scores
 
 TASKS = [f"t{index}" for index in range(12)]
 ANY_OF_12 = 1 - 0.95**12
@@ -20,7 +20,7 @@ def noisy(task, seed, **columns):
     return paired(task, rng.random(400), rng.random(400) + 0.02, **columns)
 
 
-@pytest.mark.parametrize("claim", [guard, gain])
+@pytest.mark.parametrize("claim", [no_worse, gain])
 def test_independent_nulls_match_theory(claim):
     found = rates(content(*(claim(task, items=3000) for task in TASKS), alpha=0.1))
     assert found["false win", False] == pytest.approx(ANY_OF_12, abs=0.04)
@@ -44,7 +44,7 @@ def test_flips_keep_the_dependence_between_hypotheses():
 @pytest.mark.parametrize("sources", [(), (scores(wins=700, losses=100, n=2000),)])
 @pytest.mark.parametrize("spending", ["pocock", "obrien-fleming"])
 def test_spending_pays_for_looks(sources, spending):
-    plan = content(guard(items=2000), sides=1, looks=[0.25, 0.5, 0.75, 1], spending=spending)
+    plan = content(no_worse(items=2000), sides=1, looks=[0.25, 0.5, 0.75, 1], spending=spending)
     found = rates(plan, *sources, draws=4000)
     assert found["false pass", True] <= 0.05 < 0.09 < found["false pass", False]
 

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit, ndtri
 
 from evalstats_core.stats.influence import Clusters
-from evalstats_core.stats.prediction_powered import Corrected, Scores, labels_worth, ppi_python, tuned_slope
+from evalstats_core.stats.prediction_powered import Corrected, LabelledScores, labels_worth, ppi_python, tuned_slope
 
 ICC = 0.3
 NORMAL = ndtri((np.arange(200_000) + 0.5) / 200_000)
@@ -62,7 +62,7 @@ def random_subset(rng, replications, units, n_labels):
 
 
 def hidden(judge, human, labelled):
-    return Scores(judge, np.where(labelled, judge, np.nan), np.where(labelled, human, np.nan))
+    return LabelledScores(judge, np.where(labelled, judge, np.nan), np.where(labelled, human, np.nan))
 
 
 def corrected(scores, clusters, span, *, use_judge=True):

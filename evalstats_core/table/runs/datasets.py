@@ -27,7 +27,7 @@ _WORDING_NAME = re.compile(r"prompt|template|style|wording|instruction|system|fo
 
 
 @dataclass(frozen=True)
-class Data:
+class TaskVariant:
     """A run's task arguments, and the items that they led to. The items are empty if they are not known."""
 
     arguments: dict[str, str]
@@ -37,7 +37,7 @@ class Data:
     is_subset: bool = False
 
     @classmethod
-    def of(cls, run: Run, arguments: dict[str, str]) -> "Data":
+    def of(cls, run: Run, arguments: dict[str, str]) -> "TaskVariant":
         contents = frozenset(content for content in run.fingerprints if isinstance(content, str))
         is_subset = bool(run.info.incomplete) or any(note.code == "subset" for note in run.notes)
         return cls(arguments, run.known, frozenset(run.items), contents, is_subset)
@@ -47,7 +47,7 @@ def has_data_name(argument: str) -> bool:
     return bool(_DATA_NAME.fullmatch(snake_case(argument)))
 
 
-def data_arguments(variants: Sequence[Data]) -> set[str]:
+def data_arguments(variants: Sequence[TaskVariant]) -> set[str]:
     """Those of the differing arguments that choose the data. The catalogue decides, else the names and the items."""
     names = differing(variant.arguments for variant in variants)
     if any(variant.known.data_arguments for variant in variants):
@@ -70,13 +70,13 @@ def _is_declared(name: str, known: Evaluation) -> bool:
     return known.chooses_data(name) or known.chooses_data(name.partition(".")[0])
 
 
-def _have_same_items(first: Data, second: Data) -> bool:
+def _have_same_items(first: TaskVariant, second: TaskVariant) -> bool:
     smaller, larger = sorted((first, second), key=lambda variant: len(variant.contents))
     expected = smaller if smaller.is_subset else larger
     return bool(smaller.contents) and len(first.contents & second.contents) >= MOST * len(expected.contents)
 
 
-def _have_other_items(first: Data, second: Data) -> bool:
+def _have_other_items(first: TaskVariant, second: TaskVariant) -> bool:
     """Other content under the same ids is a rewording."""
     fewest = min(len(first.contents), len(second.contents))
     if not fewest or len(first.contents & second.contents) > FEW * fewest:
@@ -111,7 +111,7 @@ def _name_other_data(runs: list[Run]) -> None:
     reruns = grouped(runs, lambda run: (run.info.model, *run.info.settings.items()))
     if all(len(same) == 1 for same in reruns):
         return
-    data = {run: Data.of(run, {}) for run in runs if not run.part_of}
+    data = {run: TaskVariant.of(run, {}) for run in runs if not run.part_of}
     whole = [run for run in data if data[run].contents and not data[run].is_subset]
     firsts: list[Run] = []
     for run in sorted(whole, key=lambda run: (-run.n_items, run.source)):
@@ -127,7 +127,7 @@ def _name_other_data(runs: list[Run]) -> None:
             run.info.settings[TASK_PREFIX + DATA_SET] = shown_value(DATA_SET, name)
 
 
-def _overlap(first: Data, second: Data) -> bool:
+def _overlap(first: TaskVariant, second: TaskVariant) -> bool:
     return len(first.contents & second.contents) > FEW * min(len(first.contents), len(second.contents))
 
 
@@ -141,7 +141,7 @@ def _splitting_arguments(runs: list[Run], task: str) -> set[str]:
     if len(variants) < 2:
         return named
     largest = [max(variant, key=lambda run: (run.n_items, run.source)) for variant in variants]
-    return named | data_arguments([Data.of(run, task_arguments(run.info.settings)) for run in largest])
+    return named | data_arguments([TaskVariant.of(run, task_arguments(run.info.settings)) for run in largest])
 
 
 def _call(run: Run) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from evalstats_core.files.sources import File, filesystem, forget_listings, is_url
-from evalstats_core.table.model import RunInfo
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.labels import label_runs
 from evalstats_core.table.runs.reruns import Size, counting_rerun
 from evalstats_core.table.runs.selection import is_model

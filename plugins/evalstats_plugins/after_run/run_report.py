@@ -14,7 +14,7 @@ from evalstats_core.files.secrets import without_credentials
 from evalstats_core.files.sources import File, is_url
 from evalstats_core.notes import Note
 from evalstats_core.options import CompareOptions
-from evalstats_core.table.model import RunInfo
+from evalstats_core.table.records import RunInfo
 from evalstats_core.table.runs.labels import label_runs
 from evalstats_core.table.runs.spelling import split_label
 from evalstats_plugins.after_run.ended import EndedRun

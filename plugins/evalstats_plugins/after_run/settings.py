@@ -34,9 +34,7 @@ class Settings(CompareOptions):
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         options = registry().format_options() | cls.declared()
-        declared = {
-            f"{SWITCH}_{name.upper()}": declaration for name, declaration in options.items()
-        }
+        declared = {f"{SWITCH}_{name.upper()}": declaration for name, declaration in options.items()}
         given = {name: text.strip() for name, text in environment.items() if name.startswith(f"{SWITCH}_")}
         unknown = sorted(given.keys() - declared.keys())
         if unknown:

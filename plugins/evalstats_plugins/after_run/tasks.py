@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evalstats_core import File, ReadOptions
 from evalstats_core.catalogue import known_evaluation
 from evalstats_core.loading.reading import read_file
-from evalstats_core.table.runs.datasets import Data, data_arguments
+from evalstats_core.table.runs.datasets import TaskVariant, data_arguments
 from evalstats_core.table.runs.settings import task_arguments
 from evalstats_plugins.after_run.history import Heading
 
@@ -17,7 +17,7 @@ class TaskMatcher:
     def __init__(self, options: ReadOptions, seconds: float) -> None:
         self.options = options
         self.seconds_left = seconds
-        self.data: dict[object, Data] = {}
+        self.data: dict[object, TaskVariant] = {}
 
     def group(self, runs: Sequence[Heading]) -> list[list[Heading]]:
         tasks: list[list[Heading]] = []
@@ -36,23 +36,23 @@ class TaskMatcher:
             return True
         return not data_arguments([self._data(first), self._data(second)])
 
-    def _data(self, heading: Heading) -> Data:
+    def _data(self, heading: Heading) -> TaskVariant:
         arguments = task_arguments(heading.info.settings)
         key = heading.task, *arguments.items()
         if key not in self.data:
             self.data[key] = self._read(heading, arguments)
         return self.data[key]
 
-    def _read(self, heading: Heading, arguments: dict[str, str]) -> Data:
+    def _read(self, heading: Heading, arguments: dict[str, str]) -> TaskVariant:
         given = heading.settings.get("task")
         given = given if isinstance(given, dict) else {}
         known = known_evaluation(heading.harness, heading.task, given, self.options.catalogue)
         if known.data_arguments or self.seconds_left <= 0:
-            return Data(arguments, known)
+            return TaskVariant(arguments, known)
         start = time.monotonic()
         runs = read_file(File(heading.path, named=False), ReadOptions(catalogue=self.options.catalogue)).runs
         self.seconds_left -= time.monotonic() - start
         for run in runs:
             if run.info.task == heading.task:
-                return Data.of(run, arguments)
-        return Data(arguments, known)
+                return TaskVariant.of(run, arguments)
+        return TaskVariant(arguments, known)
