@@ -78,7 +78,7 @@ class Corrections:
         share = np.nan_to_num(ppi.unlabelled_share(scores))
         slope = ppi.tuned_slope(scores) if weight is None else divide(weight, share, 0.0)
         # With every item labelled the judge adds nothing, unless it saw epochs that the humans did not.
-        adds_something = (np.nan_to_num(scores.judge) != np.nan_to_num(scores.judged)).any(-1)
+        adds_something = (~np.isnan(scores.judge) & (scores.judge != scores.judged)).any(-1)
         slope = slope * adds_something
         return Corrected.of(scores, self.part.by_item.clusters, slope, self.part.span, self._correction), slope * share
 

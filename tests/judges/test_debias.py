@@ -162,3 +162,10 @@ def test_twenty_labels_cover_where_plain_ppi_does_not(kind):
     found = study.cell(study.LABELS[kind], 0.75, study.LAYOUTS["60 clusters of 10"], 20, 400)
     assert min(found["score"], found["difference"], found["difference, other items"]) >= 93
     assert found["ppi-python"] < 80
+
+
+def test_a_judge_that_fails_every_unlabelled_item_counts_as_one_that_passes_them():
+    rows = pd.DataFrame({"judge": [1, 1] + [0] * 98, "human": [1, 1, 1] + [0] * 77 + [None] * 20})
+    rare, common = (es.judge_debias(table).scores.iloc[0] for table in (rows, 1 - rows))
+    assert rare["judge_weight"] > 0
+    assert rare["estimate"] == pytest.approx(1 - common["estimate"])
