@@ -27,7 +27,20 @@ USUAL_TOPS = (5, 10, 100, 1e3, 1e4, 1e6)  # of rating scales, marks and counts
 
 
 class Study:
-    """`notes` grows as its parts are used."""
+    """Says which panels and averages of panels are scored and compared.
+
+    Attributes
+    ----------
+    panels : list of Panel
+        One for each task and metric, with epochs reduced and missing scores handled as the options say.
+    main : list of Endpoint
+        What a verb works on by default: the outermost groups and the other tasks, each on its headline.
+    unreproduced : list of Panel
+        Headlines that the samples do not give. Unless the user named a metric, their tasks are `declined`, and so
+        not in `main`.
+    notes : list of Note
+        The table's, and then the study's. Each part adds its notes when it is first used, so read them last.
+    """
 
     def __init__(self, table: Table, options: ScoreOptions, assume_higher: bool | None = None) -> None:
         self.table = table

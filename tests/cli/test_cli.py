@@ -7,8 +7,10 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
 import evalstats_core as es
+from evalstats_core.cli import build_app
 from known import EXAMPLES, LOGS, REFERENCE
 
 THREE = LOGS / "inspect/three_models"
@@ -37,22 +39,30 @@ def test_csv_has_a_row_for_each_estimate(cli):
     assert [row["list"] for row in rows] == ["scores"] * 3 + ["comparisons"] * 3
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["variance", EXAMPLES / "logs"],
-        ["pool", REFERENCE / "suite.csv"],
-        ["power", EXAMPLES / "logs", "--delta", "0.05"],
-        ["power", "--n-items", "500", "--p-a", "0.7"],
-        ["control-variate", REFERENCE / "binary_equal.csv", "--reference", "old=0.6"],
-        ["bootstrap", REFERENCE / "continuous.csv", "--statistic", "p90", "--resamples", "199"],
-    ],
-    ids=lambda arguments: arguments[0],
-)
+CALLS = [
+    ["report", THREE],
+    ["rank", THREE],
+    ["ratings", REFERENCE / "battles.csv"],
+    ["variance", EXAMPLES / "logs"],
+    ["pool", REFERENCE / "suite.csv"],
+    ["power", EXAMPLES / "logs", "--delta", "0.05"],
+    ["power", "--n-items", "500", "--p-a", "0.7"],
+    ["control-variate", REFERENCE / "binary_equal.csv", "--reference", "old=0.6"],
+    ["bootstrap", REFERENCE / "continuous.csv", "--statistic", "p90", "--resamples", "199"],
+]
+WITH_THEIR_OWN_TESTS = {"convert", "gate", "verify", "judge", "plan", "lm-eval", "oaieval", "plugins"}
+
+
+def test_no_command_is_left_untried():
+    assert set(get_command(build_app()).commands) == {call[0] for call in CALLS} | WITH_THEIR_OWN_TESTS
+
+
+@pytest.mark.parametrize("arguments", CALLS, ids=lambda arguments: arguments[0])
 def test_every_command_has_every_format(cli, arguments):
     assert cli(*arguments, "--format", "json").json["schema"] == 1
     assert max(map(len, cli(*arguments).out.splitlines())) <= 80
-    for name, mark in (("markdown", "## "), ("csv", ","), ("html", "<svg"), ("latex", "%")):
+    on_the_page = "<svg" if "--plot" in cli(arguments[0], "--help").out else "<h1"
+    for name, mark in (("markdown", "## "), ("csv", ","), ("html", on_the_page), ("latex", "%")):
         assert mark in cli(*arguments, "--format", name).out
 
 
