@@ -1,6 +1,6 @@
 # Written by `python3 run stub` from the exports and their declared options. Do not edit.
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from os import PathLike
 from typing import Any, Literal, TypedDict, Unpack
@@ -100,7 +100,7 @@ class ReadKeywords(TypedDict, total=False):
     """What makes two models' items the same item. """
     allow_incomplete: bool | None
     """Use what unfinished or cut-short logs hold. """
-    map: str | Iterable[Any] | None
+    map: str | Iterable[Any] | Mapping[Any, Any] | None
     """Give a text score a number, or call it 'missing'. """
     lower_is_better: str | Iterable[Any] | None
     """Metrics or groups where lower is better, or 'all'. """
@@ -110,7 +110,7 @@ class ReadKeywords(TypedDict, total=False):
     """The least and greatest possible score, such as 1:5 or METRIC=1:5. """
     catalogue: str | Iterable[Any] | PathLike[str] | None
     """A TOML file with your evaluations' headlines, directions and clusters. """
-    column: str | Iterable[Any] | None
+    column: str | Iterable[Any] | Mapping[Any, Any] | None
     """Name a table's column for a role, such as score=passed. """
     wide: bool | None
     """Tables have a column of scores for each model. """
@@ -118,7 +118,7 @@ class ReadKeywords(TypedDict, total=False):
     """A table's rows that repeat an item are its epochs. """
     sheet: str | Iterable[Any] | None
     """Read these sheets of a workbook. * matches anything. """
-    metadata: str | Iterable[Any] | PathLike[str] | None
+    metadata: str | PathLike[str] | Iterable[str | PathLike[str]] | DataFrame | None
     """A table with a row for each item, whose columns become fields. """
     keep: str | Iterable[Any] | None
     """Metadata fields to keep as columns of the table. """
@@ -262,7 +262,7 @@ class ControlKeywords(ReadKeywords, total=False):
     """auto guards small samples; cr2 and cr1 do not. """
     reduce: str | None
     """Reduce an item's epochs by mean, max, majority, pass@K or pass^K. """
-    reference: str | Iterable[Any] | None
+    reference: str | Iterable[Any] | Mapping[Any, Any] | None
     """A model and its known mean: NAME=MEAN, or NAME=MEAN,se=SE. """
 
 class BootstrapKeywords(ReadKeywords, total=False):

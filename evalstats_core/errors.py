@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from os import PathLike
+from types import UnionType
 
 
 class InputError(ValueError):
@@ -56,3 +58,13 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     if near:
         return f"Did you mean {' or '.join(map(repr, near))}?"
     return f"Choose from {listing(map(repr, names), 12)}." if names else "There are none."
+
+
+def check_type(name: str, value: object, kind: type | UnionType, expected: str) -> None:
+    """For an argument that is no declared option. `expected` says in words what it takes."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} takes {expected}, but got {type(value).__name__}.")
+
+
+def check_path(name: str, value: object) -> None:
+    check_type(name, value, str | PathLike, "a path")

@@ -129,6 +129,8 @@ class OptionSet:
 def checked(declared: Option, value: Any) -> Any:
     """The value in the form that its option keeps, or InputError if it is of another kind."""
     if declared.kind is tuple:
+        if isinstance(value, list | tuple) and any(isinstance(entry, Mapping) for entry in value):
+            raise InputError(f"{declared.name} takes no list of dicts. help() says what it takes.")
         return _names(value)
     if declared.python_type or (value is None and declared.default is None):
         return value

@@ -72,7 +72,11 @@ class ReadOptions(OptionSet):
     repeats: bool = option(False, "A table's rows that repeat an item are its epochs.", panel=TABLES)
     sheet: Names = option((), "Read these sheets of a workbook. * matches anything.", "NAME", panel=TABLES)
     metadata: Names = option(
-        (), "A table with a row for each item, whose columns become fields.", "FILE", panel=READING
+        (),
+        "A table with a row for each item, whose columns become fields.",
+        "FILE",
+        panel=READING,
+        python_type="str | PathLike[str] | Iterable[str | PathLike[str]] | DataFrame",
     )
     keep: Names = option((), "Metadata fields to keep as columns of the table.", "FIELD", panel=READING)
     scheduler: str | None = option(

@@ -21,6 +21,7 @@ class PanelledCommand(TyperCommand):
                 continue
             if parameter.param_type_name == "argument":
                 title = ARGUMENTS
+                record = (parameter.metavar or record[0], record[1])  # without its Python type
             else:
                 title = getattr(parameter, "rich_help_panel", None) or COMMON
             panels.setdefault(title, []).append(record)

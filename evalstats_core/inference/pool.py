@@ -142,8 +142,15 @@ def _note_shared_items(study: Study, endpoints: list[Endpoint]) -> None:
 
 
 def _given_differences(estimates: ArrayLike, se: ArrayLike | None) -> pd.DataFrame:
-    values = np.atleast_1d(np.asarray(estimates, dtype=float))
-    errors = np.atleast_1d(np.asarray(se, dtype=float))
+    if isinstance(estimates, pd.Series) and isinstance(se, pd.Series) and not se.index.equals(estimates.index):
+        if se.index.has_duplicates or set(se.index) != set(estimates.index):
+            raise InputError("estimates and se have different labels. Give them the same index, or give lists.")
+        se = se.reindex(estimates.index)
+    try:
+        values = np.atleast_1d(np.asarray(estimates, dtype=float))
+        errors = np.atleast_1d(np.asarray(se, dtype=float))
+    except (TypeError, ValueError):
+        raise InputError("Give estimates and se as lists, arrays or Series of numbers.") from None
     if values.shape != errors.shape or values.ndim != 1 or not (np.isfinite(values + errors) & (errors > 0)).all():
         raise InputError("Give one se above 0 for each estimate. For a task with no disagreements, pool the scores.")
     fixed = {"model": "model", "baseline": "baseline", "df": np.inf, "higher_is_better": True}
@@ -154,7 +161,8 @@ def _pooled(tasks: pd.DataFrame, options: PoolOptions) -> pd.DataFrame:
     """Each pair's fixed effect and then its random effects, before any correction."""
     tasks = tasks[tasks.groupby(["model", "baseline"])["task"].transform("size") > 1]
     if tasks.empty:
-        raise InputError("Pooling needs two models that share two or more tasks on one scale. Try --subtasks.")
+        advice = "" if options.subtasks else " Try --subtasks."
+        raise InputError(f"Pooling needs two models that share two or more tasks on one scale.{advice}")
     pairs = pd.MultiIndex.from_frame(tasks[["model", "baseline"]]).unique()
     values, se, df = (
         tasks.pivot(index=["model", "baseline"], columns="task", values=name).loc[pairs].to_numpy()

@@ -19,6 +19,7 @@ from evalstats_core.notes import Note
 from evalstats_core.options import ReadOptions
 from evalstats_core.stats.arrays import Floats, Ints
 from evalstats_core.table.model import Table
+from evalstats_core.tabular.columns import candidates
 from evalstats_core.tabular.plain import PlainTable
 
 HUMAN = "human"
@@ -58,6 +59,8 @@ def read_responses(
     with_humans = labelled_yet and not sheet
     plain = inputs.plain_tables(options).tables
     judged, columns = _judged_tables(plain, options, with_humans, choices)
+    if columns:
+        _refuse_other_score_columns(inputs, judged, columns, options)
     if options.repeats and not (columns and columns.humans):
         raise InputError(UNNUMBERED)
     vocabulary = _vocabulary(judged, columns, sheet, options)
@@ -118,6 +121,25 @@ def _judged_tables(
                 "labels alone with --labels FILE."
             )
     return [table for table, _ in found], first_columns
+
+
+def _refuse_other_score_columns(
+    inputs: Inputs, judged: Sequence[PlainTable], columns: ScorerColumns, options: JudgeOptions
+) -> None:
+    """A folder's table that is like the judged ones, but calls its judge `score`, would be passed over."""
+    other_names = set(judged[0].names) - set(columns.judges)
+
+    def is_alike(names: Sequence[str]) -> bool:
+        has_judges = set(columns.judges) <= set(names)
+        return bool(other_names and other_names <= set(names) and candidates("score", names) and not has_judges)
+
+    wider = replace(inputs, wanted=lambda names: could_be_judged(names, options) or is_alike(names), progress=None)
+    for table in wider.plain_tables(options).tables:
+        if is_alike(table.names):
+            raise InputError(
+                f"{judged[0].source} has a judge's scores in {listing(map(repr, columns.judges))}, but {table.source} "
+                f"has only {listing(map(repr, candidates('score', table.names)))}. Give the column one name in all."
+            )
 
 
 def _vocabulary(

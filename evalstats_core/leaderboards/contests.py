@@ -65,7 +65,6 @@ def _refuse_options_for_scores(battles: BattleTable, inputs: Inputs, options: Ra
     unused = [name for name in FOR_SCORES if getattr(options, name)]
     if inputs.metadata_frames:
         unused.append("metadata")
-    unused += [name for name, _ in options.format_keywords]
     if unused:
         flags = listing(map(flag, unused))
         raise InputError(f"{battles.table.source} holds battles, to which {flags} cannot apply. Drop that.")

@@ -42,6 +42,12 @@ class Inputs:
     side_paths: tuple[str, ...] = ()
     finder: FileFinder = field(default_factory=FileFinder, repr=False, compare=False)
 
+    def __post_init__(self) -> None:
+        if self.executor is not None and not hasattr(self.executor, "submit"):
+            raise InputError("executor takes an executor of concurrent.futures, such as ThreadPoolExecutor(4).")
+        if self.progress is not None and not callable(self.progress):
+            raise InputError("progress takes a function of the bytes read so far and in all.")
+
     @classmethod
     def taken_from(cls, sources: tuple[Any, ...], keywords: dict[str, Any]) -> Inputs:
         """It removes the keywords that it takes."""

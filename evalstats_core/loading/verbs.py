@@ -75,7 +75,8 @@ def python_type(declared: Option) -> str:
         return f"Literal{list(declared.choices)}"
     path = " | PathLike[str]" if declared.metavar == "FILE" else ""
     if declared.kind is tuple:
-        return f"str | Iterable[Any]{path}"
+        mapping = " | Mapping[Any, Any]" if "=" in (declared.metavar or "") else ""
+        return f"str | Iterable[Any]{mapping}{path}"
     return declared.kind.__name__ + path
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalstats_core.errors import InputError
+from evalstats_core.errors import InputError, check_path, check_type
 from evalstats_core.files.writing import PathLike
 from evalstats_core.loading.workers import Progress
 from evalstats_core.release.assessment import Assessment
@@ -71,7 +71,11 @@ def gate(
     ...     es.gate(plan, scores).outcome
     'pass'
     """
+    if output is not None:
+        check_path("output", output)
     try:
+        check_type("rerun", rerun, str | None, "the reason, as text")
+        check_type("explain", explain, str | None, "the id of a hypothesis")
         plan = as_plan(plan)
         if explain is not None:
             check_id(explain, plan)

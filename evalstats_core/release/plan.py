@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from evalstats_core.errors import InputError, listing, suggestion
+from evalstats_core.errors import InputError, check_path, listing, suggestion
 from evalstats_core.files.writing import PathLike
 from evalstats_core.release import digests
 from evalstats_core.release.changes import changes
@@ -83,6 +83,7 @@ class PlanSpec(TomlTable):
         InputError
             If it is no valid plan. The message names the key and the remedy.
         """
+        check_path("A plan's path", path)
         file = Path(os.path.expanduser(path))
         plan = cls.of(parse_toml(file), str(path))
         plan._path = file.absolute()

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalstats_core.errors import listing
+from evalstats_core.errors import check_path, check_type, listing
 from evalstats_core.files.sources import File
 from evalstats_core.files.writing import PathLike
 from evalstats_core.loading.workers import Progress
@@ -76,6 +76,8 @@ def verify(
     ...     bool(es.verify(folder, scores)), bool(es.verify(folder, others))
     (True, False)
     """
+    check_path("folder", folder)
+    check_type("explain", explain, str | None, "the id of a hypothesis")
     path = os.path.expanduser(folder)
     file = File(path if path.endswith(".json") else os.path.join(path, receipt.JSON))
     old, stated = receipt.read_receipt(file)

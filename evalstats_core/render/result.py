@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalstats_core.errors import InputError, suggestion
+from evalstats_core.errors import InputError, check_path, check_type, suggestion
 from evalstats_core.files.writing import PathLike, write_text
 from evalstats_core.notes import Note
 from evalstats_core.render.data import SCHEMA, records, render_csv, render_json
@@ -176,6 +176,7 @@ class Result(ABC):
         >>> es.score([0, 1, 1, 1]).render("markdown").splitlines()[0]
         '## Evaluation report'
         """
+        check_type("format", format, str, "a format's name")
         if format == "json":
             return render_json(self.to_dict())
         if format == "csv":
@@ -234,6 +235,7 @@ class Result(ABC):
         ...     print(path.read_text().splitlines()[0])
         ## Evaluation report
         """
+        check_path("path", path)
         write_text(path, self.render(format or format_of(path), full=full), self.sources)
 
     def plot(self, figure: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -275,6 +277,7 @@ class Result(ABC):
         """
         from evalstats_core.render.plots import save_plot
 
+        check_path("path", path)
         save_plot(self._figure(figure), path, self.sources)
 
     def _document_for_pages(self, *, full: bool) -> Document:

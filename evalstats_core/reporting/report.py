@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evalstats_core.analysis.findings import analyse
-from evalstats_core.errors import InputError, listing, suggestion
+from evalstats_core.errors import InputError, check_type, listing, suggestion
 from evalstats_core.loading.inputs import Inputs
 from evalstats_core.loading.verbs import verb
 from evalstats_core.notes import by_importance
@@ -124,6 +125,8 @@ def adjust(tests: Report | ArrayLike, method: str = "holm", *, family_size: int 
     >>> adjust([0.01, 0.04, 0.03]).round(2).tolist()
     [0.03, 0.06, 0.06]
     """
+    check_type("method", method, str, "a correction's name")
+    check_type("family_size", family_size, Real | None, "a number")
     if isinstance(tests, Report):
         return _adjusted_report(tests, method, family_size)
     return _adjusted_p_values(tests, method, family_size)
@@ -139,7 +142,10 @@ def _adjusted_report(result: Report, method: str, family_size: int | None) -> Re
 def _adjusted_p_values(p_values: ArrayLike, method: str, family_size: int | None) -> Floats:
     if method.lower() not in METHODS:
         raise InputError(f"There is no adjustment {method!r} for plain p-values. {suggestion(method, METHODS)}")
-    p = np.asarray(p_values, dtype=float)
+    try:
+        p = np.asarray(p_values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("Give the p-values as a flat list of numbers.") from None
     out_of_range = ((p < 0) | (p > 1)).any()
     family_too_small = family_size is not None and family_size < np.count_nonzero(~np.isnan(p))
     if p.ndim != 1 or out_of_range or family_too_small:

@@ -36,6 +36,7 @@ LABELS = {
     **dict.fromkeys(("modelb", "b", "right", "second", "model2"), 0.0),
     **dict.fromkeys(("tie", "draw", "equal", "tiebothbad", "bothbad", "tiebothgood", "bothgood"), 0.5),
 }
+FEWEST_FOR_A_COPY = 20  # tables that agree on fewer battles may do so by chance
 TIE = 0.5
 POINTS = (0.0, TIE, 1.0)
 NO_MODEL = -1
@@ -64,6 +65,7 @@ class BattleTable:
         parts = [cls._of(table, options, notes) for table in sorted(tables, key=lambda table: table.source)]
         if len(parts) == 1:
             return parts[0]
+        _refuse_copies(parts)
         frame = pd.concat([part._named_by_roles() for part in parts], ignore_index=True)
         joined = PlainTable(listing(table.source for table in tables), frame)
         roles = {role: role for part in parts for role in part.roles}
@@ -89,9 +91,33 @@ class BattleTable:
             first, second, points = first[rows], second[rows], points[rows]
         return cls(table, roles, models, first, second, points)
 
+    def outcomes(self, n_rows: int) -> list[tuple[str, str, float]]:
+        """The first rows' two models and points, with -1 for no winner."""
+        names = np.array(self.models, dtype=object)
+        points = np.nan_to_num(self.points[:n_rows], nan=-1)
+        return list(zip(names[self.first[:n_rows]], names[self.second[:n_rows]], points.tolist(), strict=True))
+
     def codes(self, name: str) -> tuple[Ints, Objects]:
         """A column as positions in its sorted values, with -1 for a blank."""
         return coded(whole_ids(self.table.frame[name]), text_or_none)
+
+
+def _refuse_copies(parts: Sequence[BattleTable]) -> None:
+    """Another export of the same battles, or an earlier one that they continue, would count them twice."""
+    by_opening: dict[tuple[object, ...], BattleTable] = {}
+    for part in parts:
+        opening = tuple(part.outcomes(FEWEST_FOR_A_COPY))
+        if len(opening) < FEWEST_FOR_A_COPY:
+            continue
+        # Sorted tables start alike by chance, so they must be equally long too.
+        length = len(part.points) if len(set(opening)) == 1 else None
+        other = by_opening.setdefault((opening, length), part)
+        n_shared = min(len(part.points), len(other.points))
+        if other is not part and part.outcomes(n_shared) == other.outcomes(n_shared):
+            raise InputError(
+                f"{other.table.source} and {part.table.source} start with the same {n_shared:,} battles, "
+                "which would count twice. Give only one of the two or, if they are different battles, join them."
+            )
 
 
 def _roles(table: PlainTable, options: ReadOptions) -> dict[str, str]:
@@ -119,7 +145,7 @@ def _check_needed_roles(table: PlainTable, roles: Mapping[str, str]) -> None:
         if role not in roles:
             raise InputError(
                 f"{table.source} has no {role} column. Its columns are {listing(map(repr, table.names), 12)}. "
-                f"Name it: --column {role}=NAME."
+                f"Name it: --column {role}=NAME. If it holds no battles, give it in a command of its own."
             )
 
 

@@ -14,7 +14,7 @@ from evalstats_core.options import ReadOptions
 STUB = Path(es.__file__).with_suffix(".pyi")
 HEAD = """# Written by `python3 run stub` from the exports and their declared options. Do not edit.
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from os import PathLike
 from typing import Any, Literal, TypedDict, Unpack

@@ -77,3 +77,26 @@ def test_numpy_values_and_a_pair_for_a_range_are_taken():
     given = es.compare(SCORES, range=(0, 2), unpaired=np.True_, seed=np.int64(3), resamples=1e3).options
     assert given == es.compare(SCORES, range="0:2", unpaired=True, seed=3, resamples=1000).options
     assert given.ranges == {"*": (0, 2)}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: es.report(SCORES, executor=4),
+        lambda: es.report(SCORES, progress=True),
+        lambda: es.report(SCORES, metadata=[{"item": 0}]),
+        lambda: es.report(SCORES).render(None),
+        lambda: es.report(SCORES).save(None),
+        lambda: es.gate("plan.toml", SCORES, rerun=True),
+        lambda: es.gate("plan.toml", SCORES, output=5),
+        lambda: es.verify(None),
+        lambda: es.Plan.read(5),
+        lambda: es.adjust([0.1], None),
+        lambda: es.adjust([0.1], family_size="3"),
+        lambda: es.adjust({"a": 0.1}),
+        lambda: es.pool(estimates={"a": 0.1}, se={"a": 0.1}),
+    ],
+)
+def test_other_arguments_of_the_wrong_type_are_refused(call):
+    with pytest.raises(es.InputError, match=r" takes |of numbers"):
+        call()

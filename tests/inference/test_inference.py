@@ -40,3 +40,10 @@ def test_an_unsure_reference_widens_the_interval():
 def test_a_reference_mean_that_the_sample_contradicts():
     assert "too far from 0.2" in said(es.control_variate(BINARY, reference="old=0.2"), "reference-mean")
     assert not said(es.control_variate(BINARY, reference="old=0.6"), "reference-mean")
+
+
+def test_series_are_matched_by_label():
+    estimates, se = pd.Series({"u": 0.1, "v": 0.5}), pd.Series({"v": 0.01, "u": 0.5})
+    assert es.pool(estimates=estimates, se=se).pooled["estimate"][0] == pytest.approx(0.5, abs=0.001)
+    with pytest.raises(es.InputError, match="different labels"):
+        es.pool(estimates=estimates, se=se.rename({"u": "w"}))

@@ -102,3 +102,14 @@ def test_repeats_need_the_label_in_the_responses_row():
     ]:
         with pytest.raises(es.InputError, match="column called 'epoch'"):
             verb(source, repeats=True, **options)
+
+
+@pytest.mark.parametrize("verb", [es.judge_debias, es.judge_sample])
+def test_no_model_of_a_folder_is_lost_for_the_name_of_its_column(tmp_path, verb):
+    rows = pd.read_csv(REFERENCE / "judge_binary.csv")
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    pd.DataFrame({"model": ["a"], "score": [0.7]}).to_csv(tmp_path / "summary.csv", index=False)
+    assert len(verb(tmp_path).to_frame())
+    rows.rename(columns={"judge": "score"}).to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(es.InputError, match=r"b\.csv has only 'score'"):
+        verb(tmp_path)
