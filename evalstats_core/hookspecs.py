@@ -71,5 +71,5 @@ def evalstats_report_section(report: Report, table: Table) -> Iterable[Block] | 
 
 
 @hookspec
-def evalstats_commands(app: typer.Typer) -> None:
-    """Add commands to `eval-stats`."""
+def evalstats_commands(app: typer.Typer, invoked: str | None) -> None:
+    """Add commands to `eval-stats`. If you have the one that is `invoked`, you need add no other."""

@@ -15,7 +15,7 @@ BAD_INPUT = 2
 BROKEN_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 
-def build_app() -> typer.Typer:
+def build_app(invoked: str | None = None) -> typer.Typer:
     """The app with every plugin's commands. A plugin that fails adds none, and is recorded as broken."""
     app = typer.Typer(
         name="eval-stats",
@@ -26,7 +26,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback(invoke_without_command=True)(_before_any_command)
-    for plugin in registry().implementations("evalstats_commands", app=app):
+    for plugin in registry().implementations("evalstats_commands", app=app, invoked=invoked):
         commands_before = list(app.registered_commands)
         groups_before = list(app.registered_groups)
         try:
@@ -56,7 +56,7 @@ def program() -> None:
 
 def main() -> None:
     try:
-        build_app()()
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)()
     except InputError as error:
         from evalstats_core.render.numbers import printable
 

@@ -31,10 +31,24 @@ def features() -> list[str]:
 
 
 @hookimpl(tryfirst=True)
-def evalstats_commands(app: typer.Typer) -> None:
+def evalstats_commands(app: typer.Typer, invoked: str | None) -> None:
+    for command in _needed(invoked):
+        _add(app, command)
+
+
+def _needed(invoked: str | None) -> list[Command | CommandGroup]:
+    """The invoked command alone, which starts sooner. Help and suggestions for an unknown one need them all."""
+    every = []
     for feature in features():
         for command in import_module(f"evalstats_core.{feature}.commands").COMMANDS:
-            _add(app, command)
+            if _name(command) == invoked:
+                return [command]
+            every.append(command)
+    return every
+
+
+def _name(command: Command | CommandGroup) -> str:
+    return command.name if isinstance(command, CommandGroup) else command.__name__.replace("_", "-")
 
 
 def _add(app: typer.Typer, command: Command | CommandGroup) -> None:
