@@ -4,6 +4,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from evalstats_core.cli.flags import FORMATS_PANEL
 from evalstats_core.option_set import COMMON
 from evalstats_core.options import PANELS
 
@@ -29,3 +30,10 @@ class PanelledCommand(TyperCommand):
             if records:
                 with formatter.section(title):
                     formatter.write_dl(records)
+        if FORMATS_PANEL not in panels and any(map(_is_of_a_format, self.get_params(ctx))):
+            with formatter.section(FORMATS_PANEL):
+                formatter.write_text("This also takes the options for these that `report --help` lists.")
+
+
+def _is_of_a_format(parameter: Any) -> bool:
+    return bool(getattr(parameter, "rich_help_panel", None) == FORMATS_PANEL)

@@ -74,6 +74,8 @@ def mean_influence(
 ) -> Influence:
     """The weighted mean of each row of `values`, over the items that are `present`.
 
+    A row with no items has the value 0, so that it can have weight 0 in an `Average`. Never show it as a score.
+
     Any smooth statistic can come through here as pseudo-values: its estimate plus each item's influence
     over that item's weight.
     """

@@ -7,6 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pytest
+
 import evalstats_core as es
 from known import TESTS
 
@@ -28,3 +32,14 @@ def test_one_folder_and_one_export_make_a_command(tmp_path):
 
     assert run().startswith("The models disagree most")
     assert [row["item"] for row in json.loads(run("--format", "json"))["items"]] == ["y"]
+
+
+def test_the_interval_is_the_reports_and_leaves_out_a_model_with_no_scores():
+    rows = [("a", "x", item, item % 3 == 0) for item in range(30)] + [("b", "y", item, item % 2) for item in range(4)]
+    report = es.score(pd.DataFrame(rows, columns=["model", "task", "item", "score"]), suite=False)
+    panel = report.study.panels[0]
+    names = {"np": np, "panel": panel, "values": panel.scores[panel.row_of], "options": report.options}
+    exec(re.search(r"An interval.*?```python\n(.*?)```", PAGE, re.DOTALL)[1], names)
+    expected = report.scores[report.scores["task"] == panel.task]
+    assert names["found"].value == pytest.approx(expected["estimate"].tolist())
+    assert names["low"] == pytest.approx(expected["ci_low"].tolist())
