@@ -164,6 +164,8 @@ def _amount(name: str, value: Any, *, whole: bool) -> float:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if not is_number:
         raise InputError(f"{name} takes a number, but got {_described(value)}.")
+    if math.isnan(value):
+        raise InputError(f"{flag(name)} needs a number, but got nan.")
     if not whole:
         return float(value)
     if value % 1 != 0:
