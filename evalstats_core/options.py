@@ -102,8 +102,11 @@ class ReadOptions(OptionSet):
         for name, value in given.items():
             if name not in declared:
                 raise InputError(f"There is no option {name!r}. {suggestion(name, [*cls.declared(), *declared])}")
-            if value is not None and checked(declared[name], value) != declared[name].default:
-                changed[name] = checked(declared[name], value)
+            if value is None:
+                continue
+            kept = checked(declared[name], value)
+            if kept != declared[name].default:
+                changed[name] = kept
         return tuple(sorted(changed.items()))
 
     def of_format(self, kind: type[FormatOptions]) -> FormatOptions:

@@ -183,7 +183,7 @@ def _without_the_metric(study: Study) -> Iterator[Note]:
 def settings_notes(study: Study, frame: pd.DataFrame) -> Iterator[Note]:
     compared = {*frame["model"].unique(), *frame["baseline"].unique()}
     by_task: dict[str, list[RunInfo]] = defaultdict(list)
-    for run in (run for run in study.table.runs if run.model in compared and run.harness != "table"):
+    for run in (run for run in study.table.runs if run.model in compared and run.has_harness):
         by_task[run.task].append(run)
     tasks_of: dict[str, list[str]] = defaultdict(list)
     for task, runs in by_task.items():

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats_core.analysis.better import say_direction
+from evalstats_core.analysis.ordering import DIGITS_OF_A_TIE
 from evalstats_core.analysis.study import Study
 from evalstats_core.errors import InputError, counted, listing
 from evalstats_core.leaderboards.options import RatingOptions
@@ -30,7 +31,6 @@ FOR_SCORES = ("lower_is_better", "range", "wide", "repeats", "sheet", "metadata"
 PROMPTS = ("prompt_id", "question_id", "item", "item_id", "task_id", "prompt", "question", "instruction")
 VOTERS = ("voter", "voter_id", "rater", "rater_id", "annotator", "annotator_id", "worker", "user", "user_id", "judge")
 FEWEST_VOTERS = 10  # fewer are a fixed panel, and no sample of voters
-DIGITS_OF_A_TIE = 12  # scores that agree to this many decimals differ only by rounding
 
 
 @dataclass(frozen=True)

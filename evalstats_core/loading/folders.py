@@ -31,7 +31,7 @@ def settle_files(readings: Sequence[FileReading], options: ReadOptions) -> None:
         _name_by_folders([reading for reading in readings if not reading.name and _is_named_by_file(reading)])
     if not options.column:
         runs = [run for reading in readings for run in reading.found.runs]
-        _unify_pass_fail([run for run in runs if run.info.harness == "table" and not run.stored])
+        _unify_pass_fail([run for run in runs if not run.info.has_harness and not run.stored])
 
 
 def _has_originals(readings: Sequence[FileReading]) -> bool:
@@ -40,7 +40,7 @@ def _has_originals(readings: Sequence[FileReading]) -> bool:
 
 def _leave_out_strays(in_folders: Sequence[FileReading], has_originals: bool) -> None:
     runs = [run for reading in in_folders for run in reading.found.runs]
-    among_logs = any(run.info.harness != "table" and not run.stored for run in runs)
+    among_logs = any(run.info.has_harness and not run.stored for run in runs)
     for reading in in_folders:
         if has_originals and any(run.stored for run in reading.found.runs):
             reading.found = Found()  # what `convert` wrote, beside its logs
@@ -74,7 +74,7 @@ def _is_loose_table(reading: FileReading) -> bool:
     """Datasets have columns called `score` too, but not passes and fails."""
     pass_fail = {*PASS_FAIL_NAMES, "match"}
     return _is_named_by_file(reading) and all(
-        run.info.harness == "table" and pass_fail.isdisjoint(run.scores) for run in reading.found.runs
+        not run.info.has_harness and pass_fail.isdisjoint(run.scores) for run in reading.found.runs
     )
 
 

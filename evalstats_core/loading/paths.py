@@ -45,7 +45,7 @@ def _apply_declared_clusters(readings: list[FileReading], options: ReadOptions) 
         for run in reading.found.runs:
             key = declared.get(run.info.task, ())
             lacking.update(name for name in key if name in run.fields and name not in run.wanted)
-        is_log = any(run.info.harness != "table" and not run.stored for run in reading.found.runs)
+        is_log = any(run.info.has_harness and not run.stored for run in reading.found.runs)
         if lacking and is_log:
             reading.found = read_file(reading.file, replace(options, keep=(*options.keep, *lacking)))
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evalstats_core.analysis.contrasts import NORMAL_DF
 from evalstats_core.errors import InputError
 from evalstats_core.notes import Note
 from evalstats_core.planning.options import Assumptions, PowerOptions
@@ -10,7 +11,6 @@ from evalstats_core.stats.power import Design, correlation_limits
 
 SIZE = 1000.0  # the number of items at which the design is written down; any other would do
 ROUNDING = 1e-9
-NORMAL_DF = 1e9  # so many that Student's t is the normal
 # The size u of a disagreement (docs/methods.md, "A paired difference") is sum d^2 / sum |d|.
 DISAGREEMENT_PER_SD = 1.25  # for normal differences
 

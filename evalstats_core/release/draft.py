@@ -137,7 +137,7 @@ class _Drafter:
 
     def _assumptions(self) -> Iterator[Note]:
         runs = [run for run in self.study.table.runs if run.model in self.names]
-        from_tables = {run.task for run in runs if run.harness == "table"}
+        from_tables = {run.task for run in runs if not run.has_harness}
         higher = {
             metric_name(endpoint)
             for endpoint in self.study.main
@@ -205,7 +205,7 @@ class _Drafter:
         """The baseline's. For a harness's logs, an empty one pins that they record none."""
         table = self.study.table
         grader = grader_of(table, endpoint, self.names[:1], self.options.grader_field)
-        from_logs = any(run.harness != "table" for run in table.runs if run.task == endpoint.panels[0].task)
+        from_logs = any(run.has_harness for run in table.runs if run.task == endpoint.panels[0].task)
         return grader if grader or from_logs else None
 
     def _cluster(self, endpoint: Endpoint) -> str | None:

@@ -103,3 +103,7 @@ def _provider(name: str) -> str:
 def printable(text: str) -> str:
     """`text` on one line, with control and direction codes spelt out so that they do nothing."""
     return _CONTROL_CODE.sub(lambda code: ascii(code[0]).strip("'"), text)
+
+
+def interval_name(confidence: float) -> str:
+    return f"{percent(confidence)} interval"

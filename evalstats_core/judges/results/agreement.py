@@ -16,10 +16,10 @@ from evalstats_core.judges.results.agreement_rows import (
     section_subject,
     sections_of,
 )
-from evalstats_core.judges.results.titles import interval_name, joined
+from evalstats_core.judges.results.titles import joined
 from evalstats_core.render.document import Block, Document, Paragraph, notes_block
 from evalstats_core.render.figures import Facet, Figure, Forest, Point, Scatter, Series
-from evalstats_core.render.numbers import decimals_for, number
+from evalstats_core.render.numbers import decimals_for, interval_name, number
 from evalstats_core.render.result import Result
 
 RATE_INTERVALS = {

@@ -18,9 +18,17 @@ from evalstats_core.judges.results.agreement_rows import (
     section_subject,
     sections_of,
 )
-from evalstats_core.judges.results.titles import clustered, interval_name, joined
+from evalstats_core.judges.results.titles import clustered, joined
 from evalstats_core.render.document import Cell, Column, Grid, Row, Section
-from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, p_cell, percent
+from evalstats_core.render.numbers import (
+    count_cell,
+    decimals_for,
+    interval_cell,
+    interval_name,
+    number_cell,
+    p_cell,
+    percent,
+)
 
 MOST_LEVELS_SHOWN = 11
 

@@ -13,11 +13,11 @@ from evalstats_core.analysis.wording.verdicts import TONES, winners_and_losers
 from evalstats_core.errors import counted, listing
 from evalstats_core.judges.options import DebiasOptions
 from evalstats_core.judges.results.debias_grids import DebiasGrids
-from evalstats_core.judges.results.titles import interval_name, joined, subject
+from evalstats_core.judges.results.titles import joined, subject
 from evalstats_core.options import ADJUSTMENTS
 from evalstats_core.render.document import Block, Document, Paragraph, notes_block
 from evalstats_core.render.figures import Facet, Figure, Forest, Point
-from evalstats_core.render.numbers import decimals_for, number, short_names
+from evalstats_core.render.numbers import decimals_for, interval_name, number, short_names
 from evalstats_core.render.result import Result
 
 MOST_WINNERS_NAMED = 3

@@ -12,9 +12,9 @@ from evalstats_core.analysis.wording.sections import by_endpoint
 from evalstats_core.analysis.wording.verdicts import TONES
 from evalstats_core.errors import counted, listing
 from evalstats_core.judges.options import DebiasOptions
-from evalstats_core.judges.results.titles import clustered, interval_name, joined, subject
+from evalstats_core.judges.results.titles import clustered, joined, subject
 from evalstats_core.render.document import Cell, Column, Grid, Row, Section
-from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, p_cell
+from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, interval_name, number_cell, p_cell
 
 MOST_DIFFERENCES = 24
 MOST_SCORES = 48

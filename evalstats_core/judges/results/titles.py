@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evalstats_core.render.numbers import percent
 from evalstats_core.table.model import DEFAULT_TASK
 
 
@@ -23,10 +22,6 @@ def clustered(task: str, clusters: Mapping[str, str]) -> str:
     if task not in clusters:
         return ""
     return f"clustered by {clusters[task]}".removesuffix(" by cluster")
-
-
-def interval_name(confidence: float) -> str:
-    return f"{percent(confidence)} interval"
 
 
 def joined(*phrases: str, by: str = ", ") -> str:

@@ -14,7 +14,6 @@ from evalstats_core.leaderboards.options import RankOptions
 from evalstats_core.leaderboards.results.rank_wording import (
     RANK_COLUMNS,
     estimate_facet,
-    interval_name,
     rank_caption,
     rank_cells,
     rank_facet,
@@ -25,7 +24,15 @@ from evalstats_core.leaderboards.results.rank_wording import (
 from evalstats_core.options import ADJUSTMENTS
 from evalstats_core.render.document import Block, Cell, Column, Document, Grid, Paragraph, Row, Section, notes_block
 from evalstats_core.render.figures import Figure, Forest
-from evalstats_core.render.numbers import count_cell, decimals_for, interval_cell, number_cell, percent, short_names
+from evalstats_core.render.numbers import (
+    count_cell,
+    decimals_for,
+    interval_cell,
+    interval_name,
+    number_cell,
+    percent,
+    short_names,
+)
 from evalstats_core.render.result import Result
 
 MOST_ROWS = 60

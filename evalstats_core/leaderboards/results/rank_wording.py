@@ -25,10 +25,6 @@ def _place_cell(place: Any) -> Cell:
     return Cell(UNDEFINED) if pd.isna(place) else Cell(str(place), place)
 
 
-def interval_name(confidence: float) -> str:
-    return f"{percent(confidence)} interval"
-
-
 def who_is_best(board: pd.DataFrame, names: Mapping[str, str], where: str = "") -> str:
     best = [names[model] for model in board["model"][board["could_be_best"]]]
     if len(best) == 1:

@@ -11,7 +11,6 @@ from evalstats_core.leaderboards.options import RatingOptions
 from evalstats_core.leaderboards.results.rank_wording import (
     RANK_COLUMNS,
     estimate_facet,
-    interval_name,
     rank_caption,
     rank_cells,
     rank_facet,
@@ -21,7 +20,15 @@ from evalstats_core.leaderboards.results.rank_wording import (
 )
 from evalstats_core.render.document import Block, Column, Document, Grid, Paragraph, Row, Section, notes_block
 from evalstats_core.render.figures import Figure, Forest
-from evalstats_core.render.numbers import count_cell, interval_cell, number, number_cell, p_cell, short_names
+from evalstats_core.render.numbers import (
+    count_cell,
+    interval_cell,
+    interval_name,
+    number,
+    number_cell,
+    p_cell,
+    short_names,
+)
 from evalstats_core.render.result import Result
 
 MOST_PAIRS = 10
